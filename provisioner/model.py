@@ -157,6 +157,7 @@ class Env:
     ready: bool = True  # False while it is being built or removed
     adopted: bool = False  # someone else made it, so gpuenv never changes its packages or deletes it
     source: str | None = None  # the lock or bundle that it was installed from
+    forced: bool = False  # built with --force, so it starts on a card that the rules refuse
 
     @property
     def name(self) -> str:

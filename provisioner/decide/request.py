@@ -41,6 +41,7 @@ class Request:
     require_gpu: bool = False
     profiles: tuple[str, ...] = ()  # the hosts that it is for
     no_tf: bool = False  # CUDA and cuDNN alone
+    pip_settings: Variables = ()  # where pip packages come from, by pip.conf's names: ("index-url", ADDRESS)
 
 
 def plain_version(text: str) -> str | None:

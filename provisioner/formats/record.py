@@ -19,6 +19,7 @@ def dumps(env: Env) -> str:
         "ready": env.ready,
         "adopted": env.adopted,
         "source": env.source,
+        "forced": env.forced,
         "stack": values.to_data(env.stack),
         "machine": machine.to_json(env.machine),
     }
@@ -36,6 +37,7 @@ def loads(content: bytes, prefix: str) -> Env:
                 ready=record["ready"] is True,
                 adopted=record["adopted"] is not False,
                 source=record.get("source") and str(record["source"]),
+                forced=record.get("forced") is True,
             )
     except (ValueError, KeyError, TypeError, RecursionError, GpuenvError) as error:
         raise bad_input(

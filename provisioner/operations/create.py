@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from provisioner import catalog
 from provisioner.decide.choose import sized
 from provisioner.decide.request import Request
-from provisioner.model import Env, Lock, LockedStack, Machine, Plan
+from provisioner.model import Env, Lock, LockedStack, Machine, Plan, Variables
 from provisioner.operations.envs import absolute
 from provisioner.operations.plan import plan
 from provisioner.operations.settle import Created, Options, settle, this_machine
@@ -30,7 +30,9 @@ def create(request: Request, machine: Machine | None = None, options: Options | 
 
 
 def create_planned(chosen: Plan, request: Request, here: Machine, options: Options) -> Created:
-    return settle(chosen, here, options, lambda env, log: _build(env, log, chosen, None, request, options))
+    return settle(
+        chosen, here, options, lambda env, log: _build(env, log, chosen, None, request, options), forced=request.force
+    )
 
 
 def create_from_lock(
@@ -53,6 +55,7 @@ def create_from_lock(
         lambda env, log: _build(env, log, chosen, locked, request, named),
         locked,
         str(absolute(path)),
+        forced=request.force,
     )
 
 
@@ -69,13 +72,15 @@ def named_after(lock: Lock, options: Options) -> Options:
     return replace(options, name=lock.name) if options.name is None and options.prefix is None else options
 
 
-def tools(log: Log, conda_exe: str | None, channels: tuple[str, ...], prefix: Path | None = None) -> tuple[Conda, Pip]:
+def tools(
+    log: Log, conda_exe: str | None, channels: tuple[str, ...], prefix: Path | None = None, pip_settings: Variables = ()
+) -> tuple[Conda, Pip]:
     from provisioner.system import findconda
     from provisioner.system.conda import Conda
     from provisioner.system.pip import Pip
 
     conda = Conda(findconda.find(log, conda_exe, prefix), log, channels)
-    return conda, Pip(log, conda.settings.network)
+    return conda, Pip(log, conda.settings.network, pip_settings)
 
 
 def _build(env: Env, log: Log, chosen: Plan, locked: LockedStack | None, request: Request, options: Options) -> None:
@@ -83,7 +88,7 @@ def _build(env: Env, log: Log, chosen: Plan, locked: LockedStack | None, request
     from provisioner.operations.solve import solve
     from provisioner.operations.space import check_space
 
-    conda, pip = tools(log, options.conda_exe, request.channels, Path(env.prefix))
+    conda, pip = tools(log, options.conda_exe, request.channels, Path(env.prefix), request.pip_settings)
     if locked is None:
         log.say("Choosing the packages")
         locked = solve(chosen.stack, conda, pip)

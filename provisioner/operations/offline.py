@@ -44,7 +44,7 @@ def create_from_bundle(
             install_from(bundle, env, locked, *tools_from(bundle, env, log, named.conda_exe))
 
         before = partial(check, bundle, named.progress)
-        created = settle(replace(chosen, download_mb=0), here, named, build, locked, source, before)
+        created = settle(replace(chosen, download_mb=0), here, named, build, locked, source, before, request.force)
     if created.env.source != source:  # the same files from a new place, where a repair should look
         with contextlib.suppress(OSError):
             prefixes.write(moved := replace(created.env, source=source))

@@ -51,7 +51,8 @@ def restore(env: Env, options: Options | None = None) -> tuple[Finding, ...]:
     chosen = sized(Plan(locked.stack, here), catalog.load())
     with contextlib.ExitStack() as opened:
         bundle = _bundle(env, locked, options, opened)
-        settle(replace(chosen, download_mb=0) if bundle else chosen, here, options, build, locked, env.source)
+        chosen = replace(chosen, download_mb=0) if bundle else chosen
+        settle(chosen, here, options, build, locked, env.source, forced=env.forced)
     return lost
 
 

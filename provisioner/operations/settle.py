@@ -79,6 +79,7 @@ def settle(
     locked: LockedStack | None = None,
     source: str | None = None,
     before: Callable[[], None] = lambda: None,
+    forced: bool = False,
 ) -> Created:
     """Call `build` unless the env is there already: with this stack, and with these files if `locked` is given.
 
@@ -89,7 +90,7 @@ def settle(
     chosen = replace(chosen, findings=(*chosen.findings, *windows.check_paths(target)))
     options.on_plan(chosen)
 
-    env = Env(str(target), chosen.stack, here, source=source)
+    env = Env(str(target), chosen.stack, here, source=source, forced=forced)
     log = Log(env.name, options.progress, options.detail)
     prefixes.mend(target)
     built = _must_build(env, locked, options)

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 from provisioner.errors import GpuenvError
 from provisioner.formats import limits, pylock
 from provisioner.formats.failures import tool_failure
-from provisioner.model import WINDOWS, PipPackage, Stack, numbers
+from provisioner.model import WINDOWS, PipPackage, Stack, Variables, numbers
 from provisioner.system import pipconfig, process, together
 from provisioner.system.download import Network, sha256_of, size_of
 from provisioner.system.folders import scratch
@@ -28,10 +28,12 @@ def python_of(prefix: Path, stack: Stack) -> Path:
 
 
 class Pip:
-    def __init__(self, log: Log, network: Network) -> None:
+    def __init__(self, log: Log, network: Network, settings: Variables = ()) -> None:
+        """`settings` are pip's, by their names in pip.conf. They outrank the user's own."""
         import uv
 
         self.log = log
+        self.settings = settings
         self._uv = uv.find_uv_bin()
         self._environment = pipconfig.uv_environment(os.environ, network)
         self._network = network
