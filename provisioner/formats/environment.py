@@ -8,12 +8,12 @@ from collections.abc import Iterable, Sequence
 
 from provisioner.decide.request import channel_name, is_address, package_name
 from provisioner.formats.secrets import without_credentials
-from provisioner.model import LockedStack, Stack
+from provisioner.model import LockedStack, Stack, Variables
 
 _Section = tuple[str, Sequence[str]]  # a comment, and the packages below it
 
 
-def planned(stack: Stack, name: str, pins: Sequence[str] = (), addresses: Iterable[str] = ()) -> str:
+def planned(stack: Stack, name: str, pins: Sequence[str] = (), addresses: Iterable[str] = (), pip_settings: Variables = ()) -> str:
     """Before a solve: the stack's packages, with its tested pins or else its caps."""
     own = {package_name(spec) for spec in stack.pip}
     rest: _Section = (
@@ -21,10 +21,10 @@ def planned(stack: Stack, name: str, pins: Sequence[str] = (), addresses: Iterab
         if pins
         else ("Newer versions of these break it.", [cap for cap in stack.caps if not cap.startswith("nvidia-")])
     )
-    return _document(stack, name, addresses, [("", stack.conda)], [("", stack.pip), rest])
+    return _document(stack, name, addresses, [("", stack.conda)], [("", option_lines(pip_settings)), ("", stack.pip), rest])
 
 
-def solved(locked: LockedStack, name: str, addresses: Iterable[str] = ()) -> str:
+def solved(locked: LockedStack, name: str, addresses: Iterable[str] = (), pip_settings: Variables = ()) -> str:
     """After a solve: every package, at the version that was installed."""
     stack = locked.stack
     asked = {package_name(spec) for spec in stack.conda}
@@ -39,7 +39,17 @@ def solved(locked: LockedStack, name: str, addresses: Iterable[str] = ()) -> str
         ]
 
     limits = f"What those need. Keep to these limits: {', '.join(stack.caps)}." if stack.caps else "What those need."
-    return _document(stack, name, addresses, split(conda, asked, "What those need."), split(pip, own, limits))
+    from_pip = [("", option_lines(pip_settings)), *split(pip, own, limits)]
+    return _document(stack, name, addresses, split(conda, asked, "What those need."), from_pip)
+
+
+def option_lines(pip_settings: Variables) -> list[str]:
+    """The settings as the lines of a requirements file, without credentials."""
+    return [
+        "--no-index" if name == "no-index" else f"--{name} {without_credentials(value)}"
+        for name, values in pip_settings
+        for value in values.split()
+    ]
 
 
 def describe(stack: Stack) -> str:

@@ -47,7 +47,7 @@ def environment_text(chosen: Plan, request: Request, name: str | None = None) ->
         and not (request.conda or request.pip or stack.profiles)
     )
     pins = catalog.pins(stack) if as_tested else ()
-    return environment.planned(stack, name or default_name(stack), pins, request.channels)
+    return environment.planned(stack, name or default_name(stack), pins, request.channels, request.pip_settings)
 
 
 def versions(machine: Machine) -> tuple[Version, ...]:

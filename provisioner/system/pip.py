@@ -35,9 +35,9 @@ class Pip:
         self.log = log
         self.settings = settings
         self._uv = uv.find_uv_bin()
-        self._environment = pipconfig.uv_environment(os.environ, network)
+        self._environment = pipconfig.uv_environment(os.environ, network, settings)
         self._network = network
-        self._index = pipconfig.index_options(os.environ)
+        self._index = pipconfig.index_options(os.environ, settings)
 
     def resolve(self, stack: Stack, preferred: Mapping[str, str]) -> dict[PipPackage, str]:
         """Each package with its address. A `preferred` version is kept wherever it fits.

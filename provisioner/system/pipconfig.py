@@ -12,6 +12,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from provisioner.formats.secrets import with_escaped_login
+from provisioner.model import Variables
 from provisioner.system import certificates
 from provisioner.system.download import Network
 from provisioner.system.folders import cache_folder
@@ -21,6 +22,7 @@ _IGNORED = (
     *("UV_PYTHON", "UV_SYSTEM_PYTHON", "UV_MANAGED_PYTHON", "UV_CONSTRAINT", "UV_OVERRIDE", "UV_EXCLUDE_NEWER"),
     *("UV_REQUIRE_HASHES", "UV_COMPILE_BYTECODE", "VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONHOME", "PYTHONPATH"),
 )
+_SELF_CONTAINED = ("hardlink", "copy", "clone")  # an env of symbolic links would break when the cache is deleted
 
 
 def pip_settings(environ: Mapping[str, str]) -> dict[str, str]:
@@ -34,20 +36,22 @@ def pip_settings(environ: Mapping[str, str]) -> dict[str, str]:
     return {key.replace("_", "-"): value for key, value in found if value}
 
 
-def uv_environment(environ: Mapping[str, str], network: Network) -> dict[str, str]:
-    """The user's own UV_* variables come first. Addresses travel in variables, since they may hold passwords."""
+def uv_environment(environ: Mapping[str, str], network: Network, settings: Variables = ()) -> dict[str, str]:
+    """The variables for uv: `settings` come first, then the user's own UV_* variables, then their pip.conf.
+
+    Addresses travel in variables, since they may hold passwords.
+    """
     pip = pip_settings(environ)
     extra = " ".join(filter(_reachable, map(with_escaped_login, pip.get("extra-index-url", "").split())))
     timeout = pip.get("default-timeout", pip.get("timeout", str(max(network.timeout, 120)))).partition(".")[0]
     own_index = any(key in environ for key in ("UV_INDEX_URL", "UV_DEFAULT_INDEX"))
     defaults = {
         "UV_CACHE_DIR": str(cache_folder() / "uv"),
-        "UV_LINK_MODE": "hardlink",
         "UV_SYSTEM_CERTS": "1",
         "UV_HTTP_TIMEOUT": environ.get("GPUENV_TIMEOUT", "").strip() or timeout,
         "UV_DEFAULT_INDEX": "" if own_index else with_escaped_login(pip.get("index-url", "")),
         "UV_EXTRA_INDEX_URL": extra,
-        "UV_INDEX_STRATEGY": "unsafe-best-match" if extra else "",  # as pip treats them
+        "UV_INDEX_STRATEGY": "unsafe-first-match" if extra else "",  # a later index serves only if no version fits
         "UV_FIND_LINKS": ",".join(filter(_reachable, map(_absolute, pip.get("find-links", "").split()))),
         "UV_INSECURE_HOST": " ".join(pip.get("trusted-host", "").split()),
         "SSL_CLIENT_CERT": pip.get("client-cert", ""),
@@ -60,12 +64,39 @@ def uv_environment(environ: Mapping[str, str], network: Network) -> dict[str, st
     inherited.pop("PYTHONPYCACHEPREFIX", None)
     fixed = {"UV_PYTHON_DOWNLOADS": "never", "UV_NO_PROGRESS": "1", "UV_NO_WRAP": "1", "NO_COLOR": "1"}
     fixed |= certificates.variables(environ, pip.get("cert"), network.ca_file)
-    return {**{key: value for key, value in defaults.items() if value}, **inherited, **fixed, "PYTHONNOUSERSITE": "1"}
+    link_mode = environ.get("UV_LINK_MODE")
+    fixed |= {"UV_LINK_MODE": link_mode if link_mode in _SELF_CONTAINED else "hardlink", "PYTHONNOUSERSITE": "1"}
+    return _under(dict(settings), {**{key: value for key, value in defaults.items() if value}, **inherited, **fixed})
 
 
-def index_options(environ: Mapping[str, str]) -> list[str]:
+def _under(settings: Mapping[str, str], variables: dict[str, str]) -> dict[str, str]:
+    """As in pip, `index-url` replaces all the user's indexes, and the other settings add to theirs."""
+
+    def places(name: str) -> list[str]:
+        return list(filter(_reachable, map(with_escaped_login, settings.get(name, "").split())))
+
+    if index := settings.get("index-url"):
+        replaced = ("UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL")
+        variables = {key: value for key, value in variables.items() if key not in replaced}
+        variables["UV_DEFAULT_INDEX"] = with_escaped_login(index)
+    added = (
+        ("UV_INDEX", " ", [*places("extra-index-url"), *places("index-url")]),  # ahead of those in a uv.toml
+        ("UV_FIND_LINKS", ",", [place.replace(",", "%2C") for place in places("find-links")]),
+        ("UV_INSECURE_HOST", " ", settings.get("trusted-host", "").split()),
+    )
+    for key, separator, values in added:
+        if values:
+            variables[key] = separator.join(filter(None, (*values, variables.get(key))))
+    if index or "extra-index-url" in settings:
+        variables["UV_INDEX_STRATEGY"] = "unsafe-first-match"
+    return variables
+
+
+def index_options(environ: Mapping[str, str], settings: Variables = ()) -> list[str]:
     """The settings for which uv has no variable."""
-    return ["--no-index"] if pip_settings(environ).get("no-index", "").lower() in ("1", "true", "yes", "on") else []
+    given = dict(settings)
+    pip = given if given.keys() & {"no-index", "index-url", "extra-index-url"} else pip_settings(environ)
+    return ["--no-index"] if pip.get("no-index", "").lower() in ("1", "true", "yes", "on") else []
 
 
 def with_login(url: str, variables: Mapping[str, str]) -> str:
