@@ -279,7 +279,8 @@ releases:
     extra: and-cuda
     kernels: {sass: [6.0, 7.0, 8.0, 8.9, 9.0], ptx: [9.0], isa: 8.3}
     generated: {sass: [6.0, 7.0, 8.0, 8.9], ptx: [9.0a], isa: 8.5}
-    caps: [numpy<3, protobuf<8, h5py<4, keras<4, setuptools<81]
+    # 2.20 to 2.22 state no limit on numpy, and fail at import with 2.6.
+    caps: [numpy<2.6, protobuf<8, h5py<4, keras<4, setuptools<81]
     download_mb: 690
   2.21:
     patches: {2.21.0: 3.10-3.13}
@@ -292,7 +293,7 @@ releases:
     extra: and-cuda
     kernels: {sass: [6.0, 7.0, 8.0, 8.9, 9.0], ptx: [9.0], isa: 8.3}
     generated: {sass: [6.0, 7.0, 8.0, 8.9], ptx: [9.0], isa: 8.5}
-    caps: [numpy<3, protobuf<8, h5py<3.15, keras<4]
+    caps: [numpy<2.6, protobuf<8, h5py<3.15, keras<4]
     download_mb: 640
     reports:
       - from: 10.0
@@ -310,7 +311,7 @@ releases:
     extra: and-cuda
     kernels: {sass: [6.0, 7.0, 8.0, 8.9, 9.0], ptx: [9.0], isa: 8.3}
     generated: {sass: [6.0, 7.0, 8.0, 8.9], ptx: [9.0], isa: 8.5}
-    caps: [numpy<3, protobuf<8, h5py<3.16, keras<4]
+    caps: [numpy<2.6, protobuf<8, h5py<3.16, keras<4]
     download_mb: 710
     reports:
       - from: 10.0

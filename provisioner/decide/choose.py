@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
+from itertools import takewhile
 
 from provisioner.decide import profiles
 from provisioner.decide.knowledge import Catalog, libraries, minor_of
-from provisioner.decide.options import Option, options
+from provisioner.decide.options import Option, best, caps_of, options, past_cap
 from provisioner.decide.refusal import refusal
 from provisioner.decide.request import (
     Request,
@@ -17,7 +17,7 @@ from provisioner.decide.request import (
     pip_requirement,
     plain_version,
 )
-from provisioner.decide.rules import driver_needed, pairing_of
+from provisioner.decide.rules import DRIVER_BEHIND, driver_needed, pairing_of
 from provisioner.errors import Exit, GpuenvError, bad_input
 from provisioner.model import LINUX, PLATFORMS, WINDOWS, Finding, Machine, Plan, Stack, faults, numbers
 
@@ -42,8 +42,7 @@ def choose(request: Request, machine: Machine, catalog: Catalog) -> Plan:
     )
     candidates = options(request, machine, catalog)
     state = () if request.cpu else check_machine(machine, request.require_gpu, request.force)
-    working = [option for option in candidates if not faults(option.findings)]
-    chosen = min(working, key=lambda option: option.has(profiles.HOST_CAVEAT), default=None)
+    chosen = best(candidates, request, catalog)
     if chosen is None:
         if not request.force:
             raise refusal(candidates, request, machine, catalog)
@@ -108,7 +107,6 @@ def _stack(option: Option, request: Request, machine: Machine, catalog: Catalog)
     release, cuda, cudnn = option.pairing.release, option.pairing.cuda, option.pairing.cudnn
     conda: list[str] = []
     pip: list[str] = []
-    caps: list[str] = []
     if option.python:
         typed = plain_version(request.python or "") or ""
         conda += [f"python={typed if typed.count('.') == 2 else option.python}", "pip"]
@@ -117,19 +115,20 @@ def _stack(option: Option, request: Request, machine: Machine, catalog: Catalog)
     if release:
         any_patch = ".*" if option.tensorflow == release.minor else ""  # of a release that the catalogue lacks
         pip.append(f"{release.package if cuda else release.cpu_package}=={option.tensorflow}{any_patch}")
-        caps += release.caps
     if cuda and cudnn:
         conda += [*cuda.conda, f"cudnn={cudnn.version}"]
         conda += cudnn.windows if machine.platform == WINDOWS else cuda.several_gpus if len(machine.gpus) > 1 else ()
         pip += cuda.pip if release else ()
-        caps += cudnn.caps
     variables: dict[str, str] = {}
     own = {package_name(spec) for spec in (*request.conda, *request.pip)}
     for added in profiles.additions((catalog.profiles[name] for name in request.profiles), option.tensorflow):
         pip += [spec for spec in added.pip if package_name(spec) not in own]
-        caps += added.caps
         variables.update(added.variables)
-    _check_caps((*request.conda, *request.pip), caps, option.pairing.title)
+    if conflict := past_cap(option, request, catalog):
+        spec, cap = conflict
+        hint = f"Ask for {package_name(spec)} with no version, or choose a newer TensorFlow."
+        message = f"{option.pairing.title} breaks with {spec}; it needs {cap}."
+        raise GpuenvError("package-conflict", message, hint, Exit.REFUSED)
     old_system = machine.glibc is not None and numbers(machine.glibc) < numbers(_COMMON_GLIBC)
     glibc = option.pairing.glibc if old_system else max(_COMMON_GLIBC, option.pairing.glibc, key=numbers)
     named = [spec.partition("::")[0] for spec in request.conda if "::" in spec]
@@ -145,28 +144,10 @@ def _stack(option: Option, request: Request, machine: Machine, catalog: Catalog)
         channels=tuple(dict.fromkeys((*map(channel_name, request.channels), "conda-forge", *named))),
         conda=tuple(dict.fromkeys((*conda, *sorted(request.conda)))),
         pip=tuple(dict.fromkeys((*pip, *sorted(request.pip)))),
-        caps=profiles.tightest(caps),
+        caps=profiles.tightest(caps_of(option, request, catalog)),
         variables=tuple(sorted({**variables, **dict(request.variables)}.items())),
         profiles=request.profiles,
     )
-
-
-def _check_caps(extras: tuple[str, ...], caps: list[str], title: str) -> None:
-    """Refuse, before any download, an added package whose lowest version is already past a cap."""
-    if not extras:
-        return
-    from packaging.requirements import Requirement
-
-    for spec in extras:
-        lowest = re.search(r"(?<![<!])(?:==?|>=?|~=)\s*(\d+(?:\.\d+)*)", spec.partition(";")[0])
-        for cap in caps if lowest and "|" not in spec and spec not in caps else ():
-            if lowest and package_name(cap) == package_name(spec) and lowest[1] not in Requirement(cap).specifier:
-                raise GpuenvError(
-                    "package-conflict",
-                    f"{title} breaks with {spec}; it needs {cap}.",
-                    f"Ask for {package_name(spec)} with no version, or choose a newer TensorFlow.",
-                    Exit.REFUSED,
-                )
 
 
 def sized(plan: Plan, catalog: Catalog) -> Plan:
@@ -181,6 +162,14 @@ def sized(plan: Plan, catalog: Catalog) -> Plan:
 def _reasons(option: Option, candidates: list[Option], machine: Machine, catalog: Catalog) -> tuple[str, ...]:
     release, cuda, cudnn = option.pairing.release, option.pairing.cuda, option.pairing.cudnn
     reasons = []
+    newer = takewhile(lambda other: other.version != option.version, candidates)
+    passed_over = next((other for other in newer if not faults(other.findings) and other.has(DRIVER_BEHIND)), None)
+    if passed_over and not option.has(DRIVER_BEHIND):
+        flag = "--tf" if release else "--cuda"
+        reasons.append(
+            f"{passed_over.pairing.title} was made for a newer driver than yours, and some operations may fail. "
+            f"To have it all the same, give {flag} {passed_over.version}."
+        )
     if release and option.tensorflow:
         if len(candidates) > 1:
             reasons.append(f"{release.minor} is the newest TensorFlow that fits the request and the machine.")

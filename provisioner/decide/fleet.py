@@ -11,10 +11,10 @@ from provisioner.decide import driverstate, profiles
 from provisioner.decide.choose import choose
 from provisioner.decide.cover import Need, fewest
 from provisioner.decide.knowledge import Catalog, minor_of
-from provisioner.decide.options import Option, options
+from provisioner.decide.options import Option, options, past_cap
 from provisioner.decide.pick import badness, card_key
 from provisioner.decide.request import Request
-from provisioner.decide.rules import driver_needed, judge
+from provisioner.decide.rules import DRIVER_BEHIND, drawbacks, driver_needed, judge
 from provisioner.errors import Exit, GpuenvError
 from provisioner.model import LINUX, PLATFORMS, Finding, Gpu, Machine, Stack, faults, numbers
 
@@ -33,6 +33,7 @@ class Pc:
     name: str
     machine: Machine
     file: str | None = None  # where it was read from
+    part: str | None = None  # which of that file's PCs it is, where the file names or numbers them
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,10 @@ def kind_of(machine: Machine) -> Machine:
 
 
 def cover(request: Request, pcs: Sequence[Pc], catalog: Catalog) -> Fleet:
-    """A card that some allowed stack can use with its present driver gets such a stack. That outranks fewness."""
+    """Each card gets a stack that suits its present driver as well as the one that `choose` would give it alone.
+
+    That outranks fewness.
+    """
     request = replace(request, force=False, require_gpu=False)
     request = replace(request, profiles=choose(request, Machine(LINUX), catalog).stack.profiles)
     kinds = [kind_of(pc.machine) for pc in pcs]
@@ -114,7 +118,9 @@ class _Room:
         self.on_cpu = replace(request, cpu=True, cuda=None, cudnn=None)
         self.candidates = [_Candidate(platform, option) for option in self._options() for platform in PLATFORMS]
         self._possible = cache(self._find_possible)
-        self._old_driver: dict[object, bool] = {}
+        self._on_hardware = cache(self._judge)
+        self._on_driver: dict[object, tuple[Finding, ...]] = {}
+        self._conflicts = [bool(past_cap(candidate.option, request, catalog)) for candidate in self.candidates]
 
     def fewest(self, update_drivers: bool) -> list[int]:
         groups = [self._needs(platform, update_drivers) for platform in PLATFORMS]
@@ -144,7 +150,7 @@ class _Room:
 
     def possible(self, kind: Machine) -> dict[int, str | None]:
         """The candidates that run on this kind with a new enough driver, each with that driver."""
-        return self._possible(replace(kind, driver=None, driver_cuda=None))
+        return self._possible(_hardware(kind))
 
     def stack(self, number: int, group: list[Machine]) -> Stack:
         candidate = self.candidates[number]
@@ -205,7 +211,10 @@ class _Room:
         allowed = {option.version for option in asked if not faults(option.findings)}
         on_cpu = [option for option in options(self.on_cpu, Machine(LINUX), self.catalog) if option.version in allowed]
         newest_first = sorted([*on_cpu, *usable], key=lambda option: numbers(option.version), reverse=True)
-        return sorted(newest_first, key=lambda option: option.has(profiles.HOST_CAVEAT))
+        return sorted(
+            newest_first,
+            key=lambda option: (bool(past_cap(option, self.request, self.catalog)), option.has(profiles.HOST_CAVEAT)),
+        )
 
     def _needs(self, platform: str, update_drivers: bool) -> list[Need]:
         for_gpu = frozenset(n for n, candidate in enumerate(self.candidates) if candidate.for_gpu)
@@ -216,8 +225,7 @@ class _Room:
             if not _has_card(kind):
                 cardless.append(possible)
             elif usable := possible & for_gpu:
-                as_it_is = frozenset(n for n in usable if update_drivers or not self._driver_is_old(n, kind))
-                on_gpu.append(as_it_is or usable)
+                on_gpu.append(self._best(usable, _hardware(kind) if update_drivers else kind))
             else:
                 on_cpu.append(possible)
         shares = on_gpu and not on_cpu  # where a platform has a CPU stack, a PC with no card gets that
@@ -227,14 +235,20 @@ class _Room:
         return {
             n: driver_needed(candidate.option.pairing, hardware, self.catalog)
             for n, candidate in enumerate(self.candidates)
-            if candidate.platform == hardware.platform and not faults(self._judge(n, hardware))
+            if candidate.platform == hardware.platform and not faults(self._on_hardware(n, hardware))
         }
 
-    def _driver_is_old(self, number: int, kind: Machine) -> bool:
-        key = (number, self.possible(kind)[number], kind.wsl, kind.driver, kind.driver_cuda)
-        if key not in self._old_driver:
-            self._old_driver[key] = any(finding.code == _OLD_DRIVER for finding in self._judge(number, kind))
-        return self._old_driver[key]
+    def _best(self, usable: Need, kind: Machine) -> Need:
+        """Those that the kind's driver runs, with the lightest caveats. All of them, if the driver runs none."""
+        hardware, needed, ranks = _hardware(kind), self.possible(kind), {}
+        for n in usable:
+            key = (n, needed[n], kind.wsl, kind.driver, kind.driver_cuda)  # all that the driver is judged by
+            if key not in self._on_driver:
+                self._on_driver[key] = tuple(f for f in self._judge(n, kind) if f.code in (_OLD_DRIVER, DRIVER_BEHIND))
+            if not faults(self._on_driver[key]):
+                ranks[n] = self._conflicts[n], drawbacks((*self._on_hardware(n, hardware), *self._on_driver[key]))
+        least = min(ranks.values(), default=None)
+        return frozenset(n for n, rank in ranks.items() if rank == least) or usable
 
     def _judge(self, number: int, machine: Machine) -> tuple[Finding, ...]:
         return judge(self.candidates[number].option.pairing, machine, self.catalog)
@@ -253,6 +267,10 @@ class _Room:
         like = [n for n in like if not for_gpu or self._has_gpu_build(n, machine.platform)] or like
         nearest = min(like, key=lambda n: self.candidates[n].option.version not in versions)
         return tuple(finding for finding in faults(self._judge(nearest, machine)) if finding.code != _OLD_DRIVER)
+
+
+def _hardware(kind: Machine) -> Machine:
+    return replace(kind, driver=None, driver_cuda=None)
 
 
 def _driver_faults(machine: Machine) -> tuple[Finding, ...]:

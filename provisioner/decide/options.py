@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from provisioner.decide import profiles
 from provisioner.decide.knowledge import Catalog, Cuda, Cudnn, Profile, Release, minor_of, starts_with
-from provisioner.decide.request import Request, matching, plain_version
-from provisioner.decide.rules import Pairing, cudnn_like, judge
+from provisioner.decide.request import Request, matching, package_name, plain_version
+from provisioner.decide.rules import Pairing, cudnn_like, drawbacks, judge
 from provisioner.errors import Exit, GpuenvError, bad_input
 from provisioner.model import Finding, Machine, faults, numbers
 
@@ -60,6 +62,40 @@ def options(request: Request, machine: Machine, catalog: Catalog) -> list[Option
     if not found:
         raise conflicts[0]
     return found
+
+
+def best(candidates: Iterable[Option], request: Request, catalog: Catalog) -> Option | None:
+    """The first working option among those that allow the added packages and have the lightest caveats."""
+
+    def rank(option: Option) -> tuple[bool, ...]:
+        conflicts = bool(past_cap(option, request, catalog))
+        return conflicts, *drawbacks(option.findings), option.has(profiles.HOST_CAVEAT)
+
+    return min((option for option in candidates if not faults(option.findings)), key=rank, default=None)
+
+
+def caps_of(option: Option, request: Request, catalog: Catalog) -> list[str]:
+    """The limits on other packages that the release, its cuDNN and the request's hosts set."""
+    added = profiles.additions((catalog.profiles[name] for name in request.profiles), option.tensorflow)
+    return [cap for part in (option.pairing.release, option.pairing.cudnn) if part for cap in part.caps] + [
+        cap for each in added for cap in each.caps
+    ]
+
+
+def past_cap(option: Option, request: Request, catalog: Catalog) -> tuple[str, str] | None:
+    """An added package whose lowest version is already past one of the option's caps, and that cap."""
+    extras = (*request.conda, *request.pip)
+    if not extras:
+        return None
+    from packaging.requirements import Requirement
+
+    caps = caps_of(option, request, catalog)
+    for spec in extras:
+        lowest = re.search(r"(?<![<!])(?:==?|>=?|~=)\s*(\d+(?:\.\d+)*)", spec.partition(";")[0])
+        for cap in caps if lowest and "|" not in spec and spec not in caps else ():
+            if lowest and package_name(cap) == package_name(spec) and lowest[1] not in Requirement(cap).specifier:
+                return spec, cap
+    return None
 
 
 def _libraries_only(request: Request, machine: Machine, catalog: Catalog) -> list[Option]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from provisioner.decide.choose import check_machine, forced
 from provisioner.decide.knowledge import Catalog
 from provisioner.decide.request import Request
-from provisioner.decide.rules import judge_stack, verdict
+from provisioner.decide.rules import drawbacks, judge_stack, verdict
 from provisioner.errors import Exit, GpuenvError
 from provisioner.model import Finding, Gpu, Lock, LockedStack, Machine, faults
 
@@ -59,6 +59,6 @@ def card_key(gpu: Gpu) -> str:
     return str(gpu.capability or "unknown")
 
 
-def badness(findings: tuple[Finding, ...]) -> tuple[bool, int]:
+def badness(findings: tuple[Finding, ...]) -> tuple[bool, int, tuple[bool, bool]]:
     incurable = any(finding.code != "driver-too-old" for finding in faults(findings))
-    return incurable, ("native", "caveat", "refused").index(verdict(findings))
+    return incurable, ("native", "caveat", "refused").index(verdict(findings)), drawbacks(findings)

@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 
 from provisioner.decide.knowledge import Catalog, Profile
-from provisioner.decide.options import Option, options
+from provisioner.decide.options import Option, best, options
 from provisioner.decide.profiles import HOST_MISMATCH
 from provisioner.decide.request import Request
 from provisioner.decide.rules import verdict
@@ -72,10 +72,12 @@ def _closest(refused: list[Option]) -> Option:
 
 
 def nearest(minor: str | None, request: Request, machine: Machine, catalog: Catalog) -> Option | None:
-    """The working release closest to `minor`; with none given, the newest. A native one wins a tie, then a newer."""
+    """The working release closest to `minor`; with none given, the default. A native one wins a tie, then a newer."""
     order = list(catalog.cuda if request.no_tf else catalog.releases)
-    start = order.index(minor) if minor in order else len(order)
     relaxed = replace(request, tensorflow=None, python=None, cuda=None, cudnn=None)
+    if minor not in order:
+        return best(options(relaxed, machine, catalog), request, catalog)
+    start = order.index(minor)
 
     def distance(option: Option) -> tuple[int, bool]:
         return abs(order.index(option.version) - start), verdict(option.findings) != "native"

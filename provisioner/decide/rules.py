@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -10,6 +10,8 @@ from provisioner.decide.knowledge import Catalog, Cuda, Cudnn, Kernels, Release,
 from provisioner.model import LINUX, WINDOWS, Capability, Finding, Gpu, Machine, Severity, Stack, faults, numbers
 
 Verdict = Literal["native", "caveat", "refused"]
+SLOW_START = "slow-first-start"
+DRIVER_BEHIND = "driver-behind"
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,12 @@ def verdict(findings: tuple[Finding, ...]) -> Verdict:
     if faults(findings):
         return "refused"
     return "caveat" if any(finding.severity == "warning" for finding in findings) else "native"
+
+
+def drawbacks(findings: Iterable[Finding]) -> tuple[bool, bool]:
+    """A sort key of the caveats that another release may avoid. Having no machine code for the card is the worse."""
+    codes = {finding.code for finding in findings}
+    return SLOW_START in codes, DRIVER_BEHIND in codes
 
 
 def pairing_of(stack: Stack, catalog: Catalog) -> Pairing:
@@ -153,7 +161,7 @@ def _card(pairing: Pairing, cuda: Cuda, gpu: Gpu) -> Iterator[Finding]:
                 yield note("unconfirmed", "warning", report.says[0].lower() + report.says[1:])
         if not release.kernels.native(card):
             yield note(
-                "slow-first-start",
+                SLOW_START,
                 "warning",
                 "the driver must compile its GPU code, so the first start can take half an hour. Later ones are quick.",
             )
@@ -218,7 +226,7 @@ def _driver(pairing: Pairing, cuda: Cuda, machine: Machine, catalog: Catalog) ->
         )
     elif behind:
         yield Finding(
-            "driver-behind",
+            DRIVER_BEHIND,
             "warning",
             f"{pairing.title} was made for driver {safe}; {has}. NVIDIA supports that, "
             "but an operation that needs the driver to compile code may fail.",
