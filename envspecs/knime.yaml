@@ -1,7 +1,7 @@
 # What each family of KNIME's nodes reads and needs, by the name of its profile in profiles.yaml.
 # An env without such a profile gets the first family that suits its TensorFlow.
 # `launcher_key` and `preferences` are keys of the plug-in's preference node, shown on `page`.
-# `conda_key` is where that page keeps the env when it is set to Conda.
+# `conda_key` is where that page keeps the env when it is set to Conda, and `default_mode` is what KNIME sets it to.
 # `needs` are packages whose modules have the same names, and `text_needs` matter only for text tensors.
 # `trials` are in probes/verify_knime.py. `start_seconds` is the time that KNIME allows for the imports.
 # Sources: knime/knime-deeplearning, knime-tensorflow, knime-python and knime-python-legacy: their preference classes,
@@ -13,6 +13,7 @@ nodes:
     page: Python Deep Learning
     launcher_key: tf2ManualConfig
     conda_key: tf2CondaEnvironmentDirectoryPath
+    default_mode: conda
     preferences: {pythonConfigSelection: dl, pythonEnvironmentType: manual, librarySelection: tf2}
     needs: [numpy, pandas>=0.20]
     text_needs: [numpy<1.24]
@@ -23,6 +24,7 @@ nodes:
     page: Python Deep Learning
     launcher_key: manualConfig
     conda_key: kerasCondaEnvironmentDirectoryPath
+    default_mode: conda
     preferences: {pythonConfigSelection: dl, pythonEnvironmentType: manual, librarySelection: keras}
     needs: [numpy, pandas>=0.20, keras<2.4, h5py<3]
     text_needs: [numpy<1.24]
@@ -33,6 +35,7 @@ nodes:
     page: Python
     launcher_key: python3Path
     conda_key: python3CondaEnvironmentDirectoryPath
+    default_mode: bundled
     preferences: {pythonEnvironmentType: manual}
     needs: [numpy, pandas>=0.20, py4j, pyarrow>=5]
     trials: [table]

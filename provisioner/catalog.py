@@ -33,6 +33,7 @@ def knime() -> tuple[Nodes, ...]:
             page=row["page"],
             launcher_key=row["launcher_key"],
             conda_key=row["conda_key"],
+            default_mode=row["default_mode"],
             preferences=row["preferences"],
             needs=tuple(row["needs"]),
             text_needs=tuple(row.get("text_needs", ())),

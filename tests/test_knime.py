@@ -2,13 +2,15 @@
 
 import json
 import re
+import subprocess
 from pathlib import Path
 from urllib.parse import unquote
 
 import pytest
 
+from provisioner.formats import properties
 from provisioner.hosts import Options
-from provisioner.hosts.knime import wire
+from provisioner.hosts.knime import PREFS, wire
 from provisioner.system import activate, prefixes
 from tests import jvm
 from tests.knime_support import DL, SCRIPT, SPEC, TESTER, from_java, kernel, new_workspace, prefs, read
@@ -71,15 +73,104 @@ def test_keras_and_tf2_envs_share_a_workspace(make, workspace):
     assert read(prefs(workspace, SCRIPT))["python3Path"] == both["tf2ManualConfig"]
     answer("unregister", tf2.prefix, "knime", "--workspace", workspace)
     del both["tf2ManualConfig"]
-    assert read(prefs(workspace)) == {**both, "librarySelection": "keras"}
+    assert read(prefs(workspace)) == both and both["librarySelection"] == "keras"
     assert not prefs(workspace, SCRIPT).exists()
 
 
-def test_it_says_when_the_other_nodes_lose_their_conda_env(make, workspace):
-    put(prefs(workspace), "pythonConfigSelection=dl\nkerasCondaEnvironmentDirectoryPath=D\\:\\\\envs\\\\old\n")
-    (finding,) = register(make(), "--workspace", workspace)["findings"]
-    assert finding["severity"] == "warning" and "D:\\envs\\old" in finding["evidence"][0]
-    assert "--for knime-keras" in finding["fix"]
+KERAS = {"tensorflow": "1.15.5", "profiles": ("knime-keras",)}
+KERAS_CONDA, TF2_CONDA = "kerasCondaEnvironmentDirectoryPath", "tf2CondaEnvironmentDirectoryPath"
+LEGACY, LEGACY_CONDA = "org.knime.python2", "python3CondaEnvironmentDirectoryPath"
+MODE = "pythonEnvironmentType"
+
+
+@pytest.fixture
+def old(tmp_path):
+    """A conda env that somebody set up by hand."""
+    for file in ("conda-meta/history", "lib/python3.7/site-packages/tensorflow/__init__.py", "bin/python"):
+        put(tmp_path / "old" / file)
+    return str(tmp_path / "old")
+
+
+def save(workspace, plugin, values):
+    put(prefs(workspace, plugin), properties.merge(PREFS.blank, values))
+
+
+def everything(workspace):
+    return {path.name: path.read_bytes() for path in workspace.rglob("*.prefs")}
+
+
+@pytest.mark.parametrize(
+    ("stack", "ours", "theirs", "library"),
+    [({}, TF2_CONDA, KERAS_CONDA, "keras"), (KERAS, KERAS_CONDA, TF2_CONDA, "tf2")],
+)
+def test_the_other_nodes_keep_their_conda_env(make, workspace, old, stack, ours, theirs, library):
+    env, working = make(**stack), {"pythonConfigSelection": "dl", MODE: "conda", theirs: old}
+    save(workspace, DL, {**working, "librarySelection": library})
+    before = everything(workspace)
+    result = register(env, "--workspace", workspace)
+    assert read(prefs(workspace)).items() >= {**working, "librarySelection": library, ours: env.prefix}.items()
+    assert codes(result) == ["knime-conda-kept"] and not register(env, "--workspace", workspace)["changed"]
+    answer("unregister", env.prefix, "knime")
+    assert everything(workspace) == before
+
+
+def test_on_conda_the_bare_python_has_its_cuda_and_memory_growth(make, workspace, old):
+    env = make()
+    build_cudnn(Path(env.prefix, "lib"), 8)
+    activate.install(env)
+    save(workspace, DL, {"pythonConfigSelection": "dl", KERAS_CONDA: old})
+    register(env, "--workspace", workspace)
+    code = "import os, tensorflow; print(*tensorflow.versions, os.environ['TF_FORCE_GPU_ALLOW_GROWTH'])"
+    python = Path(read(prefs(workspace))[TF2_CONDA], "bin/python")
+    assert subprocess.check_output([python, "-c", code], env={}, text=True).split() == ["8", "8", "true"]
+
+
+@pytest.mark.parametrize(
+    ("mode", "key", "moved_to"), [("conda", LEGACY_CONDA, KERAS_CONDA), ("manual", "python3Path", "manualConfig")]
+)
+def test_nodes_that_follow_the_legacy_page_keep_its_env(make, workspace, old, mode, key, moved_to):
+    env = make()
+    save(workspace, LEGACY, {MODE: mode, key: old})
+    before = everything(workspace)
+    register(env, "--workspace", workspace)
+    assert read(prefs(workspace)).items() >= {"pythonConfigSelection": "dl", MODE: mode, moved_to: old}.items()
+    assert not register(env, "--workspace", workspace)["changed"]
+    answer("unregister", env.prefix, "knime")
+    assert everything(workspace) == before
+
+
+@pytest.mark.parametrize("value", ["no_conda_environment_selected", "{}/gone", "{}/base"])
+def test_a_conda_env_that_cannot_work_is_not_kept(make, workspace, tmp_path, value):
+    put(tmp_path / "base/conda-meta/history")
+    save(workspace, DL, {"pythonConfigSelection": "dl", KERAS_CONDA: value.format(tmp_path)})
+    assert codes(register(make(), "--workspace", workspace)) == ["knime-other-nodes"]
+    assert read(prefs(workspace)).items() >= {MODE: "manual", "librarySelection": "tf2"}.items()
+
+
+@pytest.mark.parametrize(
+    ("tensorflow", "plugin", "values"),
+    [
+        ("1.15.5", DL, {"pythonConfigSelection": "dl", KERAS_CONDA: "{}"}),
+        ("1.15.5", DL, {"pythonConfigSelection": "dl", MODE: "manual", "manualConfig": "{}/bin/python"}),
+        ("1.15.5", LEGACY, {LEGACY_CONDA: "{}"}),
+        ("2.10.1", DL, {"pythonConfigSelection": "dl", TF2_CONDA: "{}"}),
+        ("2.0.4", SCRIPT, {MODE: "conda", LEGACY_CONDA: "{}"}),
+        ("2.0.4", SCRIPT, {}),
+    ],
+)
+def test_an_env_that_will_not_work_replaces_nothing(make, workspace, old, tensorflow, plugin, values):
+    save(workspace, plugin, {key: value.format(old) for key, value in values.items()})
+    before = everything(workspace)
+    env = make(tensorflow=tensorflow, profiles=(), packages={"numpy": "1.18.5"})
+    error = register(env, "--workspace", workspace, status=3)["error"]
+    assert error["code"] == "knime-needs" and "pandas" in error["message"] and "create --for knime-" in error["hint"]
+    assert everything(workspace) == before
+
+
+@pytest.mark.parametrize("option", ["--output", "--profile-dir"])
+def test_an_env_that_will_not_work_gets_no_file_for_unseen_workspaces(make, tmp_path, option):
+    assert register(make(packages={}), option, tmp_path / "x.epf", status=3)["error"]["code"] == "knime-needs"
+    assert not (tmp_path / "x.epf").exists()
 
 
 def test_nothing_changes_while_java_holds_the_workspace(make, workspace):
@@ -148,7 +239,7 @@ def test_only_a_profile_escapes_what_knime_would_expand(make, workspace, tmp_pat
     ("stack", "packages", "key", "warning"),
     [
         ({"tensorflow": "2.10.1"}, PACKAGES, "tf2ManualConfig", ""),
-        ({"tensorflow": "2.0.4"}, {**PACKAGES, "pyarrow": "4.0.1"}, "python3Path", r"pyarrow>=5 \(it has 4.0.1\)"),
+        ({"tensorflow": "2.0.4"}, PACKAGES, "python3Path", ""),
         ({"tensorflow": None}, PACKAGES, "python3Path", ""),
         ({"tensorflow": "1.15.5+nv"}, {**PACKAGES, "h5py": "3.1.0"}, "manualConfig", r"h5py<3 \(it has 3.1.0\)"),
         ({"tensorflow": "2.15.1"}, {**PACKAGES, "numpy": "1.26.4"}, "tf2ManualConfig", "text tensors"),

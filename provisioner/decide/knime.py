@@ -25,6 +25,7 @@ class Nodes:
     page: str
     launcher_key: str
     conda_key: str
+    default_mode: str
     preferences: Mapping[str, str]
     needs: tuple[str, ...]
     text_needs: tuple[str, ...]

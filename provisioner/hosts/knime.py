@@ -5,25 +5,33 @@ from __future__ import annotations
 import contextlib
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from provisioner import catalog
-from provisioner.decide import knime
+from provisioner.decide import knime, knimeprefs
 from provisioner.decide.knime import Nodes
+from provisioner.decide.knimeprefs import Preferences, Setting
 from provisioner.decide.request import package_name
-from provisioner.errors import GpuenvError, bad_input
+from provisioner.errors import Exit, GpuenvError, bad_input
 from provisioner.formats import properties
 from provisioner.formats.settings import Syntax, values_in
-from provisioner.hosts import Edit, Host, Options, Wiring, own_file
-from provisioner.model import Env, Finding
+from provisioner.hosts import Edit, Host, Options, Wiring, interpreter_of, own_file
+from provisioner.model import WINDOWS, Env, Finding
 from provisioner.system import javalock, settings
 from provisioner.system.contents import contents_of
 
 SETTINGS = Path(".metadata/.plugins/org.eclipse.core.runtime/.settings")
 PROFILE = "gpuenv"
 
-Preferences = Mapping[str, Mapping[str, str]]  # by plug-in
+
+class _Family(NamedTuple):
+    """Nodes that the env is registered for."""
+
+    nodes: Nodes
+    lacks: Finding | None  # why they won't work with it
+    others: list[Nodes]  # the families on the same page that it isn't for
 
 
 def _syntax(name: str, blank: str) -> Syntax:
@@ -42,21 +50,16 @@ EPF = _syntax("eclipse-epf", "file_export_version=3.0\n")
 
 def wire(env: Env, launcher: Path, options: Options) -> Wiring:
     families, findings = _families(env)
-    preferences: dict[str, dict[str, str]] = {}
-    for nodes in families:
-        preferences.setdefault(nodes.plugin, {}).update({**nodes.preferences, nodes.launcher_key: str(launcher)})
     parts = []
     if options.workspace:
-        parts.append(_workspace(options.workspace, preferences))
-    if options.profile_dir:
-        parts.append(_profile(options.profile_dir, preferences))
-    if options.output or not parts:
-        parts.append(_importable(env, options.output, preferences))
-    shown = [f"{each.profile.title} then show {launcher} under Preferences > KNIME > {each.page}." for each in families]
+        parts.append(_workspace(options.workspace, env, launcher, families))
+    if options.profile_dir or options.output or not parts:
+        parts += _for_any_workspace(env, launcher, options, families)
     return Wiring(
         tuple(edit for part in parts for edit in part.edits),
-        (*(step for part in parts for step in part.steps), *shown),
-        (*findings, *_left_behind(families, options.workspace)),
+        tuple(dict.fromkeys(step for part in parts for step in part.steps)),
+        (*findings, *dict.fromkeys(finding for part in parts for finding in part.findings)),
+        next((part.interpreter for part in parts if part.interpreter), None),
     )
 
 
@@ -77,19 +80,23 @@ def guard(path: Path) -> None:
         raise GpuenvError("workspace-open", message, "Nothing was changed. Close KNIME and try again.")
 
 
-def _families(env: Env) -> tuple[list[Nodes], list[Finding]]:
-    families, findings = knime.declared(env.stack, catalog.knime()), []
-    if not families:
-        families = [knime.inferred(env.stack, catalog.knime())]
+def _families(env: Env) -> tuple[list[_Family], list[Finding]]:
+    served, findings = knime.declared(env.stack, catalog.knime()), []
+    if not served:
+        served = [knime.inferred(env.stack, catalog.knime())]
         has = f"TensorFlow {env.stack.tensorflow}" if env.stack.tensorflow else "no TensorFlow"
-        message = f"{env.name} wasn't made for KNIME. It has {has}, so it is set up for {families[0].profile.title}."
+        message = f"{env.name} wasn't made for KNIME. It has {has}, so it is set up for {served[0].profile.title}."
         findings.append(Finding("knime-nodes-inferred", "info", message))
     contents = contents_of(env)
     installed = _installed(env, contents.site_packages)
     variables = dict(env.stack.variables + contents.configured)
-    return families, findings + [
-        each for nodes in families for each in knime.shortfalls(env, nodes, installed, variables)
-    ]
+    families = []
+    for nodes in served:
+        shortfalls = list(knime.shortfalls(env, nodes, installed, variables))
+        lacks = next((each for each in shortfalls if each.code == knime.LACKS), None)
+        families.append(_Family(nodes, lacks, knimeprefs.neighbours(nodes, served, catalog.knime())))
+        findings += shortfalls
+    return families, findings
 
 
 def _installed(env: Env, site: str | None) -> dict[str, str]:
@@ -99,12 +106,96 @@ def _installed(env: Env, site: str | None) -> dict[str, str]:
     return {package_name(each[1]): each[2] for each in found if each}
 
 
-def _workspace(folder: Path, preferences: Preferences) -> Wiring:
+def _workspace(folder: Path, env: Env, launcher: Path, families: list[_Family]) -> Wiring:
+    """Here gpuenv can see what is set up, and changes none of it that works, unless this env can take its place."""
     if not os.path.isdir(folder / ".metadata"):
         raise _not_a_workspace(folder)
-    edits = tuple(Edit(_prefs(folder, plugin), PREFS, values) for plugin, values in preferences.items())
-    guard(edits[0].path)  # even if the file is right already: what an open KNIME holds in memory may not be
-    return Wiring(edits, ("Start KNIME with this workspace.",))
+    guard(_prefs(folder, knimeprefs.LEGACY))  # even if the files are right: what an open KNIME holds may not be
+    saved = _saved(folder, {knimeprefs.LEGACY, *(family.nodes.plugin for family in families)})
+    edits, steps, findings, interpreter = [], ["Start KNIME with this workspace."], [], None
+    for nodes, lacks, others in families:
+        now = knimeprefs.setting_of(nodes, saved)
+        if (
+            lacks
+            and now
+            and now.path not in (str(launcher), env.prefix)
+            and _may_work(now, bool(nodes.profile.tensorflow))
+        ):
+            raise _unfit(lacks, f"They keep what they use now: {now.path or 'the env that comes with KNIME'}")
+        kept = knimeprefs.working(others, saved, lambda setting: _may_work(setting, needs_tensorflow=True))
+        values = knimeprefs.values_for(nodes, str(launcher), env.prefix, kept, saved)
+        edits.append(Edit(_prefs(folder, nodes.plugin), PREFS, values))
+        if values[knimeprefs.MODE] == knimeprefs.CONDA:
+            interpreter = _conda_python(env, kept[0])
+            message = f"The page stays on Conda, so that {kept[0].profile.title} keep their env."
+            findings.append(Finding("knime-conda-kept", "info", message))
+        steps.append(_shown(nodes, values.get(nodes.conda_key, str(launcher))))
+        findings += [_needs_its_own(other, "") for other in others if other not in kept]
+    return Wiring(tuple(edits), tuple(steps), tuple(findings), interpreter)
+
+
+def _saved(workspace: Path, plugins: set[str]) -> Preferences:
+    saved = {}
+    for plugin in plugins:
+        with contextlib.suppress(ValueError):  # register reports a damaged file that it must change
+            saved[plugin] = values_in(settings.read(_prefs(workspace, plugin)), PREFS)
+    return saved
+
+
+def _may_work(setting: Setting, needs_tensorflow: bool) -> bool:
+    """False only if the disk shows otherwise. KNIME fills an unused family's Conda box with any env, such as base."""
+    path = Path(setting.path)
+    if not path.is_absolute() or not os.path.exists(path.anchor):  # a command, or on a drive that is away just now
+        return True
+    if needs_tensorflow and setting.mode == knimeprefs.CONDA and os.path.isdir(path / "conda-meta"):
+        return any(any(path.glob(f"{site}/site-packages/tensorflow*")) for site in ("Lib", "lib/python*"))
+    return os.path.exists(path)
+
+
+def _conda_python(env: Env, other: Nodes) -> Path:
+    """The Python that KNIME starts on Conda, with no launcher. The env's hook then loads CUDA."""
+    python = interpreter_of(env)
+    if python != Path(env.prefix, "python.exe" if env.stack.platform == WINDOWS else "bin/python"):
+        raise GpuenvError(
+            "knime-in-use",
+            f"{other.profile.title} use a Conda env, and KNIME can start {env.name} only with their page on Manual.",
+            "Nothing was changed. Make an env with `gpuenv create`, or register this one in another workspace.",
+            Exit.REFUSED,
+        )
+    return python
+
+
+def _unfit(lacks: Finding, why: str) -> GpuenvError:
+    hint = f"Nothing was changed. {lacks.fix}\nOr add what it lacks, and register it again."
+    return GpuenvError(lacks.code, f"{lacks.message}\n{why}", hint, Exit.REFUSED)
+
+
+def _for_any_workspace(env: Env, launcher: Path, options: Options, families: list[_Family]) -> Iterator[Wiring]:
+    """A profile or a file to import, which meets settings that gpuenv can't see."""
+    preferences = {}
+    for nodes, lacks, _ in families:
+        if lacks:
+            raise _unfit(lacks, "These preferences could take the place of some that work.")
+        preferences[nodes.plugin] = knimeprefs.values_for(nodes, str(launcher), env.prefix, (), {})
+    if options.profile_dir:
+        yield _profile(options.profile_dir, preferences)
+    if options.output or not options.profile_dir:
+        yield _importable(env, options.output, preferences)
+    instead = " If they use a Conda env, register with --workspace instead, which keeps it."
+    yield Wiring(
+        steps=tuple(_shown(family.nodes, str(launcher)) for family in families),
+        findings=tuple(_needs_its_own(other, instead) for family in families for other in family.others),
+    )
+
+
+def _shown(nodes: Nodes, path: str) -> str:
+    return f"{nodes.profile.title} then show {path} under Preferences > KNIME > {nodes.page}."
+
+
+def _needs_its_own(other: Nodes, more: str) -> Finding:
+    message = f"{other.profile.title} share this page's switch to Manual, so they need an env of their own too.{more}"
+    fix = f"If you use them, make an env with `gpuenv create --for {other.profile.name}` and register it too."
+    return Finding("knime-other-nodes", "info", message, fix=fix)
 
 
 def _prefs(workspace: Path, plugin: str) -> Path:
@@ -159,22 +250,6 @@ def _location(folder: Path) -> str:
 
 def _exported(preferences: Preferences) -> dict[str, str]:
     return {f"/instance/{plugin}/{key}": text for plugin, pairs in preferences.items() for key, text in pairs.items()}
-
-
-def _left_behind(families: list[Nodes], workspace: Path | None) -> Iterator[Finding]:
-    """The families on one page share its switch between Conda and Manual."""
-    for other in catalog.knime():
-        if other in families or other.plugin not in {nodes.plugin for nodes in families}:
-            continue
-        now: Mapping[str, str] = {}
-        with contextlib.suppress(ValueError):  # register reports a damaged file
-            now = values_in(settings.read(_prefs(workspace, other.plugin)), PREFS) if workspace else {}
-        if now.get(other.launcher_key, "python3") in ("", "python3"):
-            fix = f"If you use them, make an env with `gpuenv create --for {other.profile.name}` and register it too."
-            used = now.get(other.conda_key, "") if now.get("pythonEnvironmentType") != "manual" else ""
-            message = f"{other.profile.title} share this page's switch to Manual, so they need an env of their own too."
-            evidence = (f"Their Conda env no longer counts: {used}",) if used else ()
-            yield Finding("knime-other-nodes", "warning" if used else "info", message, evidence, fix)
 
 
 HOST = Host("KNIME", wire, ("workspace", "profile_dir", "output"), (PREFS, EPF), guard, output_is_file=True)
