@@ -1,5 +1,7 @@
 """Reading specs and environment.yml files, and what they plan."""
 
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,6 +10,7 @@ from provisioner.decide.request import Request
 from provisioner.errors import GpuenvError
 from provisioner.formats import spec as spec_format
 from provisioner.formats import yamlfile
+from provisioner.formats.requirements import Includes
 from provisioner.formats.spec import Entry, Spec
 from provisioner.model import WINDOWS
 from provisioner.operations.lock import digest
@@ -97,7 +100,8 @@ words = st.text(st.characters(codec="utf-8", exclude_categories=["Cc"]))
 @given(words, words)
 def test_a_spec_survives_saving(value, name):
     spec = Spec("a", Request("2.10", pip=("b>=1,<2",), variables=(("A", value),)), (Entry(name, "f", avx=False),))
-    assert spec_format.parse(yamlfile.load(spec_format.dumps(spec), "it", "bad"), "it") == spec
+    root = yamlfile.load(spec_format.dumps(spec), "it", "bad")
+    assert spec_format.parse(root, "it", Path(), Includes(Path.read_text, {})) == spec
 
 
 def test_the_digest_follows_the_meaning(read):
@@ -128,21 +132,14 @@ def test_the_command_finds_machine_files_beside_the_spec(tmp_path):
     assert "name: knime-course" in result["environment"]
 
 
-def test_an_exported_environment_is_completed_and_its_misfits_reported(read):
-    lab = read(EXPORTED)
-    chosen = planned(lab)
+def test_an_exported_environment_is_completed_and_its_misfits_reported(read, tmp_path):
+    (tmp_path / "more.txt").write_text("rich")
+    chosen = planned(read(EXPORTED), tensorflow="1.13")
     assert chosen.stack.conda == ("python=3.6", "pip", "cudatoolkit=10.0", "cudnn=7.6.5", "h5py", "pandas=0.23.4")
-    assert chosen.stack.pip == ("tensorflow-gpu==1.13.2", "keras==2.2.4.*", "tqdm==4.46.0")
+    assert chosen.stack.pip == ("tensorflow-gpu==1.13.2", "keras==2.2.4.*", "rich", "tqdm==4.46.0")
     assert (chosen.stack.channels, chosen.stack.variables) == (("conda-forge",), (("OMP_NUM_THREADS", "02"),))
-    warned = {finding.code: finding for finding in chosen.findings if finding.severity == "warning"}
-    assert set(warned) == {
-        "unknown-release",
-        "cuda-version-mismatch",
-        "cudnn-version-mismatch",
-        "h5py-mismatch",
-        "left-out",
-    }
-    assert warned["left-out"].evidence == ("line 17: -r more.txt",)
+    warned = {finding.code for finding in chosen.findings if finding.severity == "warning"}
+    assert warned == {"cuda-version-mismatch", "cudnn-version-mismatch", "h5py-mismatch"}
 
 
 @pytest.mark.parametrize(

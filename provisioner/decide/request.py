@@ -42,6 +42,7 @@ class Request:
     profiles: tuple[str, ...] = ()  # the hosts that it is for
     no_tf: bool = False  # CUDA and cuDNN alone
     pip_settings: Variables = ()  # where pip packages come from, by pip.conf's names: ("index-url", ADDRESS)
+    constraints: tuple[str, ...] = ()  # limits on packages, should anything need them
 
 
 def plain_version(text: str) -> str | None:
@@ -63,8 +64,9 @@ def matching(text: str | None, versions: Iterable[str], what: str) -> list[str]:
         allowed = SpecifierSet(text)
     except InvalidSpecifier:
         allowed = SpecifierSet()
-    if not allowed and re.fullmatch(r"\d[\d.]*-?(a|b|rc|dev)\d*", text.strip()):
-        raise bad_input("bad-version", f"gpuenv builds no pre-release of {what}.", "Give a final version.")
+    if special := re.fullmatch(r"(?:==?)?\s*(\d+\.\d+)[\d.]*-?(?:a|b|rc|dev|post)\d*", text.strip()):
+        message = f"gpuenv builds no pre-release or post-release of {what}."
+        raise bad_input("bad-version", message, f"Give a final version, such as {special[1]}.")
     if not allowed:
         raise bad_input(
             "bad-version",
@@ -114,6 +116,17 @@ def pip_requirement(text: str) -> str:
     if not re.fullmatch(r"[\w .,*<>=!~+;()\[\]\"'-]+", str(requirement), re.ASCII) or " -" in str(requirement):
         raise bad_input("bad-package", f"{text!r} is not a pip package.", hint)
     return _not_ours(str(requirement))
+
+
+def constraint(text: str) -> str:
+    """A limit on a package's version, in words that both pip and conda read."""
+    from packaging.requirements import Requirement
+
+    limit = Requirement(pip_requirement(text))
+    if limit.marker or limit.extras or not limit.specifier:
+        raise bad_input("bad-package", f"{text!r} is not a limit on a version.", 'Write it as "pandas<2".')
+    terms = re.sub(r"~=((\d+(?:\.\d+)*)\.\d+[^,]*)", r">=\1,==\2.*", str(limit.specifier).replace("===", "=="))
+    return canonical(limit.name) + re.sub(r"\+[^,]*", "", terms)
 
 
 def _not_ours(spec: str) -> str:

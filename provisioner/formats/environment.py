@@ -13,7 +13,9 @@ from provisioner.model import LockedStack, Stack, Variables
 _Section = tuple[str, Sequence[str]]  # a comment, and the packages below it
 
 
-def planned(stack: Stack, name: str, pins: Sequence[str] = (), addresses: Iterable[str] = (), pip_settings: Variables = ()) -> str:
+def planned(
+    stack: Stack, name: str, pins: Sequence[str] = (), addresses: Iterable[str] = (), pip_settings: Variables = ()
+) -> str:
     """Before a solve: the stack's packages, with its tested pins or else its caps."""
     own = {package_name(spec) for spec in stack.pip}
     rest: _Section = (
@@ -21,7 +23,9 @@ def planned(stack: Stack, name: str, pins: Sequence[str] = (), addresses: Iterab
         if pins
         else ("Newer versions of these break it.", [cap for cap in stack.caps if not cap.startswith("nvidia-")])
     )
-    return _document(stack, name, addresses, [("", stack.conda)], [("", option_lines(pip_settings)), ("", stack.pip), rest])
+    return _document(
+        stack, name, addresses, [("", stack.conda)], [("", option_lines(pip_settings)), ("", stack.pip), rest]
+    )
 
 
 def solved(locked: LockedStack, name: str, addresses: Iterable[str] = (), pip_settings: Variables = ()) -> str:

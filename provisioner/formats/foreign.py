@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from provisioner.decide.request import (
     TENSORFLOW_PACKAGES,
@@ -11,24 +12,31 @@ from provisioner.decide.request import (
     canonical,
     channel_name,
     conda_spec,
-    matching,
+    constraint,
     package_name,
     pip_requirement,
 )
-from provisioner.errors import GpuenvError
-from provisioner.formats.secrets import without_credentials
-from provisioner.formats.spec import KEYS, Reader, Spec, as_name, items, nearest_key
+from provisioner.decide.wishes import Reading, Wish
+from provisioner.errors import GpuenvError, bad_input
+from provisioner.formats import conditions, matchspec, requirements
+from provisioner.formats.conditions import Target
+from provisioner.formats.requirements import Includes, Line
+from provisioner.formats.spec import CODE, KEYS, Reader, Spec, as_name, items, located, nearest_key
 from provisioner.formats.yamlfile import Node, Table, Text
 from provisioner.model import Finding, Severity
 
 _KEYS = ("name", "channels", "dependencies", "variables", "prefix")
+_FOR_CPU = ("tensorflow-cpu", "tensorflow-mkl", "tensorflow-eigen", "tensorflow-intel", "intel-tensorflow")
 _VERSION_OF = {
-    **dict.fromkeys((*TENSORFLOW_PACKAGES, "tensorflow-mkl", "tensorflow-eigen"), "tensorflow"),
+    **dict.fromkeys((*TENSORFLOW_PACKAGES, *_FOR_CPU), "tensorflow"),
     **dict.fromkeys(("cudatoolkit", "cuda-version", "cuda-toolkit", "cuda"), "cuda"),
     "python": "python",
     "cudnn": "cudnn",
 }
-_FOR_CPU = ("tensorflow-cpu", "tensorflow-mkl", "tensorflow-eigen", "tensorflow-intel")
+# Each holds TensorFlow's own files, and would be installed over the chosen one.
+_OTHER_BUILDS = re.compile(
+    r"tf-nightly(-[\w.-]+)?|nvidia-tensorflow|intel-tensorflow-avx512|tensorflow-(macos|rocm|directml|aarch64|cpu-aws)"
+)
 _ANACONDA = re.compile(r"defaults|anaconda|main|pkgs/\w+")
 _CUDA_PARTS = re.compile(
     r"cuda-(?!python).*|cudatoolkit-dev|cupti|nccl|lib(cu(blas|fft|rand|solver|sparse|dnn)|nvjitlink)(-dev)?"
@@ -41,13 +49,17 @@ _COMPANIONS = re.compile(
 _NEED_TENSORFLOW = re.compile(r"keras(-gpu)?|tf-keras|tensorflow-.*")
 # An export lists these too. They differ between systems and channels, and come with whatever needs them.
 _SYSTEM = re.compile(
-    r"-.*|lib(?!rosa|svm|pysal).*|ld-impl-.*|(vc|vs|vcomp)\d*(-runtime)?|ucrt|m2w64-.*|msys2-.*|win(certstore|pty|-inet-pton)"
+    r"-.*|ld-impl-.*|(vc|vs|vcomp)\d*(-runtime)?|ucrt|m2w64-.*|msys2-.*|win(certstore|pty|-inet-pton)"
     r"|mkl(-.*)?|blas|(intel|llvm)-openmp|icc-rt|ca-certificates|certifi|openssl|ncurses|readline|sqlite|tk|xz(-.*)?|zlib"
     r"|zstd|bzip2|tzdata|icu|c-ares|hdf5|krb5|python-abi|setuptools|wheel|pyreadline|pywin32"
 )
-_CONDA = re.compile(
-    r"(?:(?P<channel>[^\s:]+)::)?(?P<name>[\w.-]+)\s*"
-    r"(?P<version>(?:[<>=!~]{0,2}\s*[\w.*+!]+)(?:\s*[,|]\s*[<>=!~]{0,2}\s*[\w.*+!]+)*)?(?:[=\s]\s*(?P<build>[\w.*+]+))?"
+# Other packages that start with lib, such as libvips and librosa, are there because someone wants them.
+_SYSTEM_LIBRARY = re.compile(
+    r"lib(gcc|stdcxx|cxx|gfortran|gomp|sanitizer|winpthread|llvm|clang|ffi|edit|uuid|nsl|xcrypt|zlib|lzma|sqlite|expat"
+    r"|mpdec|iconv|intl|gettext(po)?|asprintf|c?blas|lapacke?|openblas|flang|hwloc|protobuf|grpc|abseil|re2|curl|ssh2?"
+    r"|nghttp2|ev|event|uv|sodium|png|tiff|jpeg|webp|deflate|avif|freetype|brotli(common|dec|enc)|aec|xml2|xslt|xcb"
+    r"|xkb(common|file)|glib|gcrypt|gpg-error|cap|systemd|udev|cups|pq|ogg|opus|vorbis|flac|drm|pciaccess|e?gl|glx"
+    r"|glvnd|opengl|ntlm|utf8proc|crc32c|idn2|unistring|tasn1|python)\d*(-.*)?"
 )
 _NOTES: dict[str, tuple[Severity, str, str]] = {
     "channel-replaced": ("info", "Packages come from conda-forge, in place of Anaconda's channels.", ""),
@@ -55,32 +67,18 @@ _NOTES: dict[str, tuple[Severity, str, str]] = {
     "chosen-anew": ("info", "These come with the stack, at the versions that fit it.", ""),
     "moved-to-pip": ("info", "These come from pip, since conda's builds would bring a second TensorFlow.", ""),
     "cpu-only-build": ("warning", "The GPU build replaces this TensorFlow for the CPU.", "To keep to it, add --cpu."),
-    "left-out": (
-        "warning",
-        "These lines were left out: only packages given by name can be locked.",
-        "List each by name, or install it afterwards:  gpuenv run ENV -- python -m pip install ...",
-    ),
+    "final-release": ("warning", "gpuenv builds final releases only, so this gets its release's last patch.", ""),
 }
-
-
-@dataclass
-class _Found:
-    versions: dict[str, str] = field(default_factory=dict)
-    conda: list[str] = field(default_factory=list)
-    pip: list[str] = field(default_factory=list)
-    notes: dict[str, list[str]] = field(default_factory=dict)
-
-    def note(self, code: str, item: Text) -> None:
-        self.notes.setdefault(code, []).append(f"line {item.line}: {without_credentials(item)[:120]}")
 
 
 def is_environment(root: Node) -> bool:
     return isinstance(root, Table) and "dependencies" in root
 
 
-def parse(root: Node, text: str, source: str) -> Spec:
+def parse(root: Node, text: str, source: str, folder: Path, includes: Includes) -> Spec:
+    """The file's lines with their conditions. What they come to depends on the target: see `reading`."""
     assert isinstance(root, Table)
-    read, found = Reader(source), _Found()
+    read, rows = Reader(source), text.split("\n")
     top: dict[str, Node] = dict(root.items())
     ignored = []
     for key in root:
@@ -90,106 +88,182 @@ def parse(root: Node, text: str, source: str) -> Spec:
         if key not in _KEYS:
             message = f"Line {key.line} is ignored: an environment.yml has no key `{key[:60]}`."
             ignored.append(Finding("unknown-key", "warning", message, fix=nearest_key(key, _KEYS)))
+
+    def selectors(*nodes: Node) -> tuple[str, ...]:
+        return tuple(filter(None, (conditions.selector_in("".join(rows[n.line - 1 : n.line])) for n in nodes)))
+
+    lines: list[Line] = []
     for item in items(top["dependencies"]):
-        if isinstance(item, Table):
-            for each in items(read.table(item, ("pip",)).get("pip")):
-                _pip(read.text(each, "pip"), found)
-        else:
-            _conda(read.text(item, "dependencies"), "prefix" in top, found, read)
+        entries: dict[Text, Node] = item if isinstance(item, Table) else {Text(): item}
+        for key, value in entries.items():
+            chosen = re.fullmatch(r"sel\((.*)\)", key)  # mamba's form of a selector
+            if key and key != "pip" and not chosen:
+                raise read.problem(key, f"there is no key `{key[:60]}`.", "Write a package as pandas or pandas=1.1.")
+            for each in items(value):
+                line = Line(source, each.line, "conda", read.text(each, key or "dependencies").strip())
+                line = replace(line, selectors=(*selectors(item, each), *(chosen.groups() if chosen else ())))
+                lines += includes.expand(replace(line, kind="pip"), folder) if key == "pip" else [line]
+    read.texts(top.get("channels"), "channels", channel_name)
+    for each in items(top.get("channels")):
+        lines.append(Line(source, each.line, "channel", located(str(each).strip(), folder), selectors(each)))
+    variables = dict(read.variables(top.get("variables")))
+    for key in table if isinstance(table := top.get("variables"), Table) else ():
+        lines.append(Line(source, key.line, "variable", f"{key}={variables[key]}", selectors(key)))
     own = re.match(r"# (TensorFlow)?.*?(, CPU only)?, for \S+\. Written by gpuenv\.", text)
-    cpu = bool(own and own[2])
-    request = Request(
-        tensorflow=found.versions.get("tensorflow"),
-        python=found.versions.get("python"),
-        cuda=found.versions.get("cuda"),
-        cudnn=found.versions.get("cudnn"),
+    request = Request(cpu=bool(own and own[2]), no_tf=bool(own and not own[1]))
+    name = next((as_name(re.split(r"[/\\]", read.text(each, "name"))[-1]) for each in items(top.get("name"))), None)
+    return Spec(name, request, findings=tuple(ignored), foreign=True, asked=tuple(lines), exported="prefix" in top)
+
+
+def reading(spec: Spec, target: Target) -> Reading:
+    """What the lines that apply to the target ask for. Refuses those of them that can't be honoured."""
+    found, faulty = _Found(spec), []
+    for line in spec.asked:
+        try:
+            if all(conditions.selects(selector, target) for selector in line.selectors):
+                found.take(line, target)
+        except GpuenvError as fault:
+            faulty.append((line, fault))
+    if faulty:
+        raise requirements.refusal(faulty, CODE)
+    nvidia = [channel for channel in found.channels if channel.startswith("nvidia")]  # it mustn't outrank tested CUDA
+    first = [channel for channel in found.channels if channel not in nvidia]
+    request = replace(
+        spec.request,
         conda=tuple(found.conda),
         pip=tuple(dict.fromkeys(found.pip)),
-        channels=_channels(top.get("channels"), found, read),
-        variables=read.variables(top.get("variables")),
-        cpu=cpu,
-        no_tf=bool(own and not own[1] and "tensorflow" not in found.versions),
+        constraints=tuple(dict.fromkeys(found.constraints)),
+        channels=tuple(dict.fromkeys([*first, "conda-forge", *nvidia] if nvidia else first)),
+        variables=tuple(sorted(found.variables.items())),
+        pip_settings=requirements.settings(found.settings),
+        no_tf=spec.request.no_tf and not any(wish.part == "tensorflow" for wish in found.wishes),
     )
     notes = [
         Finding(code, severity, message, _shortened(found.notes[code], severity), fix)
         for code, (severity, message, fix) in _NOTES.items()
-        if code in found.notes and not (cpu and code == "cpu-only-build")
+        if code in found.notes
     ]
-    name = next((as_name(re.split(r"[/\\]", read.text(each, "name"))[-1]) for each in items(top.get("name"))), None)
-    return Spec(name, request, findings=(*ignored, *notes), foreign=True)
+    return Reading(request, tuple(found.wishes), (*spec.findings, *notes))
 
 
 def _shortened(lines: list[str], severity: Severity) -> tuple[str, ...]:
     return (*lines[:5], f"and {len(lines) - 5} more") if severity == "info" and len(lines) > 6 else tuple(lines)
 
 
-def _channels(node: Node | None, found: _Found, read: Reader) -> tuple[str, ...]:
-    read.texts(node, "channels", channel_name)
-    kept = []
-    for item in (read.text(each, "channels") for each in items(node)):
-        if _ANACONDA.fullmatch(item) or re.search(r"/pkgs/(main|free|r|msys2)/?$", item):
-            found.note("channel-replaced", item)
-        elif item != "nodefaults":
-            kept.append(item.strip())
-    nvidia = [channel for channel in kept if channel.startswith("nvidia")]  # it mustn't outrank the tested CUDA
-    first = [channel for channel in kept if channel not in nvidia]
-    return tuple(dict.fromkeys([*first, "conda-forge", *nvidia] if nvidia else first))
+@dataclass
+class _Found:
+    """Sorts lines into what they ask for."""
+
+    spec: Spec
+    wishes: list[Wish] = field(default_factory=list)
+    conda: list[str] = field(default_factory=list)
+    pip: list[str] = field(default_factory=list)
+    constraints: list[str] = field(default_factory=list)
+    channels: list[str] = field(default_factory=list)
+    settings: list[Line] = field(default_factory=list)
+    variables: dict[str, str] = field(default_factory=dict)
+    notes: dict[str, list[str]] = field(default_factory=dict)
+
+    def take(self, line: Line, target: Target) -> None:
+        if line.kind in ("pip", "constraint"):
+            text, *marker = re.split(r";\s" if "://" in line.text else ";", line.text, maxsplit=1)
+            if not marker or conditions.holds(marker[0].partition(" -")[0].strip(), target):
+                self._pip(text.strip(), line)
+        elif line.kind == "conda":
+            self._conda(line)
+        elif line.kind == "setting":
+            self.settings.append(line)
+        elif line.kind == "variable":
+            name, _, value = line.text.partition("=")
+            self.variables[name] = value
+        elif _ANACONDA.fullmatch(line.text) or re.search(r"/pkgs/(main|free|r|msys2)/?$", line.text):
+            self._note("channel-replaced", line)
+        elif line.text != "nodefaults":
+            self.channels.append(line.text)
+
+    def _note(self, code: str, line: Line) -> None:
+        self.notes.setdefault(code, []).append(line.quoted)
+
+    def _conda(self, line: Line) -> None:
+        match = matchspec.parse(line.text)
+        name = _buildable(match.name)
+        generated = match.build or (self.spec.exported and match.version)
+        if name == "pip":
+            return
+        if name in _VERSION_OF:
+            self._wish(name, match.specifiers, line)
+        elif (
+            _CUDA_PARTS.fullmatch(name)
+            or _COMPANIONS.fullmatch(name)
+            or (generated and _SYSTEM_LIBRARY.fullmatch(name))
+            or ((match.build or self.spec.exported) and _SYSTEM.fullmatch(name))
+        ):
+            self._note("chosen-anew", line)
+        elif _NEED_TENSORFLOW.fullmatch(name):
+            if len(match.choices) > 1:
+                hint = 'Give one version, or a range such as ">=2.3,<2.5".'
+                raise bad_input("bad-package", f"{name} comes from pip, which has no `|`.", hint)
+            self._note("moved-to-pip", line)
+            self.pip.append(pip_requirement(name.removesuffix("-gpu") + match.specifiers[0]))
+        else:
+            if match.build:
+                self._note("builds-dropped", line)
+            prefix = f"{match.channel}::" if match.channel and not _ANACONDA.fullmatch(match.channel) else ""
+            self.conda.append(conda_spec(prefix + match.name + match.version))
+
+    def _pip(self, text: str, line: Line) -> None:
+        from packaging.requirements import InvalidRequirement, Requirement
+
+        if line.fault:
+            raise line.fault
+        if re.search(r"[@/\\]|^\.|\.(whl|zip|tar\.gz)$", text):
+            hint = "Give its name, and put its wheel in a folder that a line `--find-links FOLDER` names."
+            message = "a package that is given as a path or an address can't be locked."
+            raise bad_input("bad-package", message, f"{hint}\nOr: {requirements.AFTERWARDS}")
+        if len(text) > 300:
+            raise bad_input("bad-package", "this is too long for a package.", "Give each package a line.")
+        name = package_name(text)
+        if name in _VERSION_OF:
+            try:
+                choices: tuple[str, ...] = (str(Requirement(text).specifier),)
+            except InvalidRequirement:  # such as >=2.3.*, which pip once took
+                choices = matchspec.parse(text).specifiers
+            self._wish(name, choices, line)
+        elif _CUDA_PARTS.fullmatch(name):
+            self._note("chosen-anew", line)
+        elif line.kind == "pip":
+            _buildable(name)
+            self.pip.append(pip_requirement(text))
+        elif Requirement(pip_requirement(text)).specifier:
+            self.constraints.append(constraint(text))
+
+    def _wish(self, name: str, choices: tuple[str, ...], line: Line) -> None:
+        from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+        part = _VERSION_OF[name]
+        if name in _FOR_CPU and line.kind != "constraint":
+            self._note("cpu-only-build", line)
+        choices = tuple(choice.replace("===", "==") for choice in choices)
+        try:
+            for choice in choices:
+                SpecifierSet(choice)
+        except InvalidSpecifier:
+            hint = 'Write it as 2.3, 2.3.1 or ">=2.4,<2.11".'
+            raise bad_input("bad-version", f"this is not a version of {name}.", hint) from None
+        # A pre-release, a post-release and a local build each stand for their release.
+        final = tuple(re.sub(r"==v?(\d+\.\d+)[\d.]*[-_+a-z][^,]*", r"==\1.*", each, flags=re.I) for each in choices)
+        if part != "tensorflow":  # Python and CUDA are chosen by their minor version, and cuDNN by three numbers
+            kept = r"\d+(?:\.\d+){0,2}" if part == "cudnn" else r"\d+(?:\.\d+)?"
+            final = tuple(re.sub(rf"==({kept})[\d.*]*", r"==\1.*", each) for each in final)
+        elif final != choices:
+            self._note("final-release", line)
+        if all(final):
+            self.wishes.append(Wish(part, final, line.quoted))
 
 
-def _conda(item: Text, exported: bool, found: _Found, read: Reader) -> None:
-    parts = _CONDA.fullmatch(item.strip()) if len(item) < 300 else None
-    if parts is None and re.search(r"[/\\\[]", item):
-        return found.note("left-out", item)
-    if parts is None:
-        raise read.problem(item, f"{item[:60]!r} is not a conda package.", "Write it as pandas or pandas=1.1.")
-    name, version = canonical(parts["name"]), re.sub(r"\s", "", parts["version"] or "")
-    version = f"={version}" if version[:1].isalnum() else "" if version in ("*", "=*") else version
-    if name == "pip":
-        return None
-    if name in _VERSION_OF:
-        return _take_version(name, version, item, found)
-    system = (exported or parts["build"]) and _SYSTEM.fullmatch(name)
-    if system or _CUDA_PARTS.fullmatch(name) or _COMPANIONS.fullmatch(name):
-        return found.note("chosen-anew", item)
-    with read.at(item.line):
-        if _NEED_TENSORFLOW.fullmatch(name):
-            found.note("moved-to-pip", item)
-            exact = re.sub(r"^=([\d.]*\d)(\.?\*)?$", r"==\1.*", version)
-            return found.pip.append(pip_requirement(name.removesuffix("-gpu") + exact))
-        if parts["build"]:
-            found.note("builds-dropped", item)
-        channel = re.sub(r"/(linux-64|win-64|noarch)$", "", parts["channel"] or "")
-        prefix = f"{channel}::" if channel and not _ANACONDA.fullmatch(channel) else ""
-        return found.conda.append(conda_spec(prefix + parts["name"] + version))
-
-
-def _pip(item: Text, found: _Found) -> None:
-    text = item.strip()
-    name = package_name(text)
-    if _VERSION_OF.get(name) == "tensorflow" and "@" not in text:
-        version = re.sub(r"^[\w.-]+\s*(\[.*?\])?|;.*|\s", "", text)
-        return _take_version(name, version, item, found)
-    if _CUDA_PARTS.fullmatch(name):
-        return found.note("chosen-anew", item)
-    try:
-        return found.pip.append(pip_requirement(text))
-    except GpuenvError:
-        return found.note("left-out", item)
-
-
-def _take_version(name: str, version: str, item: Text, found: _Found) -> None:
-    """Python and CUDA are chosen by their minor version, and cuDNN by three numbers."""
-    key = _VERSION_OF[name]
-    if name in _FOR_CPU:
-        found.note("cpu-only-build", item)
-    if exact := re.fullmatch(r"==?(\d+(?:\.\d+)*)(\.?\*)?", version):
-        version = ".".join(exact[1].split(".")[: 2 if key in ("python", "cuda") else 3])
-    try:
-        matching(version or None, (), key)
-    except GpuenvError:
-        return found.note("chosen-anew", item)
-    if version and (key not in found.versions or version.startswith(f"{found.versions[key]}.")):
-        found.versions[key] = version
-    elif version and not f"{found.versions[key]}.".startswith(f"{version}."):
-        found.note("chosen-anew", item)
-    return None
+def _buildable(package: str) -> str:
+    name = canonical(package)
+    if _OTHER_BUILDS.fullmatch(name):
+        message = f"{name} is another build of TensorFlow, which gpuenv doesn't make."
+        raise bad_input("bad-package", message, "Ask for tensorflow, with the version that you need.")
+    return name

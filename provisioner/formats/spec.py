@@ -4,16 +4,28 @@ from __future__ import annotations
 
 import contextlib
 import difflib
+import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from provisioner.decide.activation import check_variables
-from provisioner.decide.request import Request, channel_name, conda_spec, matching, package_name, pip_requirement
+from provisioner.decide.request import (
+    Request,
+    channel_name,
+    conda_spec,
+    constraint,
+    is_address,
+    matching,
+    package_name,
+    pip_requirement,
+)
 from provisioner.errors import Exit, GpuenvError, bad_input
-from provisioner.formats import yamlfile
-from provisioner.formats.environment import scalar
+from provisioner.formats import requirements, yamlfile
+from provisioner.formats.environment import option_lines, scalar
+from provisioner.formats.requirements import Includes, Line
 from provisioner.formats.secrets import without_credentials
 from provisioner.formats.yamlfile import Items, Node, Table, Text
 from provisioner.model import LINUX, Finding, Variables
@@ -21,7 +33,7 @@ from provisioner.model import LINUX, Finding, Variables
 FORMAT = 1
 CODE = "bad-spec"
 VERSIONS = ("tensorflow", "python", "cuda", "cudnn")
-KEYS = ("format", "name", *VERSIONS, "for", "cpu", "conda", "pip", "channels", "variables", "machines")
+KEYS = ("format", "name", *VERSIONS, "for", "cpu", "conda", "pip", "constraints", "channels", "variables", "machines")
 MACHINE_KEYS = ("name", "file", "platform", "gpu", "driver", "glibc", "avx", "wsl")
 _MEANT = {"tf": "tensorflow", "env": "variables", "profile": "for", "profiles": "for", "pcs": "machines"}
 _MEANT |= {"hosts": "machines", "packages": "conda", "os": "platform", "card": "gpu", "path": "file"}
@@ -51,6 +63,8 @@ class Spec:
     findings: tuple[Finding, ...] = ()
     foreign: bool = False  # an environment.yml, whose versions give way where they don't fit
     lines: dict[str, int] = field(default_factory=dict, compare=False)
+    asked: tuple[Line, ...] = ()  # an environment.yml's lines, which stand in for most of `request`
+    exported: bool = False  # by `conda env export`
 
 
 class Reader:
@@ -147,7 +161,12 @@ def nearest_key(key: str, keys: Sequence[str]) -> str:
     return (f"Did you mean `{near[0]}`? " if near else "") + f"The keys are {', '.join(keys)}."
 
 
-def parse(root: Node, source: str) -> Spec:
+def located(channel: str, folder: Path) -> str:
+    """A channel that is a folder starts at the file's own."""
+    return os.path.abspath(folder / channel) if is_address(channel) and "://" not in channel else channel
+
+
+def parse(root: Node, source: str, folder: Path, includes: Includes) -> Spec:
     read = Reader(source)
     if is_null(root):
         raise bad_input(CODE, f"{source} is empty.", "A spec can be as short as one line:  tensorflow: 2.10")
@@ -163,14 +182,18 @@ def parse(root: Node, source: str) -> Spec:
         with read.at(version.line):
             matching(version, (), key)
     tensorflow, python, cuda, cudnn = (versions[key].strip() if key in versions else None for key in VERSIONS)
+    options = [item for item in items(top.get("pip")) if isinstance(item, Text) and item.startswith("-")]
+    packages = Items(item for item in items(top.get("pip")) if item not in options)
     request = Request(
         tensorflow,
         python,
         cuda,
         cudnn,
         conda=_packages(top.get("conda"), "conda", conda_spec, read),
-        pip=_packages(top.get("pip"), "pip", pip_requirement, read),
-        channels=read.texts(top.get("channels"), "channels", channel_name),
+        pip=_packages(top["pip"] if isinstance(top.get("pip"), Table) else packages, "pip", pip_requirement, read),
+        pip_settings=_settings(options, source, folder, includes),
+        constraints=tuple(map(constraint, _packages(top.get("constraints"), "constraints", constraint, read))),
+        channels=tuple(located(each, folder) for each in read.texts(top.get("channels"), "channels", channel_name)),
         variables=read.variables(top.get("variables")),
         cpu="cpu" in top and read.flag(top["cpu"], "cpu"),
         profiles=read.texts(top.get("for"), "for"),
@@ -185,7 +208,12 @@ def dumps(spec: Spec) -> str:
     request = spec.request
     single = {"name": spec.name, **{key: getattr(request, key) for key in VERSIONS}, "cpu": request.cpu or None}
     channels = tuple(map(without_credentials, request.channels))
-    lists = {"for": request.profiles, "conda": request.conda, "pip": request.pip, "channels": channels}
+    lists = {
+        "for": request.profiles,
+        "conda": request.conda,
+        "pip": (*option_lines(request.pip_settings), *request.pip),
+    }
+    lists |= {"constraints": request.constraints, "channels": channels}
     lines = [f"format: {FORMAT}", *(f"{key}: {_flow(value)}" for key, value in single.items() if value)]
     lines += [f"{key}: {_flow(value)}" for key, value in lists.items() if value]
     lines += ["variables:"] if request.variables else []
@@ -227,9 +255,21 @@ def _check_format(root: Table, read: Reader) -> None:
 def _packages(node: Node | None, key: str, check: Callable[[str], str], read: Reader) -> tuple[str, ...]:
     for item in items(node):
         if isinstance(item, Text) and item.strip() and not package_name(item.strip()):
-            hint = 'Put a package with a comma in quotes: "pandas>=1.1,<2". Options and paths can\'t be locked.'
+            hint = 'Put a package with a comma in quotes: "pandas>=1.1,<2". Paths can\'t be locked.'
             raise read.problem(item, f"{item[:60]!r} is not a {key} package.", hint)
     return read.texts(node, key, check)
+
+
+def _settings(options: list[Text], source: str, folder: Path, includes: Includes) -> Variables:
+    lines = []
+    for option in options:
+        line = Line(source, option.line, "pip", str(option))
+        found = includes.expand(line, folder)
+        if others := [each for each in found if each.kind != "setting"]:
+            fault = bad_input(CODE, "a spec includes no other file.", "List the packages under `pip`.")
+            raise requirements.refusal([(line, others[0].fault or fault)], CODE)
+        lines += found
+    return requirements.settings(lines)
 
 
 def _entry(node: Node, read: Reader) -> Entry:

@@ -12,11 +12,13 @@ from pathlib import Path
 
 from provisioner import catalog
 from provisioner.decide.activation import check_variables
+from provisioner.decide.complete import constrained
 from provisioner.decide.fleet import Fleet, cover, kind_of
 from provisioner.decide.profiles import profile_names
 from provisioner.decide.request import Request, channel_name, conda_spec, package_name, pip_requirement, plain_version
 from provisioner.errors import GpuenvError, bad_input
 from provisioner.formats.environment import describe
+from provisioner.formats.requirements import Line
 from provisioner.model import Finding, Lock, LockedStack, Machine, Stack
 from provisioner.operations.create import tools
 from provisioner.operations.detect import detect
@@ -55,15 +57,20 @@ def lock(
 
     room = cover(lab.spec.request, lab.pcs, catalog.load()) if lab.pcs else None
     if room:
-        stacks, findings = room.stacks, room.findings
+        request, findings = lab.spec.request, room.findings
+        stacks = tuple(constrained(stack, request.constraints) for stack in room.stacks)
     else:
-        chosen, _ = plan_from_spec(lab, Request(), machine or detect())
+        chosen, request = plan_from_spec(lab, Request(), machine or detect())
         stacks, findings = (chosen.stack,), chosen.findings
     for stack in stacks:
         check_variables(stack.variables, stack.platform)
     log = Log("lock", progress, detail)
     earlier = old.stacks if old and not upgrade else ()
-    solved = _solved(stacks, earlier, log, conda_exe, lab.spec.request.channels)
+    solved = _solved(stacks, earlier, log, conda_exe, request)
+    if request.pip_settings:
+        message = "The lock names no hosts, so each PC that installs or bundles it must be told of the spec's index."
+        fix = "Set PIP_EXTRA_INDEX_URL to its address, or PIP_FIND_LINKS to its folder. A bundle needs neither."
+        findings += (Finding("own-index", "info", message, fix=fix),)
     new = Lock(solved, lab.spec.name, meaning, room.cpu_cards if room else ())
     return Locked(new, file, new != old and write_lock(file, new), room, findings)
 
@@ -84,12 +91,27 @@ def digest(lab: Lab, machine: Machine | None = None) -> str:
         pip=tuple(sorted(set(map(pip_requirement, request.pip)))),
         channels=tuple(dict.fromkeys((*map(channel_name, request.channels), "conda-forge"))),
         profiles=profile_names(request.profiles, catalog.load()),
+        pip_settings=tuple((name, str(len(value.split()))) for name, value in request.pip_settings),
+        constraints=tuple(sorted(request.constraints)),
     )
     # Empty fields are left out, so that one added in a later gpuenv doesn't change the digest.
     stated = {key: value for key, value in asdict(request).items() if value}
     for key, version in zip(("tensorflow", "python", "cuda", "cudnn"), versions, strict=True):
         stated |= {key: plain_version(version) or version.replace(" ", "")} if version else {}
+    if lab.spec.foreign:
+        channels = [_meaning(line) for line in lab.spec.asked if line.kind == "channel"]  # their order counts
+        stated["lines"] = [sorted(map(_meaning, lab.spec.asked)), channels, lab.spec.exported]
     return hashlib.sha256(json.dumps([lab.spec.name, stated, sorted(kinds)], sort_keys=True).encode()).hexdigest()
+
+
+def _meaning(line: Line) -> tuple[str, ...]:
+    if line.kind == "channel":
+        text = channel_name(line.text)
+    elif line.kind == "setting":
+        text = line.text.partition("=")[0]
+    else:
+        text = line.text if line.kind == "variable" else line.text.replace(" ", "").lower()
+    return line.kind, text, *line.selectors
 
 
 def _existing(file: Path, upgrade: bool) -> Lock | None:
@@ -112,15 +134,16 @@ def _existing(file: Path, upgrade: bool) -> Lock | None:
 
 
 def _solved(
-    stacks: Sequence[Stack], earlier: Sequence[LockedStack], log: Log, conda_exe: str | None, channels: tuple[str, ...]
+    stacks: Sequence[Stack], earlier: Sequence[LockedStack], log: Log, conda_exe: str | None, request: Request
 ) -> tuple[LockedStack, ...]:
     from provisioner.operations.solve import solve
 
-    started = cache(lambda: tools(log, conda_exe, channels))
+    started = cache(lambda: tools(log, conda_exe, request.channels, None, request.pip_settings))
     done = []
     for stack in stacks:
         old = max(earlier, key=lambda each: _likeness(each.stack, stack), default=None)
-        if old and replace(old.stack, variables=stack.variables) == stack:
+        # A lock doesn't say which index a package came from, so with the spec's own it is chosen again.
+        if old and replace(old.stack, variables=stack.variables) == stack and not request.pip_settings:
             done.append(replace(old, stack=stack))
             continue
         title = f"{describe(stack)}, for {stack.platform}"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from provisioner import catalog
 from provisioner.decide.choose import check_platform, choose
@@ -38,13 +38,13 @@ def default_name(stack: Stack) -> str:
 
 def environment_text(chosen: Plan, request: Request, name: str | None = None) -> str:
     """The environment.yml for a plan. The tested pins are shown only where nothing added could move them."""
-    stack = chosen.stack
+    stack = replace(chosen.stack, caps=tuple(cap for cap in chosen.stack.caps if cap not in request.constraints))
     release = next((r for r in catalog.load().releases.values() if r.latest == stack.tensorflow), None)
     as_tested = (
         release
         and stack.python == release.python
         and stack.cuda
-        and not (request.conda or request.pip or stack.profiles)
+        and not (request.conda or request.pip or request.constraints or stack.profiles)
     )
     pins = catalog.pins(stack) if as_tested else ()
     return environment.planned(stack, name or default_name(stack), pins, request.channels, request.pip_settings)

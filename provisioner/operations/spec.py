@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -11,16 +12,19 @@ from provisioner import catalog
 from provisioner.decide import cards, driverstate, profiles
 from provisioner.decide.activation import check_variables
 from provisioner.decide.choose import check_platform, sized
-from provisioner.decide.complete import complete
+from provisioner.decide.complete import Completed, complete, constrained
 from provisioner.decide.fleet import Pc, cover
 from provisioner.decide.options import options as candidates
 from provisioner.decide.pick import pick
-from provisioner.decide.request import Request, is_address, package_name
+from provisioner.decide.request import Request, package_name
+from provisioner.decide.wishes import Reading
 from provisioner.errors import Exit, GpuenvError, bad_input
 from provisioner.formats import foreign, yamlfile
 from provisioner.formats import spec as spec_format
+from provisioner.formats.conditions import Target, marker_for
+from provisioner.formats.requirements import Includes
 from provisioner.formats.spec import Entry, Reader, Spec
-from provisioner.model import LINUX, Finding, Gpu, Lock, LockedStack, Machine, Plan
+from provisioner.model import LINUX, PLATFORMS, Gpu, Lock, LockedStack, Machine, Plan
 from provisioner.operations.create import Created, Options, create_planned
 from provisioner.operations.detect import parse_driver, parse_platform
 from provisioner.operations.machines import read_pcs
@@ -42,22 +46,19 @@ def read_spec(path: str | Path, force: bool = False) -> Lab:
     source = "standard input" if str(path) == "-" else str(path)
     text = spec_format.with_plain_spaces(files.read_text(path))
     root = yamlfile.load(text, source, spec_format.CODE)
-    spec = foreign.parse(root, text, source) if foreign.is_environment(root) else spec_format.parse(root, source)
-    folder, read = Path(path).parent, Reader(source)
-    channels = tuple(
-        os.path.abspath(folder / channel) if is_address(channel) and "://" not in channel else channel
-        for channel in spec.request.channels
-    )
-    spec = replace(spec, request=replace(spec.request, channels=channels))
+    folder, read, includes = Path(path).parent, Reader(source), Includes(files.read_text, os.environ)
+    if foreign.is_environment(root):
+        spec = foreign.parse(root, text, source, folder, includes)
+    else:
+        spec = spec_format.parse(root, source, folder, includes)
     pcs = tuple(pc for number, entry in enumerate(spec.machines, 1) for pc in _pcs(entry, number, folder, read))
     if not spec.foreign:
         _check(spec, pcs, read, force)
     return Lab(spec, pcs)
 
 
-def merged(spec: Spec, given: Request) -> Request:
+def merged(base: Request, given: Request) -> Request:
     """The spec's request under the command line's: a version replaces the spec's, and a package is added."""
-    base = spec.request
     named = {package_name(each) for each in (*given.conda, *given.pip)}
     return replace(
         given,
@@ -72,27 +73,61 @@ def merged(spec: Spec, given: Request) -> Request:
         cpu=given.cpu or base.cpu,
         profiles=(*base.profiles, *given.profiles),
         no_tf=given.no_tf or base.no_tf,
+        pip_settings=tuple((dict(base.pip_settings) | dict(given.pip_settings)).items()),
+        constraints=(*(each for each in base.constraints if package_name(each) not in named), *given.constraints),
     )
 
 
-def request_for(spec: Spec, given: Request, machine: Machine) -> tuple[Request, tuple[Finding, ...]]:
-    """What to build, and what had to change in an environment.yml for it."""
-    request = merged(spec, given)
+def request_for(spec: Spec, given: Request, machine: Machine, platform: str | None = None) -> Completed:
+    """What to build, and what had to change in an environment.yml for it.
+
+    Its conditions are judged for `platform`, by default the machine's.
+    """
     if not spec.foreign:
-        return request, spec.findings
-    request, changes = complete(request, machine, catalog.load(), given)
-    notes = (finding for finding in spec.findings if not (request.cpu and finding.code == "cpu-only-build"))
-    return request, (*changes, *notes)
+        return merged(spec.request, given), spec.findings
+
+    def read(python: str) -> Reading:
+        found = foreign.reading(spec, Target(platform or machine.platform, python))
+        return replace(found, request=merged(found.request, given))
+
+    return complete(read, machine, catalog.load(), given)
+
+
+def request_for_room(spec: Spec, given: Request, pcs: Sequence[Pc]) -> Completed:
+    """One request for all the PCs. Only its pip packages can differ between their platforms."""
+    platforms = [each for each in PLATFORMS if any(pc.machine.platform == each for pc in pcs)] or [LINUX]
+    done = {platform: request_for(spec, given, Machine(LINUX), platform) for platform in platforms}
+    requests = {platform: request for platform, (request, _) in done.items()}
+    if len({replace(request, pip=()) for request in requests.values()}) > 1:
+        lines = [line.quoted for line in spec.asked if line.selectors or ";" in line.text][:10]
+        message = "The file asks for other things on Windows than on Linux, and a room has one spec for both."
+        hint = "Run fleet once for the Windows PCs and once for the Linux PCs, or make these lines hold for both."
+        hint += (
+            "\nTo give them all one TensorFlow, add --tf." if len({r.tensorflow for r in requests.values()}) > 1 else ""
+        )
+        raise bad_input("platforms-differ", "\n".join((message, *lines)), hint)
+    pip = (
+        each if all(each in other.pip for other in requests.values()) else f"{each}; {marker_for(platform)}"
+        for platform, request in requests.items()
+        for each in request.pip
+    )
+    findings = (finding for _, found in done.values() for finding in found)
+    return replace(requests[platforms[0]], pip=tuple(dict.fromkeys(pip))), tuple(dict.fromkeys(findings))
 
 
 def plan_from_spec(lab: Lab, given: Request, machine: Machine) -> tuple[Plan, Request]:
     """With `machines`, the stack that the room's cover gives this one: the same that a lock would."""
+    chosen, request = _plan(lab, given, machine)
+    return replace(chosen, stack=constrained(chosen.stack, request.constraints)), request
+
+
+def _plan(lab: Lab, given: Request, machine: Machine) -> tuple[Plan, Request]:
     check_platform(machine)
     request, notes = request_for(lab.spec, given, machine)
     if not lab.pcs or request.no_tf:
         chosen = plan(request, machine)
         return replace(chosen, findings=(*chosen.findings, *notes)), request
-    room = cover(merged(lab.spec, replace(given, cpu=False)), lab.pcs, catalog.load())
+    room = cover(merged(lab.spec.request, replace(given, cpu=False)), lab.pcs, catalog.load())
     if given.cpu:
         own = next((stack for stack in room.stacks if stack.platform == machine.platform), room.stacks[0])
         return plan(replace(request, tensorflow=own.tensorflow), machine), request

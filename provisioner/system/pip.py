@@ -7,20 +7,26 @@ import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from provisioner.decide.request import package_name
 from provisioner.errors import GpuenvError
 from provisioner.formats import limits, pylock
 from provisioner.formats.failures import tool_failure
+from provisioner.formats.secrets import with_escaped_login
 from provisioner.model import WINDOWS, PipPackage, Stack, Variables, numbers
-from provisioner.system import pipconfig, process, together
+from provisioner.system import datafiles, indexes, pipconfig, process, together
 from provisioner.system.download import Network, sha256_of, size_of
 from provisioner.system.folders import scratch
 from provisioner.system.log import Log
 
 _NEEDS_SOURCE = re.compile(r"Wheels are required for `([\w.-]+)`|([\w.-]+?)[=<>]\S* (?:has|have) no usable wheels")
+_OWN_INDEX_HINT = (
+    "A lock names no hosts. If its spec named an index or a folder, "
+    "set PIP_EXTRA_INDEX_URL to that address or PIP_FIND_LINKS to that folder."
+)
 
 
 def python_of(prefix: Path, stack: Stack) -> Path:
@@ -42,14 +48,39 @@ class Pip:
     def resolve(self, stack: Stack, preferred: Mapping[str, str]) -> dict[PipPackage, str]:
         """Each package with its address. A `preferred` version is kept wherever it fits.
 
-        Wheels come first: an old Python gets the last version that has one, not a newer one to compile.
+        A package that the settings' own index or folder has comes from there, whatever the public index has.
         """
         if not stack.pip:
             return {}
+        narrowed: dict[str, list[str]] = {}
+        own: dict[str, indexes.Files] = {}
+        while True:
+            try:
+                found = self._resolve(stack, preferred, [each for lines in narrowed.values() for each in lines])
+            except GpuenvError as error:
+                if error.code != "unsolvable" or not narrowed:
+                    raise
+                has = "; ".join(f"{name} {', '.join(map(str, sorted(set(own[name].values()))))}" for name in narrowed)
+                message = f"The spec's own index or folder has no version that fits. It has {has}."
+                hint = (
+                    "gpuenv takes no public package in its place. Ask for one of those versions, or add one there.\n"
+                    "If it only holds copies of public packages, name it in PIP_EXTRA_INDEX_URL and not in the spec."
+                )
+                raise GpuenvError(error.code, f"{message}\n{error.message}", hint) from None
+            own = own | self._own_files(stack, {package.name for package in found})
+            strangers = [each for each in found if each.name in own and each.filename not in own[each.name]]
+            if not strangers:
+                return found
+            for each in strangers:
+                first, last = min(own[each.name].values()).public, max(own[each.name].values()).public
+                narrowed.setdefault(each.name, []).append(f"{each.name}>={first},<={last},!={each.version}")
+
+    def _resolve(self, stack: Stack, preferred: Mapping[str, str], more_caps: Sequence[str]) -> dict[PipPackage, str]:
+        """Wheels come first: an old Python gets the last version that has one, not a newer one to compile."""
         from_source: set[str] = set()
         with scratch() as folder:
             _lines(folder / "wanted.txt", stack.pip)
-            _lines(folder / "caps.txt", stack.caps)
+            _lines(folder / "caps.txt", (*stack.caps, *more_caps))
             _lines(folder / "excluded.txt", limits.other_tensorflows(stack) if stack.tensorflow else ())
             _lines(folder / "pins.txt", (f"{name}=={version}" for name, version in preferred.items()))
             compile_ = ["compile", "--quiet", *self._target(stack), "--excludes", "excluded.txt"]
@@ -73,11 +104,19 @@ class Pip:
         with scratch() as folder:
             _lines(folder / "pins.txt", (f"{package.name}=={package.version}" for package in packages))
             sources = [f"--no-binary={each.name}" for each in packages if not each.filename.endswith(".whl")]
-            command = ["compile", "--quiet", *self._target(stack), *sources, "--no-deps", "pins.txt"]
-            self._check(self._run([*command, "-o", "pylock.toml"], folder), "find the pip packages")
+            command = [
+                "compile",
+                "--quiet",
+                *self._target(stack),
+                "--only-binary=:all:",
+                *sources,
+                "--no-deps",
+                "pins.txt",
+            ]
+            self._check_locked(self._run([*command, "-o", "pylock.toml"], folder), "find the pip packages")
             places = pylock.places((folder / "pylock.toml").read_text(encoding="utf-8"))
             if absent := [package.filename for package in packages if package.filename not in places]:
-                hint = "Use the index that the lock was made with, or lock again with --upgrade."
+                hint = f"Use the index that the lock was made with, or lock again with --upgrade.\n{_OWN_INDEX_HINT}"
                 raise GpuenvError("not-found", f"The package index doesn't have {', '.join(absent)}.", hint)
             urls = dict(_hashed(package, places[package.filename], folder) for package in packages)
         return {package: pipconfig.with_login(url, self._environment) for package, url in urls.items()}
@@ -91,7 +130,7 @@ class Pip:
         if wheels := [package for package in packages if package.filename.endswith(".whl")]:
             with scratch() as folder:
                 target = [*self._target(stack), "--target", str(folder / "unused")]
-                self._check(self._install(wheels, target, folder), "download the pip packages")
+                self._check_locked(self._install(wheels, target, folder), "download the pip packages")
 
     def cached_size(self, stack: Stack, packages: Sequence[PipPackage]) -> int | None:
         """What the wheels take when unpacked, if uv's cache has them all."""
@@ -125,7 +164,7 @@ class Pip:
                 result = self._install(packages, [*into, "--no-build-isolation", *offline], folder)
                 if not result.ok and not wheels and any(not each.filename.endswith(".whl") for each in packages):
                     result = self._install(packages, into, folder)
-                self._check(result, "install the pip packages")
+                (self._check if wheels else self._check_locked)(result, "install the pip packages")
 
     def forget(self, names: Sequence[str]) -> None:
         """Take these packages out of uv's cache."""
@@ -145,7 +184,47 @@ class Pip:
 
     def _run(self, arguments: Sequence[str | Path], folder: Path) -> process.Result:
         index = [option for option in self._index if option not in arguments]
-        return self.log.run([self._uv, "pip", *arguments, *index], env=self._environment, cwd=folder)
+        as_named = "--offline" in arguments or self._order == pipconfig.index_order(self._environment)
+        ordered = {} if as_named else {"UV_INDEX": " ".join(self._order)}
+        return self.log.run([self._uv, "pip", *arguments, *index], env=self._environment | ordered, cwd=folder)
+
+    @cached_property
+    def _order(self) -> list[str]:
+        """The indexes, private ones first: people name theirs as the main index as often as they name it an extra."""
+        named = pipconfig.index_order(self._environment)
+        if self._index or sum(index.startswith(("http://", "https://")) for index in named) < 2:
+            return named
+        usual = pipconfig.index_order(pipconfig.uv_environment(os.environ, self._network))
+        return indexes.private_first(named, usual[-1] if usual else None, self.network)
+
+    def _own_files(self, stack: Stack, names: set[str]) -> dict[str, indexes.Files]:
+        """What the settings' private indexes and folders have of these packages.
+
+        TensorFlow's own needs are known to be public, and many an index holds an old copy of some.
+        """
+        given = {name: list(map(with_escaped_login, value.split())) for name, value in self.settings}
+        has_default = self._environment.keys() & {"UV_DEFAULT_INDEX", "UV_INDEX_URL"}
+        before_public = self._order[:-1] if has_default else self._order
+        named = () if self._index else (*given.get("extra-index-url", ()), *given.get("index-url", ()))
+        private, links = [index for index in named if index in before_public], given.get("find-links", [])
+        if not private and not links:
+            return {}
+        tested = (datafiles.ENVSPECS / "pins" / stack.platform).glob("*.txt")
+        public = {package_name(pin) for file in tested for pin in file.read_text(encoding="utf-8").splitlines()}
+        return indexes.offered(names - public, private, links, self.network)
+
+    def _check_locked(self, result: process.Result, doing: str) -> None:
+        """Every file is chosen by now, so one that isn't there, or is another, may be on an index that isn't named."""
+        try:
+            self._check(result, doing)
+        except GpuenvError as error:
+            if error.code == "unsolvable":
+                quoted = error.message.partition("\n")[2]
+                message = f"Couldn't {doing}: the package index doesn't have one that the lock names.\n{quoted}"
+                raise GpuenvError("not-found", message, f"{_OWN_INDEX_HINT}\nThe full log is {self.log.path}") from None
+            if error.code == "wrong-hash" and not self.settings:
+                error.hint = f"{_OWN_INDEX_HINT}\n{error.hint}"
+            raise
 
     def _check(self, result: process.Result, doing: str) -> None:
         if not result.ok:

@@ -92,6 +92,13 @@ def _under(settings: Mapping[str, str], variables: dict[str, str]) -> dict[str, 
     return variables
 
 
+def index_order(variables: Mapping[str, str]) -> list[str]:
+    """The indexes in `uv_environment`'s variables, as uv would try them. An unnamed default isn't among them."""
+    default = variables.get("UV_DEFAULT_INDEX") or variables.get("UV_INDEX_URL", "")
+    named = f"{variables.get('UV_INDEX', '')} {variables.get('UV_EXTRA_INDEX_URL', '')} {default}"
+    return list(dict.fromkeys(named.split()))
+
+
 def index_options(environ: Mapping[str, str], settings: Variables = ()) -> list[str]:
     """The settings for which uv has no variable."""
     given = dict(settings)
