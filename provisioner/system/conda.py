@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import json
 import os
 import re
 import shutil
 import time
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,14 +19,18 @@ from provisioner.errors import GpuenvError
 from provisioner.formats.failures import tool_failure, unread_indexes
 from provisioner.formats.secrets import without_credentials
 from provisioner.model import WINDOWS, CondaPackage, Stack
-from provisioner.system import certificates, condarc, files, process
-from provisioner.system.download import is_silent
+from provisioner.system import certificates, condarc, files, packagecache, process
+from provisioner.system.download import Network, download, is_silent
 from provisioner.system.findconda import kind_of
-from provisioner.system.folders import cache_folder, package_folder, scratch
+from provisioner.system.folders import cache_folder, package_folder, private_cache, scratch
 from provisioner.system.log import Log
 
 _NO_ROOM = 1 << 20
 _ATTEMPTS = 3  # at a solve, each with the tool's own retries, which may come with no pause
+# An env must outlive the cache.
+_NO_SOFTLINKS = {
+    f"{tool}_{key}": "false" for tool in ("CONDA", "MAMBA") for key in ("ALWAYS_SOFTLINK", "ALLOW_SOFTLINKS")
+}
 
 
 @dataclass(frozen=True)
@@ -46,12 +51,17 @@ class Conda:
         config = _json(result.stdout)
         if not result.ok or not config:
             raise tool_failure(f"read {self.kind}'s settings", result.stderr, result.tail(6), str(log.path))
+        if condarc.MASK in str(config.get("channels")) and self.kind == "conda":
+            sources = process.run([executable, "config", "--show-sources", "--json"], env=self._environment())
+            config["channels"] = condarc.unmasked(config["channels"], _json(sources.stdout))
         self.settings = condarc.settings(config, channels)
         self._variables = certificates.variables(os.environ, self.settings.network.ca_file)
         if self._variables and self.settings.network.verify and self.kind != "conda":  # mamba heeds only its own
             self._variables["MAMBA_SSL_VERIFY"] = self._variables["SSL_CERT_FILE"]
         self._variables["CONDA_REMOTE_READ_TIMEOUT_SECS"] = str(self.settings.network.timeout)
         self._users_caches = [Path(folder) for folder in config.get("pkgs_dirs") or ()]
+        # A setting that is marked #!final outranks the variables.
+        self._must_softlink = any(config.get(key) is True for key in ("always_softlink", "allow_softlinks"))
 
     def url(self, package: CondaPackage) -> str:
         return f"{self.settings.address(package.channel)}/{package.subdir}/{package.filename}"
@@ -63,8 +73,6 @@ class Conda:
         virtual = {
             "CONDA_OVERRIDE_CUDA": f"{stack.cuda.partition('.')[0]}.99" if stack.cuda else "",
             "CONDA_OVERRIDE_ARCHSPEC": "x86_64",
-            # conda gives addresses and hashes only for what isn't in its cache, so this one stays empty.
-            "CONDA_PKGS_DIRS": str(cache_folder() / "solve" / f"{self.kind}-{source:08x}"),
         }
         if stack.platform == WINDOWS:
             virtual["CONDA_OVERRIDE_WIN"] = "10"
@@ -72,10 +80,14 @@ class Conda:
             virtual |= {"CONDA_OVERRIDE_GLIBC": stack.glibc or "2.17", "CONDA_OVERRIDE_LINUX": "3.10"}
         with scratch() as folder:
             command = [str(self.executable), "create", "--dry-run", "--json", "--yes", "--prefix", str(folder / "env")]
-            command += ["--no-pin", "--platform", stack.platform, *self._channels(stack), *stack.conda, *extra]
+            channels, variables = self._channels(stack, folder)
+            command += ["--no-pin", "--platform", stack.platform, *channels, *stack.conda, *extra]
+            # conda gives addresses and hashes only for what isn't in its cache, so this one holds only indexes.
+            # The tool notes each one's address there, with any token.
+            variables["CONDA_PKGS_DIRS"] = str((private_cache("solve") or folder) / f"{self.kind}-{source:08x}")
             for attempt in range(1, _ATTEMPTS + 1):
                 try:
-                    answer = self._dry_run(command, self._environment(virtual), folder, stack)
+                    answer = self._dry_run(command, self._environment(virtual | variables), folder, stack)
                     break
                 except GpuenvError as error:
                     if error.code != "network" or attempt == _ATTEMPTS:
@@ -95,27 +107,52 @@ class Conda:
         # R's reticulate finds conda by the env's first `create` line.
         began = f"==> {time.strftime('%Y-%m-%d %H:%M:%S')} <==\n# cmd: {self.executable} create --prefix {prefix}\n"
         files.write(prefix / "conda-meta/history", began)
+        if not offline:
+            self._fetch([package for package in packages if not packagecache.is_ready(package)])
         with scratch() as folder:
-            explicit = folder / "explicit.txt"
             # A package in the cache needs no password, and the tool would copy one into conda-meta.
-            urls = [without_credentials(self.url(each)) if offline else self.url(each) for each in packages]
-            lines = [f"{url}#{package.sha256}" for url, package in zip(urls, packages, strict=True)]
-            explicit.write_text("\n".join(["@EXPLICIT", *lines, ""]), encoding="utf-8")
-            command = [str(self.executable), "install", "--yes", "--quiet", f"--prefix={prefix}", f"--file={explicit}"]
-            # Without these, Anaconda's conda asks for consent to channels that aren't used.
-            command += ["--override-channels", "--channel", "conda-forge", *(["--offline"] if offline else [])]
-            command += [] if self.kind == "conda" else ["--no-pyc"]
-            # Nothing is solved, so the tool needn't ask the driver or Windows for their versions, which can fail.
-            cache = {"CONDA_PKGS_DIRS": str(package_folder()), "CONDA_OVERRIDE_CUDA": "99", "CONDA_OVERRIDE_WIN": "10"}
-            result = self.log.run(command, env=self._environment(cache), cwd=folder)
+            urls = {package: without_credentials(self.url(package)) for package in packages}
+            options = ["--offline", *([] if self.kind == "conda" else ["--no-pyc"])]
+            result = self._install(prefix, urls, options, package_folder(), folder)
         absent = [
             p.name for p in packages if not (prefix / "conda-meta" / f"{p.name}-{p.version}-{p.build}.json").exists()
         ]
         if not result.ok or absent:
             lines = [*result.tail(10)] if not result.ok else [f"It left out {', '.join(absent)}."]
             raise tool_failure("install the conda packages", result.stdout + result.stderr, lines, str(self.log.path))
-        if any(self.url(each) != without_credentials(self.url(each)) for each in packages):
-            _strip_logins(prefix)
+        if self._must_softlink:
+            _copy_in_softlinked(prefix)
+
+    def _fetch(self, packages: Sequence[CondaPackage]) -> None:
+        """Have the tool download into a private cache, since it records each address with its token."""
+        if not packages:
+            return
+        with scratch() as folder:
+            files.write(folder / "env/conda-meta/history", "")
+            urls = {package: self.url(package) for package in packages}
+            result = self._install(folder / "env", urls, ["--download-only"], folder / "pkgs", folder)
+            for package, url in urls.items():
+                found = (cache.glob(f"**/{package.filename}") for cache in (folder / "pkgs", *self._users_caches))
+                archive = next(itertools.chain.from_iterable(found), None)
+                if not result.ok or archive is None:
+                    output, lines = result.stdout + result.stderr, result.tail(10)
+                    raise tool_failure("download the conda packages", output, lines, str(self.log.path))
+                with packagecache.locked(package):
+                    download(archive.as_uri(), package_folder() / package.filename, package.sha256, Network())
+                packagecache.fetch(package, url, self.settings.network, self.log)
+
+    def _install(
+        self, prefix: Path, urls: Mapping[CondaPackage, str], options: Sequence[str], cache: Path, folder: Path
+    ) -> process.Result:
+        explicit = folder / "explicit.txt"
+        lines = [f"{url}#{package.sha256}" for package, url in urls.items()]
+        explicit.write_text("\n".join(["@EXPLICIT", *lines, ""]), encoding="utf-8")
+        command = [str(self.executable), "install", "--yes", "--quiet", f"--prefix={prefix}", f"--file={explicit}"]
+        # Without these, Anaconda's conda asks for consent to channels that aren't used.
+        command += ["--override-channels", "--channel", "conda-forge", *options]
+        # Nothing is solved, so the tool needn't ask the driver or Windows for their versions, which can fail.
+        variables = {"CONDA_PKGS_DIRS": str(cache), "CONDA_OVERRIDE_CUDA": "99", "CONDA_OVERRIDE_WIN": "10"}
+        return self.log.run(command, env=self._environment(variables | self._logins(urls.values(), folder)), cwd=folder)
 
     def _dry_run(self, command: list[str], env: dict[str, str], folder: Path, stack: Stack) -> dict[str, Any]:
         doing, network, log = "choose the conda packages", self.settings.network, str(self.log.path)
@@ -172,8 +209,17 @@ class Conda:
             "Run `conda clean --all`, then the same command again.",
         )
 
-    def _channels(self, stack: Stack) -> list[str]:
-        return ["--override-channels", *(f"--channel={self.settings.addresses.get(c, c)}" for c in stack.channels)]
+    def _channels(self, stack: Stack, folder: Path) -> tuple[list[str], dict[str, str]]:
+        """The options and the variables that name the stack's channels. An address with a secret is in neither."""
+        given = {name: self.settings.address(name) for name in stack.channels if name in self.settings.addresses}
+        secret = {name: address for name, address in given.items() if without_credentials(address) != address}
+        words = [name if name in secret else given.get(name, name) for name in stack.channels]
+        options = ["--override-channels", *(f"--channel={word}" for word in words)]
+        logins = self._logins(map(self.settings.address, stack.channels), folder)
+        return options, logins | (condarc.naming(secret, folder) if secret else {})
+
+    def _logins(self, addresses: Iterable[str], folder: Path) -> dict[str, str]:
+        return condarc.token_logins(addresses, folder) if self.kind == "conda" else {}
 
     def _package(self, record: Any, stack: Stack) -> CondaPackage:
         address, subdir, _ = record["url"].rsplit("/", 2)
@@ -197,10 +243,12 @@ class Conda:
     def _environment(self, extra: dict[str, str] | None = None) -> dict[str, str]:
         inherited = {key: value for key, value in os.environ.items() if key not in ("PYTHONHOME", "PYTHONPATH")}
         inherited.pop("MAMBA_PKGS_DIRS", None)
+        inherited.pop("CONDA_SOFTLINK", None)  # conda refuses a setting under both of its names
         return {
             **inherited,
             "NO_COLOR": "1",
             "CONDA_NOTIFY_OUTDATED_CONDA": "false",
+            **_NO_SOFTLINKS,
             **self._variables,
             **(extra or {}),
         }
@@ -212,11 +260,14 @@ def _after_warnings(stderr: str) -> str:
     return stderr[start.start() :] if start else stderr
 
 
-def _strip_logins(prefix: Path) -> None:
-    """The tool copies the address that it downloaded from into the env."""
-    for file in (prefix / "conda-meta/history", *prefix.glob("conda-meta/*.json")):
-        text = file.read_bytes().decode("utf-8", "surrogateescape")
-        files.write(file, re.sub(r'https?://[^\s"]+', lambda url: without_credentials(url[0]), text))
+def _copy_in_softlinked(prefix: Path) -> None:
+    """Replace each symbolic link into the package cache with the file itself."""
+    cache = package_folder().resolve()
+    for link in [path for path in prefix.rglob("*") if path.is_symlink()]:
+        source = link.parent / link.readlink()
+        if source.parent.resolve().is_relative_to(cache):
+            link.unlink()
+            shutil.copy2(source, link)
 
 
 def _json(text: str) -> dict[str, Any]:

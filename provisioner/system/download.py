@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote_to_bytes, urlsplit
 
 from provisioner.errors import GpuenvError
 from provisioner.formats.failures import CERTIFICATE_HINT, NETWORK_HINT
@@ -122,6 +122,8 @@ def is_silent(url: str, network: Network) -> bool:
 def _asking(method: str, url: str, network: Network, start: int = 0) -> Iterator[requests.Response]:
     headers = {"Accept-Encoding": "identity", **({"Range": f"bytes={start}-"} if start else {})}
     options: dict[str, Any] = {"timeout": network.timeout, "proxies": dict(network.proxies), "verify": network.verify}
+    if (parts := urlsplit(url)).username:  # requests by itself sends no token that lacks a password
+        options["auth"] = (unquote_to_bytes(parts.username), unquote_to_bytes(parts.password or ""))
     with _session(network) as session, session.request(method, url, headers=headers, stream=True, **options) as answer:
         yield answer
 

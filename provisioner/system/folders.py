@@ -31,6 +31,17 @@ def package_folder() -> Path:
     return Path(os.path.abspath(os.path.expanduser(chosen))) if chosen else cache_folder() / "pkgs"
 
 
+def private_cache(name: str) -> Path | None:
+    """A folder in the cache that only this account can enter. None if another account has made it its own."""
+    folder = cache_folder() / name
+    try:
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        folder.chmod(0o700)
+    except PermissionError:
+        return None
+    return folder
+
+
 def envs_folder() -> Path:
     """Holds named envs. conda looks there too, so `conda activate NAME` works."""
     return (home_folder() if os.environ.get("GPUENV_HOME") else Path.home() / ".conda") / "envs"
