@@ -20,7 +20,7 @@ from provisioner.model import WINDOWS, CondaPackage, Finding, Lock, LockedStack,
 from provisioner.operations.create import tools
 from provisioner.operations.locks import read_lock
 from provisioner.operations.solve import solve
-from provisioner.system import archive, datafiles, selfpack, store, together
+from provisioner.system import archive, bundlestate, datafiles, selfpack, store, together
 from provisioner.system.conda import Conda
 from provisioner.system.log import Log, Progress, silent
 from provisioner.system.pip import Pip
@@ -55,8 +55,12 @@ def bundle(
     micromamba = datafiles.load("micromamba.yaml")["version"]
     recipe = hashlib.sha256(text + micromamba.encode() + wheel).hexdigest()
     findings = tuple(_source_packages(lock))
-    if _is_current(file, recipe):
+    stamp = _stamp(file)
+    if _replaceable(file) == recipe:
         return Bundled(file, lock, file.stat().st_size, False, findings)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    if not os.access(file.parent, os.W_OK):
+        raise GpuenvError("not-writable", f"Can't write in {file.parent}.", "Give another file after -o.")
 
     log = Log("bundle", progress, detail)
     conda, pip = tools(log, conda_exe, channels)
@@ -79,6 +83,8 @@ def bundle(
     layout.check_names((member.name for member in members), str(file))
     log.say(f"Writing {file} ({sum(member.size for member in members) // 10**6} MB)")
     contents: dict[str, bytes | Path] = {**made, **{layout.name_of(p): path for p, path in fetched.items()}}
+    if _stamp(file) != stamp:  # the downloads may have taken an hour
+        _replaceable(file)
     archive.write(file, Manifest(recipe, micromamba, tuple(members)), contents)
     return Bundled(file, lock, file.stat().st_size, True, findings)
 
@@ -92,22 +98,25 @@ def _for_platform(lock: Lock, platform: str | None) -> Lock:
     return replace(lock, stacks=stacks)
 
 
-def _is_current(file: Path, recipe: str) -> bool:
-    """A place that gpuenv can't or mustn't write to is refused now, before the downloads."""
-    if file.exists() and not (file.is_file() and (archive.is_bundle(file) or not file.stat().st_size)):
+def _replaceable(file: Path) -> str | None:
+    """Refuse a file that may hold anything of the user's. Returns the recipe of a whole bundle."""
+    if not file.exists() or (file.is_file() and not file.stat().st_size):
+        return None
+    if not (file.is_file() and archive.is_bundle(file)):
         raise bad_input("file-exists", f"{file} exists, and isn't a gpuenv bundle.", "Give another file after -o.")
-    try:
-        with archive.Bundle(file) as old:
-            if old.manifest.recipe == recipe:
-                old.check()
-                return True
-    except GpuenvError as error:
-        if error.code == "newer-format":
-            raise
-    file.parent.mkdir(parents=True, exist_ok=True)
-    if not os.access(file.parent, os.W_OK):
-        raise GpuenvError("not-writable", f"Can't write in {file.parent}.", "Give another file after -o.")
-    return False
+    state = bundlestate.state_of(file)
+    if state.changes:
+        more = f"; and {len(state.changes) - 5} more" if len(state.changes) > 5 else ""
+        raise bad_input(
+            "file-exists",
+            f"{file} is a bundle, but it may hold work of yours: {'; '.join(state.changes[:5])}{more}.",
+            "Nothing was changed. Give another file after -o, or move or delete this one.",
+        )
+    return state.recipe
+
+
+def _stamp(file: Path) -> tuple[int, int] | None:
+    return (file.stat().st_size, file.stat().st_mtime_ns) if file.exists() else None
 
 
 def _source_packages(lock: Lock) -> Iterator[Finding]:

@@ -24,7 +24,7 @@ from provisioner.system.download import sha256_of
 from provisioner.system.folders import cache_folder
 
 _CHUNK = 1 << 20
-_UNREADABLE = (OSError, EOFError, ValueError, OverflowError, RuntimeError, zipfile.BadZipFile, zlib.error)
+UNREADABLE = (OSError, EOFError, ValueError, OverflowError, RuntimeError, zipfile.BadZipFile, zlib.error)
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # someone may have zipped the folder again
 
 
@@ -88,7 +88,7 @@ class Bundle:
             raise bad_input("unreadable-file", f"Can't read the bundle {self.path}.", hint)
         try:
             self._zip = zipfile.ZipFile(self.path)
-        except _UNREADABLE:
+        except UNREADABLE:
             if is_bundle(self.path):
                 raise self._damaged("its end is missing or unreadable, as after a copy that was cut short") from None
             raise _not_a_bundle(self.path) from None
@@ -139,7 +139,7 @@ class Bundle:
                     if (limit := limit - len(chunk)) < 0:
                         raise self._damaged(f"{name} is too large")
                     yield chunk
-        except (*_UNREADABLE, KeyError):
+        except (*UNREADABLE, KeyError):
             raise self._damaged(f"{name} can't be read, or isn't the expected file") from None
 
     def _damaged(self, why: str) -> GpuenvError:
