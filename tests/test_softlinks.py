@@ -1,7 +1,6 @@
 """An env outlives the cache, whatever conda's settings say of symbolic links."""
 
 import shutil
-import subprocess
 import tempfile
 from pathlib import Path
 
@@ -41,10 +40,10 @@ def test_an_env_works_without_the_cache(way, kind, tools, mirror, tmp_path, monk
         monkeypatch.setenv(name, "true")
     if way.startswith("other-disk"):
         monkeypatch.setenv("GPUENV_CACHE", request.getfixturevalue("other_disk") + "/cache")
-    content = {"bin/greet": "#!/bin/sh\necho hello\n", "bin/hi": Path("greet")}
+    content = {"share/greet": "hello", "share/hi": Path("greet")}  # conda copies a program in any case
     tiny.conda_package(mirror.root / "conda/conda-forge", "greet", "1.0", content)
     packages = Conda(tools["micromamba"], Log("test")).solve(Stack(LINUX, *[None] * 4, conda=("greet",))).packages
     Conda(tools[kind], Log("test")).link(tmp_path / "env", packages)
     shutil.rmtree(cache_folder())
-    assert subprocess.run([tmp_path / "env/bin/hi"], capture_output=True, text=True).stdout == "hello\n"
-    assert (tmp_path / "env/bin/hi").readlink() == Path("greet")
+    assert (tmp_path / "env/share/hi").read_text() == "hello"
+    assert (tmp_path / "env/share/hi").readlink() == Path("greet")
