@@ -167,7 +167,6 @@ def test_short_json_saved_by_powershell(tmp_path):
         ('{"platform": "linux-64", "gpus": [], "avx": "no"}', "true or false"),
         ('{"platform": "linux-64", "gpus": [{"name": "a", "compute_capability": "x"}]}', "gpus[0].compute_capability"),
         ('{"platform": "linux-64",\n"gpus": [', "line 2"),
-        ('{"platform": "linux-64", "gpus": []}\n' * 2, "several machines"),
         pytest.param('{"gpus": ' + "[" * 100_000, "nested more than 20 deep", id="deep"),
     ],
 )

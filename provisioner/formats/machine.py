@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import dataclass
 from typing import Any, get_args
 
 from provisioner.errors import GpuenvError, bad_input
@@ -12,6 +13,15 @@ SCHEMA = 1
 _AGAIN = "Save it again on that machine: gpuenv detect --json > machine.json"
 _KINDS = {str: "text in quotes", int: "a whole number", bool: "true or false", list: "a list", dict: "an object"}
 _DOTTED = r"[0-9]{1,4}(\.[0-9]{1,4}){0,3}"
+
+
+@dataclass(frozen=True)
+class SavedPc:
+    """One of the PCs in a file."""
+
+    machine: Machine
+    host: str | None = None  # its name, if the file gives one
+    part: str | None = None  # what tells it from the file's others: that name, or else its number
 
 
 class _Invalid(Exception):

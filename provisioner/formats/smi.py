@@ -29,13 +29,20 @@ _CARD_CELL = re.compile(r"(?:NVIDIA|GeForce|Tesla|Quadro|TITAN|GRID) [\w ()./-]{
 _FIELD = re.compile(r"[a-z_][a-z_.0-9]{1,60}(?: \[[^\]]{1,8}\])?")
 _WINDOWS_MARK = re.compile(r"TCC/WDDM|Driver-Model|\b(?:WDDM|TCC|MCDM)\*? ?\||Current ?: (?:WDDM|TCC)|<current_dm>[WT]")
 _LINUX_MARK = re.compile(r"Persistence-M|Persistence Mode ?: (?:En|Dis)abled|<persistence_mode>(?:En|Dis)")
+_LOST_CARD = "Unable to determine the device handle"  # the other cards are listed all the same
 _COMPLAINTS = (
     ("mismatch", r"Driver/library version mismatch"),
     ("missing", r"couldn.{1,3}t communicate with the NVIDIA driver|NVML: Driver Not Loaded"),
     ("missing", r"NVIDIA-SMI couldn.{1,3}t find (?:libnvidia-ml|nvml)"),
     ("missing", r"nvidia-smi.{0,3} (?:command not found|not found|is not recognized)|not found: nvidia-smi"),
-    ("failed", r"Failed to initialize NVML|Unable to determine the device handle|NVIDIA-SMI has failed"),
+    ("failed", r"Failed to initialize NVML|NVIDIA-SMI has failed"),
+    ("failed", _LOST_CARD),
     ("no-device", r"No devices (?:were )?found"),
+)
+_WHOLE_RUN = "|".join(pattern for _, pattern in _COMPLAINTS if pattern != _LOST_CARD)
+_START = re.compile(
+    rf"(?P<table>{_BANNER.pattern})|(?P<list>\bGPU 0: [^\n]{{2,80}}? \(UUID)"
+    rf"|(?P<details>NVSMI LOG|<nvidia_smi_log>)|(?P<complaint>(?i:{_WHOLE_RUN})[^\n]{{0,200}})"
 )
 
 
@@ -65,8 +72,7 @@ class Report:
 
 def parse(text: str) -> Report | None:
     """None if the text holds no nvidia-smi output. Of several tables, the last one with cards counts."""
-    text = re.sub(r"[^\S\n]+", " ", unicodedata.normalize("NFKC", _COLOUR.sub("", text))).replace("\u2502", "|")
-    text = re.sub(r" ?\n\s*", "\n", text)
+    text = re.sub(r" ?\n\s*", "\n", plain(text))
     section = _last_table(text)
     queried, queried_driver = _queried(text)
     printed = _listed(text) or _products(text) or _rows(section)
@@ -87,6 +93,26 @@ def parse(text: str) -> Report | None:
         "/usr/lib/wsl" in text or bool(tool and driver and tool != driver and driver.count(".") == 1)
     )
     return Report(tuple(gpus), driver, _first(_CUDA, section), platform, wsl, complaint, evidence)
+
+
+def without_colours(text: str) -> str:
+    """The text without a terminal's escapes and the invisible characters that pasting leaves."""
+    return _COLOUR.sub("", text)
+
+
+def plain(text: str) -> str:
+    """The text without colours and with single spaces, on the same lines."""
+    return re.sub(r"[^\S\n]+", " ", unicodedata.normalize("NFKC", without_colours(text))).replace("\u2502", "|")
+
+
+def starts(text: str) -> list[tuple[int, str]]:
+    """Where each run of nvidia-smi starts in plain text, and its kind: "table", "list", "details" or "complaint"."""
+    return [(match.start(), str(match.lastgroup)) for match in _START.finditer(text)]
+
+
+def is_card(text: str) -> bool:
+    """Whether this is a card's name as nvidia-smi would print it."""
+    return bool(_CARD_CELL.fullmatch(text))
 
 
 def _first(pattern: re.Pattern[str], text: str) -> str | None:

@@ -2,21 +2,30 @@
 
 from __future__ import annotations
 
-import json
-import re
-import unicodedata
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from provisioner.decide import cards, driverstate
 from provisioner.errors import bad_input
-from provisioner.formats import machine as machine_format
-from provisioner.formats import smi
-from provisioner.formats.yamlfile import MAX_DEPTH, depth_of
-from provisioner.model import LINUX, PLATFORMS, WINDOWS, Machine
+from provisioner.formats import saved
+from provisioner.formats.described import parse_driver, parse_platform
+from provisioner.formats.machine import SavedPc
+from provisioner.model import LINUX, PLATFORMS, Machine
 from provisioner.system import detect as system
 from provisioner.system import files, hardware
+
+__all__ = [
+    "detect",
+    "file_and_part",
+    "parse_driver",
+    "parse_machine",
+    "parse_platform",
+    "read_machine",
+    "read_saved",
+    "target",
+]
 
 
 def detect() -> Machine:
@@ -25,33 +34,62 @@ def detect() -> Machine:
 
 
 def read_machine(path: str | Path) -> Machine:
-    """The machine in a file of saved nvidia-smi output or `detect --json`. "-" is standard input."""
-    return parse_machine(files.read_text(path), "standard input" if str(path) == "-" else str(path))
+    """The one machine in a file that `read_saved` reads. Of several different ones, the path must pick one."""
+    return _only(read_saved(path), _source(path))
 
 
 def parse_machine(text: str, source: str) -> Machine:
     """Like read_machine, for text. `source` names it in errors."""
-    start = re.search(r'^[ \t\ufeff]*(\{)\s{0,100}["\u201c\']', text, re.M)  # a prompt may have been saved with it
-    report = smi.parse(text)
-    if start and (report is None or '"gpus"' in text or '"schema"' in text):
-        machine = machine_format.from_json(_json_at(text, start.start(1), source), source)
-    elif report:
-        platform = report.platform or _usual_platform()
-        findings = report.findings(platform)
-        if not report.gpus and not findings:
-            raise bad_input(
-                "bad-machine-file",
-                f"{source} shows driver {report.driver}, but not the lines that name the cards.",
-                f"Save all that nvidia-smi prints, or give --gpu NAME --driver {report.driver}.",
-            )
-        machine = Machine(platform, report.gpus, report.driver, report.cuda, wsl=report.wsl, findings=findings)
-    else:
+    return _only(_parse(text, source), source)
+
+
+def read_saved(path: str | Path) -> list[SavedPc]:
+    """The PCs in a sheet, or in saved nvidia-smi or `detect --json` output.
+
+    "-" is standard input, and FILE#NAME is one of a file's PCs.
+    """
+    file, part = file_and_part(str(path))
+    found = _parse(files.read_text(file), _source(file))
+    if part is None:
+        return found
+    if chosen := [pc for pc in found if (pc.part or "1").casefold() == part.casefold()]:
+        return chosen
+    raise bad_input("no-such-pc", f"{file} has no PC called {part!r}.", f"It has {_parts(found)}.")
+
+
+def file_and_part(place: str) -> tuple[str, str | None]:
+    """Splits FILE#NAME. Either may have a # of its own."""
+    if not os.path.exists(place):
+        for at in reversed([at for at, sign in enumerate(place) if sign == "#"]):
+            if os.path.isfile(place[:at]):
+                return place[:at], place[at + 1 :]
+    return place, None
+
+
+def _source(path: str | Path) -> str:
+    return "standard input" if str(path) == "-" else str(path)
+
+
+def _parse(text: str, source: str) -> list[SavedPc]:
+    return [
+        replace(pc, machine=replace(pc.machine, gpus=system.with_capabilities(pc.machine.gpus)))
+        for pc in saved.parse(text, source, system.card_table(), _usual_platform())
+    ]
+
+
+def _only(found: list[SavedPc], source: str) -> Machine:
+    if len({pc.machine for pc in found}) > 1:
+        file = "FILE" if source == _source("-") else source
         raise bad_input(
-            "bad-machine-file",
-            f"{source} holds neither nvidia-smi's output nor gpuenv's." if text.strip() else f"{source} is empty.",
-            "On that machine, run `nvidia-smi > machine.txt` or `gpuenv detect --json > machine.json`.",
+            "several-machines",
+            f"{source} holds {len(found)} PCs that differ ({_parts(found)}), and this command is for one.",
+            f'Pick one by giving the file as "{file}#{found[0].part}". `gpuenv fleet` takes them all.',
         )
-    return replace(machine, gpus=system.with_capabilities(machine.gpus))
+    return found[0].machine
+
+
+def _parts(found: list[SavedPc]) -> str:
+    return ", ".join(pc.part or "1" for pc in found[:10]) + ", ..." * (len(found) > 10)
 
 
 def target(
@@ -86,52 +124,7 @@ def target(
     return machine
 
 
-def parse_driver(text: str) -> str:
-    """A driver's release as nvidia-smi gives it, from that form or from Windows Device Manager's."""
-    typed = unicodedata.normalize("NFKC", text).strip().lower().replace(",", ".")
-    if windows := re.fullmatch(r"[0-9]{1,2}\.[0-9]{1,2}\.1([0-9])\.([0-9]{1,4})", typed):
-        digits = windows[1] + windows[2].zfill(4)  # 31.0.15.3623 ends in 5 3623
-        return f"{digits[:3]}.{digits[3:]}"
-    if release := re.fullmatch(r"[rv]?([1-9][0-9]{2}(?:\.[0-9]{1,3}){0,2})", typed):
-        return release[1]
-    like_cuda = " It looks like a CUDA version." if re.fullmatch(r"\d{1,2}\.\d", typed) else ""
-    raise bad_input(
-        "bad-driver",
-        f"{text[:60]!r} is not an NVIDIA driver's version.{like_cuda}",
-        'Give the "Driver Version" that nvidia-smi shows, such as 536.23, or Device Manager\'s, such as 31.0.15.3623.',
-    )
-
-
-def parse_platform(text: str) -> str:
-    typed = re.sub(r"[\s_-]", "", text.lower())
-    if re.fullmatch(r"(linux|wsl2?)(64|x64|x8664|amd64)?", typed):
-        return LINUX
-    if re.fullmatch(r"win(dows)?(10|11)?(64|x64|x8664|amd64)?", typed):
-        return WINDOWS
-    raise bad_input(
-        "bad-platform",
-        f"gpuenv can't make envs for the platform {text[:60]!r}.",
-        f"Give --platform {LINUX} (also for WSL2) or --platform {WINDOWS}.",
-    )
-
-
 def _usual_platform() -> str:
     """For a machine whose platform isn't given: this one's, but someone on a Mac is planning for Linux."""
     here = system.this_platform()
     return here if here in PLATFORMS else LINUX
-
-
-def _json_at(text: str, start: int, source: str) -> object:
-    too_much = f"its JSON is nested more than {MAX_DEPTH} deep, or a number in it is too long"
-    try:
-        data, end = json.JSONDecoder().raw_decode(text, start)
-    except json.JSONDecodeError as error:
-        why = f"its JSON is broken at line {error.lineno}, column {error.colno} ({error.msg})"
-        raise machine_format.not_a_machine(source, why) from None
-    except (ValueError, RecursionError):
-        raise machine_format.not_a_machine(source, too_much) from None
-    if depth_of(data) > MAX_DEPTH:
-        raise machine_format.not_a_machine(source, too_much)
-    if '"gpus"' in text[end:]:
-        raise machine_format.not_a_machine(source, "it holds several machines, and each needs a file of its own")
-    return data

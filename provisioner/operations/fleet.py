@@ -16,7 +16,7 @@ from provisioner.errors import GpuenvError, bad_input
 from provisioner.formats import spec as spec_format
 from provisioner.formats.spec import Entry, Spec
 from provisioner.model import LINUX, PLATFORMS, Capability, Machine, faults
-from provisioner.operations.machines import read_pcs
+from provisioner.operations.machines import place_of, read_pcs
 from provisioner.operations.spec import Lab, card_named, read_spec, request_for
 from provisioner.system import generated
 
@@ -46,6 +46,9 @@ def fleet(
         raise bad_input("no-machines", "No machines were given.", hint)
     request, notes = request_for(lab.spec, request or Request(), Machine(LINUX))
     room = cover(request, pcs, catalog.load())
+    if output and (broken := next((pc for pc in pcs if not pc.file and faults(pc.machine.findings)), None)):
+        message = f"{broken.name} has a broken driver, and a spec can't point to standard input for that."
+        raise bad_input("bad-machine-file", message, "Save the input as a file, and give that.")
     folder = Path(output).parent if output else Path()
     pinned = replace(request, tensorflow=request.tensorflow or one_version(room), profiles=room.stacks[0].profiles)
     entries = tuple(_entry(seat.pc, folder) for seat in room.seats if seat.pc.machine.platform in PLATFORMS)
@@ -62,7 +65,7 @@ def _entry(pc: Pc, folder: Path) -> Entry:
         file = os.path.abspath(pc.file)
         with contextlib.suppress(ValueError):  # on another drive
             file = os.path.relpath(file, folder)
-        return Entry(pc.name, Path(file).as_posix(), machine.platform)
+        return Entry(pc.name, place_of(pc, Path(file).as_posix()), machine.platform)
     if None in cards:
         hint = "Save it as a file, and give that."
         raise bad_input("unknown-gpu", "The machine on standard input has a card that gpuenv doesn't know.", hint)

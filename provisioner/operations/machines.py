@@ -6,32 +6,48 @@ import glob
 import os
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from provisioner.decide.fleet import Pc
 from provisioner.errors import GpuenvError, bad_input
-from provisioner.operations.detect import read_machine
+from provisioner.operations.detect import file_and_part, read_saved
 
 _NOT_MACHINES = (".yml", ".yaml", ".lock", ".md", ".ini", ".db", ".zip", ".toml")
 _SHOWN = 10
 
 
 def read_pcs(places: Iterable[str], base: Path = Path()) -> list[Pc]:
-    """Each place is a file, a folder of them, or a pattern, which cmd.exe doesn't expand. All bad files are named."""
+    """Every PC in these places. All bad files are named.
+
+    A place is a file, FILE#NAME, a folder, or a pattern, which cmd.exe doesn't expand.
+    """
     paths = list({os.path.abspath(path): path for place in places for path in _files(place, base)}.values())
-    stems = Counter(Path(path).stem for path in paths)
-    pcs, errors = [], []
+    stems = Counter(Path(file).stem for file in {file_and_part(path)[0] for path in paths})
+    found: dict[tuple[str, str | None], Pc] = {}
+    errors = []
     for path in paths:
-        name = Path(path).stem if stems[Path(path).stem] == 1 else path
+        file = file_and_part(path)[0]
+        title = Path(file).stem if stems[Path(file).stem] == 1 else file
         try:
-            pcs.append(Pc(name, read_machine(path), None if path == "-" else path))
+            for each in read_saved(path):
+                name = each.part if each.host else f"{title}-{each.part}" if each.part else title
+                found[os.path.abspath(file), each.part] = Pc(
+                    name or title, each.machine, None if file == "-" else file, each.part
+                )
         except GpuenvError as error:
             errors.append(error)
     if errors:
         lines = [error.message for error in errors[:_SHOWN]]
         lines += [f"{len(errors) - _SHOWN} more files can't be read."] if len(errors) > _SHOWN else []
         raise bad_input(errors[0].code, "\n".join(lines), errors[0].hint)
-    return pcs
+    names = Counter(pc.name for pc in found.values())
+    return [replace(pc, name=place_of(pc)) if pc.part and names[pc.name] > 1 else pc for pc in found.values()]
+
+
+def place_of(pc: Pc, file: str | None = None) -> str:
+    """The place that `read_pcs` reads as this PC alone. `file` is another path to its file."""
+    return f"{file or pc.file or '-'}{f'#{pc.part}' if pc.part else ''}"
 
 
 def _files(place: str, base: Path) -> list[str]:
@@ -41,7 +57,7 @@ def _files(place: str, base: Path) -> list[str]:
     if os.path.isdir(path):
         names = [name for name in os.listdir(path) if name[0] != "." and not name.lower().endswith(_NOT_MACHINES)]
         found = [os.path.join(path, name) for name in names]
-    elif not os.path.exists(path) and any(sign in place for sign in "*?["):
+    elif not os.path.exists(file_and_part(path)[0]) and any(sign in place for sign in "*?["):
         found = [str(base / name) for name in glob.glob(os.path.expanduser(place), root_dir=base)]
     else:
         return [path]
