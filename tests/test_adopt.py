@@ -1,14 +1,19 @@
+import os
+import shutil
 import subprocess
 import sys
+import sysconfig
 import venv
+from pathlib import Path
 
 import pytest
 import uv
 
 from tests import tiny
+from tests.doctor_support import cudnn, distribution, foreign_env, toolkit
 from tests.real import environment, gpus_seen, stale_cudnn, workspace
-from tests.support import answer, codes, gpuenv
-from tests.toy_env import output, put
+from tests.support import answer, codes, gpuenv, simulated
+from tests.toy_env import PYTHON, SITE, output, put
 
 
 def snapshot(prefix):
@@ -69,6 +74,54 @@ def test_a_conda_env_is_adopted_by_name_and_never_replaced(mirror, tools, own_ho
     assert gpuenv("adopt", tiny.NAME, "--undo").returncode == 2
     answer("remove", "theirs", "--yes")
     assert (prefix / "bin/python").exists() and not (prefix / "gpuenv").exists()
+
+
+def base_python(root):
+    """A Python installation of its own, which borrows this one's standard library."""
+    standard = Path(sysconfig.get_path("stdlib"))
+    (root / SITE).mkdir(parents=True)
+    for entry in standard.iterdir():
+        if entry.name != "site-packages":
+            (root / f"lib/python{PYTHON}" / entry.name).symlink_to(entry)
+    for library in standard.parent.glob("libpython*"):
+        (root / "lib" / library.name).symlink_to(library)
+    (root / "bin").mkdir()
+    return shutil.copy(os.path.realpath(sys.executable), root / "bin/python3")
+
+
+@pytest.mark.parametrize("where", ["base", "user"])
+def test_tensorflow_and_cuda_are_found_where_the_envs_python_finds_them(where, tmp_path, own_home):
+    prefix = tmp_path / "venv"
+    output(base_python(tmp_path / "base"), "-m", "venv", "--without-pip", "--system-site-packages", prefix)
+    site = (tmp_path / "base" if where == "base" else own_home / ".local") / SITE
+    shutil.copytree(foreign_env(tmp_path / "model") / SITE, site, dirs_exist_ok=True)
+    cudnn(toolkit(site / "nvidia/all/lib", "10.1"), 7605)
+    adopted = answer("adopt", prefix, machine="rtx2060s")
+    assert (adopted["tensorflow"], codes(adopted)) == ("2.3.4", [])
+    code = "import tensorflow as tf; print(tf.config.experimental.list_physical_devices('GPU'))"
+    for python in (adopted["launcher"], prefix / "bin/python"):
+        assert output(*simulated("rtx2060s"), python, "-c", code) == "['GPU:0']"
+    assert answer("verify", prefix, "--level", "libraries", machine="rtx2060s")["ok"]
+    assert answer("doctor", prefix, machine="rtx2060s")["cause"] is None
+    assert answer("adopt", prefix, machine="rtx2060s")["changed"] is False
+
+
+def test_an_adopted_env_sees_what_it_saw_before(tmp_path, own_home):
+    prefix, user = tmp_path / "venv", own_home / ".local" / SITE
+    venv.create(prefix, symlinks=True, system_site_packages=True)
+    distribution(prefix / SITE, "tensorflow_cpu", "2.10.1")
+    distribution(user, "tensorflow", "2.15.1")
+    code = "import sys; print(sys.path)"
+    before = output(prefix / "bin/python", "-c", code)
+    adopted = answer("adopt", prefix)
+    assert str(user) in before and adopted["tensorflow"] == "2.10.1"
+    assert output(prefix / "bin/python", "-c", code) == output(adopted["launcher"], "-c", code) == before
+    assert gpuenv("run", prefix, "--", "python", "-c", code).stdout.strip() == before
+
+
+def test_an_isolated_venv_is_not_credited_with_the_users_tensorflow(tmp_path, own_home):
+    distribution(own_home / ".local" / SITE, "tensorflow", "2.15.1")
+    assert answer("adopt", plain_venv(tmp_path / "venv"))["tensorflow"] is None
 
 
 @pytest.mark.extended

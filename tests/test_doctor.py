@@ -364,15 +364,15 @@ def test_packages_beyond_the_caps(env, working):
     assert printed(result)[0].endswith("""/bin/python' -m pip install "h5py<3\"""")
 
 
-def test_user_site_leaks_until_the_env_is_adopted(env, working, own_home):
+def test_user_site_leaks_until_it_is_switched_off(env, working, own_home):
     config, user = env / "pyvenv.cfg", own_home / f".local/lib/python{PYTHON}/site-packages"
     config.write_text(config.read_text().replace("packages = false", "packages = true"))
     distribution(user, "keras", "2.4.3")
     distribution(user, "black", "22.1")
     result = json.loads(gpuenv("doctor", env, "--json", machine=CARD, env=working).stdout)
     assert finding(result, "user-site-leak")["evidence"] == [f"keras 2.4.3 in {user}"]
-    answer(*arguments(*printed(result, "user-site-leak")), machine=CARD)
-    assert "--user" not in gpuenv("doctor", env, machine=CARD, env=working).stdout
+    assert "PYTHONNOUSERSITE=1" in finding(result, "user-site-leak")["fix"]
+    assert "--user" not in gpuenv("doctor", env, machine=CARD, env=working | {"PYTHONNOUSERSITE": "1"}).stdout
 
 
 def test_each_part_of_cudnn_must_load(tmp_path):

@@ -8,8 +8,10 @@ import sys
 
 import pytest
 
+from provisioner.system.activate import install
 from tests import wine
 from tests.conda_tools import tool_env
+from tests.toy_env import put, toy_env
 
 pytestmark = pytest.mark.real
 
@@ -52,7 +54,7 @@ def pc():
 
 
 def make(pc, name):
-    """Python 3.8 with gpuenv's launchers, a package's activation script, and no TensorFlow."""
+    """Python 3.8 with gpuenv's launchers, a package's activation script, caps, and an empty TensorFlow."""
     with wine.once("python-3.8") as needed:
         if needed:
             wine.conda_env(wine.DRIVE / "python-3.8", "python=3.8")
@@ -61,6 +63,8 @@ def make(pc, name):
     shutil.copytree(wine.DRIVE / "python-3.8", prefix, ignore=unused, copy_function=os.link)
     (prefix / "Library/bin/libdevice.10.bc").write_text("bitcode")
     (prefix / "etc/conda/activate.d").mkdir(parents=True, exist_ok=True)
+    put(prefix / "gpuenv/constraints.txt", "numpy<3\n")
+    put(prefix / "Lib/site-packages/tensorflow/__init__.py")
     script = b"echo noise\r\nif defined CONDA_PREFIX set FROM_PACKAGE=yes\r\n"
     (prefix / "etc/conda/activate.d/package.bat").write_bytes(script)
     done = pc.run(wine.python(), "-c", INSTALL, prefix, "50% & more!")
@@ -178,15 +182,104 @@ def test_env_for_cmd(pc, ascii_prefix, prefix):
     assert "gpuenv run" in refused["hint"]
 
 
+def powershell(home, code, **given):
+    (script := home / "start.ps1").write_text(code)
+    tools = tool_env("powershell", "powershell")
+    variables = {"HOME": str(home), "LANG": "C.UTF-8", "DOTNET_ROOT": str(tools / "lib/dotnet"), **given}
+    variables |= {"PATH": f"{tools}/bin:/usr/bin:/bin", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
+    return subprocess.run([tools / "bin/pwsh", "-NoProfile", "-File", script], env=variables, capture_output=True)
+
+
 def test_env_for_powershell(pc, prefix):
     """Wine runs no PowerShell, so Linux's reads the code that gpuenv printed on Windows Python."""
     code = pc.gpuenv("env", prefix, "--shell", "powershell", binary=True).stdout.decode("ascii")
-    (script := pc.home / "start.ps1").write_text(f"{code}\n& '{sys.executable}' -c '{REPORT}'")
-    tools = tool_env("powershell", "powershell")
-    variables = {"HOME": str(pc.home), "LANG": "C.UTF-8", "DOTNET_ROOT": str(tools / "lib/dotnet")}
-    variables |= {"PATH": f"{tools}/bin:/usr/bin:/bin", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
-    done = subprocess.run([tools / "bin/pwsh", "-NoProfile", "-File", script], env=variables, capture_output=True)
+    done = powershell(pc.home, f"{code}\n& '{sys.executable}' -c '{REPORT}'")
     assert (done.returncode, done.stderr) == (0, b"")
     seen = json.loads(done.stdout)[1]
     assert seen["CONDA_PREFIX"] == seen["PATH"].split(";")[0] == wine.windows(prefix)
     assert (seen["GREETING"], seen["FROM_PACKAGE"]) == ("50% & more!", "yes")
+
+
+def test_condas_powershell_script_binds_the_caps_and_stops_in_a_copy(tmp_path):
+    prefix, other = tmp_path / "Jürgen's env", "file:///other/gpuenv/constraints.txt"
+    env = toy_env(prefix, conda=True)
+    caps = put(prefix / "gpuenv/constraints.txt").as_uri()
+    install(env)
+    shutil.copytree(prefix, tmp_path / "copy", symlinks=True)
+    (tmp_path / "alias").symlink_to(prefix)
+    show = '"$env:UV_CONSTRAINT|$env:PIP_CONSTRAINT"'
+    code = "".join(f". '{tmp_path / name}/etc/conda/activate.d/zz-gpuenv.ps1'; {show}\n" for name in ("copy", "alias"))
+    done = powershell(tmp_path, code, PIP_CONSTRAINT=f"/mine {other}")
+    assert done.stdout.decode().splitlines() == [f"|/mine {other}", f"{caps}|{caps} /mine"]
+    assert done.stderr.count(b"doctor --fix") == 1 and f"--fix '{tmp_path / 'copy'}'" in done.stderr.decode()
+
+
+@pytest.fixture(scope="module")
+def plain_prefix(pc):
+    """Wine's cmd would expand the %20 of a space in the caps' address."""
+    return make(pc, "plain")
+
+
+@pytest.mark.parametrize("own", ["", r"C:\mine.txt", r"file:///C:/other/gpuenv/constraints.txt C:\mine.txt"])
+def test_launchers_bind_the_caps(pc, plain_prefix, own):
+    caps = "file:///" + wine.windows(plain_prefix / "gpuenv/constraints.txt").replace("\\", "/")
+    variables = {"UV_CONSTRAINT": own, "PIP_CONSTRAINT": own}
+    for done in (  # with -S, since the hook would cover for them
+        bat(pc, plain_prefix, "-S", "-c", REPORT, env=variables),
+        pc.run(plain_prefix / "gpuenv/python.exe", "-S", "-c", REPORT, env=variables),
+    ):
+        seen = check_activated(done, plain_prefix)[1]
+        assert [seen.get(name) for name in variables] == ([rf"{caps} C:\mine.txt"] * 2 if own else [caps, None])
+
+
+def test_uv_reads_the_caps_in_an_awkward_folder(pc, prefix):
+    put(pc.home / "wanted.txt", "numpy>=3\n")
+    uv = wine.python().parent / "Scripts/uv.exe"
+    done = pc.run(
+        prefix / "gpuenv/run.exe", uv, "pip", "compile", "--no-index", "--python", wine.python(), "wanted.txt"
+    )
+    assert done.returncode == 1 and "numpy<3" in done.stderr, done.stderr
+
+
+@pytest.mark.parametrize("which", ["prefix", "plain_prefix"])
+def test_a_copy_stops_and_another_path_to_the_env_works(pc, which, request):
+    prefix = request.getfixturevalue(which)
+    copy = shutil.copytree(prefix, pc.home / f"copy of {which}", copy_function=os.link)
+    script = ("cmd", "/d", "/c", r".\zz-gpuenv.bat")
+    for done in (
+        bat(pc, copy, "-c", "print(1)"),
+        pc.run(copy / "gpuenv/python.exe", "-c", "print(1)"),
+        pc.run(copy / "python.exe", "-c", "import tensorflow; print(1)"),
+        pc.run(*script, cwd=copy / "etc/conda/activate.d"),
+    ):
+        assert done.returncode and not done.stdout
+        assert f'gpuenv doctor --fix "{wine.windows(copy)}"' in done.stderr
+    (alias := pc.home / f"alias of {which}").symlink_to(prefix)
+    put(pc.home / "by-alias.bat", f'@"{wine.windows(alias)}\\gpuenv\\python.bat" -c "import tensorflow; print(1)"')
+    for done in (
+        pc.run("cmd", "/d", "/c", "by-alias.bat"),
+        pc.run(alias / "gpuenv/python.exe", "-c", "import tensorflow; print(1)"),
+    ):
+        assert (done.returncode, done.stdout) == (0, "1\n"), done.stderr
+
+
+def test_a_copy_of_an_env_without_python_stops(pc):
+    (prefix := pc.home / "cuda").mkdir()
+    done = pc.run(wine.python(), "-c", INSTALL.replace('"2.3.4", "3.8"', "None, None"), prefix, "hello")
+    assert done.returncode == 0, done.stderr
+    shutil.copytree(prefix, pc.home / "cuda-copy")
+    (pc.home / "cuda-alias").symlink_to(prefix)
+    copy, alias = (pc.run("cmd", "/d", "/c", rf"cuda-{name}\gpuenv\run.bat", "echo", "1") for name in ("copy", "alias"))
+    assert (copy.returncode, copy.stdout) == (125, "") and "doctor --fix" in copy.stderr
+    assert (alias.returncode, alias.stdout, alias.stderr) == (0, "1\n", "")
+    assert not list(pc.home.glob("cuda*/gpuenv/*.tmp"))
+
+
+def test_the_hook_stops_on_a_refused_card(pc, plain_prefix):
+    def imported(machine, **variables):
+        return pc.run(plain_prefix / "python.exe", "-c", "import tensorflow", machine=machine, env=variables)
+
+    assert "can't use your GeForce RTX 3080" in imported("rtx3080").stderr
+    assert "can't use your NVIDIA GeForce RTX 3090" in imported("mixed", CUDA_VISIBLE_DEVICES="1").stderr
+    for done in (imported("rtx2060s"), imported("rtx3080", CUDA_VISIBLE_DEVICES="-1")):
+        assert (done.returncode, done.stderr) == (0, "")

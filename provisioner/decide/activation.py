@@ -6,6 +6,8 @@ import posixpath
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import PureWindowsPath
+from urllib.parse import quote
 
 from provisioner.errors import GpuenvError, bad_input
 from provisioner.model import HOME_FOLDER, WINDOWS, Env, Stack, Variables
@@ -14,9 +16,13 @@ LIBRARY_FOLDER = f"{HOME_FOLDER}/lib"
 CUDA_FOLDER = f"{HOME_FOLDER}/cuda"
 PTXAS = f"{CUDA_FOLDER}/bin/ptxas"
 PLAIN_PYTHON = f"{HOME_FOLDER}/bin/python"  # a conda env's Python, under a name that R doesn't take for conda's
+CAPS_FILE = f"{HOME_FOLDER}/constraints.txt"
+# Whether each is set even if the user hasn't. pip's would outrank pip.conf, which binds pip otherwise.
+CONSTRAINT_VARIABLES = {"UV_CONSTRAINT": True, "PIP_CONSTRAINT": False}
 ACTIVE = "GPUENV_ACTIVE"  # the prefix that has been activated
 XLA_MARK = "GPUENV_XLA_FLAG"  # the flag that gpuenv added, so that a nested start can tell it from the user's
 XLA_OPTION = "--xla_gpu_cuda_data_dir"
+MOVED = 125  # the exit status of a launcher whose env was moved or copied
 
 GPU_DEFAULTS = (("TF_FORCE_GPU_ALLOW_GROWTH", "true"), ("CUDA_CACHE_MAXSIZE", str(2**32 - 1)))
 _CONDA_WINDOWS_PATH = ("", "Library/mingw-w64/bin", "Library/usr/bin", "Library/bin", "Scripts", "bin")
@@ -41,7 +47,7 @@ class SharedLibrary:
 
 @dataclass(frozen=True)
 class Contents:
-    """What a prefix holds. Paths are relative to it, with forward slashes."""
+    """What a prefix holds. Paths have forward slashes, and are relative to it unless they lie outside."""
 
     venv: bool = False
     python: str | None = None
@@ -50,6 +56,7 @@ class Contents:
     cuda_files: tuple[tuple[str, str], ...] = ()  # (place in a CUDA toolkit, path)
     own_ptxas: bool = False  # whether a package has put one in bin/
     configured: Variables = ()  # by `conda env config vars`
+    has_caps: bool = False
 
 
 @dataclass(frozen=True)
@@ -62,7 +69,7 @@ class Activation:
     site_packages: str | None
     root_variable: str  # CONDA_PREFIX or VIRTUAL_ENV
     programs: tuple[str, ...]  # first on PATH
-    hook_programs: tuple[str, ...]  # those of them that TensorFlow itself needs
+    hook_programs: tuple[str, ...]  # the folders that TensorFlow itself needs there
     library_folder: str | None  # first on LD_LIBRARY_PATH
     configured: Variables  # conda's activation sets these by itself
     variables: Variables
@@ -70,6 +77,8 @@ class Activation:
     xla_flag: str | None
     preload: tuple[str, ...]  # each after those that it needs
     links: tuple[tuple[str, str], ...]  # (link, target); copies on Windows
+    caps: str  # the address of the env's constraints file, or "" if it has none
+    keeps_user_site: bool
 
     @property
     def windows(self) -> bool:
@@ -80,8 +89,13 @@ class Activation:
         return ";" if self.windows else ":"
 
     def path(self, relative: str) -> str:
-        whole = f"{self.prefix}/{relative}" if relative else self.prefix
+        whole = relative if is_outside(relative) else f"{self.prefix}/{relative}" if relative else self.prefix
         return whole.replace("/", "\\") if self.windows else whole
+
+
+def is_outside(path: str) -> bool:
+    """Whether one of Contents' paths is whole. An adopted env may take CUDA from its base Python or the user's site."""
+    return bool(PureWindowsPath(path).root)
 
 
 def activation(env: Env, contents: Contents) -> Activation:
@@ -102,15 +116,16 @@ def activation(env: Env, contents: Contents) -> Activation:
         # A folder that activate.d added to PATH would outlive `conda activate OTHER`, so ptxas goes in bin/.
         links += [("bin/ptxas", PTXAS)] if needed and not contents.own_ptxas else []
         links += [(PLAIN_PYTHON, contents.python)] if contents.python and not contents.venv else []
-    # An env without Python runs the user's own, which may need its `pip install --user` packages.
-    variables = {**({"PYTHONNOUSERSITE": "1"} if contents.python else {}), **dict(stack.variables)}
+    # An adopted env may need its `pip install --user` packages. So may the user's own Python, in an env without one.
+    keeps_user_site = env.adopted or not contents.python
+    variables = {**({} if keeps_user_site else {"PYTHONNOUSERSITE": "1"}), **dict(stack.variables)}
     return Activation(
         platform=stack.platform,
         prefix=env.prefix,
         python=contents.python,
         site_packages=contents.site_packages,
         root_variable="VIRTUAL_ENV" if contents.venv else "CONDA_PREFIX",
-        programs=tuple(dict.fromkeys((*own, *needed))),
+        programs=tuple(folder for folder in dict.fromkeys((*own, *needed)) if not is_outside(folder)),
         hook_programs=tuple(dict.fromkeys(needed)),
         library_folder=LIBRARY_FOLDER if stack.cuda and not windows else None,
         configured=tuple(pair for pair in contents.configured if not _variable_fault(*pair, stack.platform)),
@@ -119,6 +134,8 @@ def activation(env: Env, contents: Contents) -> Activation:
         xla_flag=xla_flag(f"{env.prefix}/{CUDA_FOLDER}", stack.platform) if tools else None,
         preload=_preload(stack, libraries) if stack.cuda else (),
         links=tuple(links),
+        caps=file_address(f"{env.prefix}/{CAPS_FILE}", stack.platform) if contents.has_caps else "",
+        keeps_user_site=keeps_user_site,
     )
 
 
@@ -142,7 +159,20 @@ def applied(activation: Activation, environment: Mapping[str, str]) -> dict[str,
         if XLA_OPTION not in flags and flags[:1] in ("", "-"):
             flags = f"{activation.xla_flag} {flags}" if flags else activation.xla_flag
         new.update({"XLA_FLAGS": flags, XLA_MARK: activation.xla_flag})
+    for name, always in CONSTRAINT_VARIABLES.items() if activation.python else ():
+        value = new.get(name, environment.get(name, ""))
+        if value or (always and activation.caps):
+            own = [word for word in value.split(" ") if not re.fullmatch(f"file:.*/{CAPS_FILE}", word)]
+            new[name] = " ".join(filter(None, (activation.caps, *own)))
     return new
+
+
+def file_address(path: str, platform: str) -> str:
+    """A path as one ASCII word, since pip and uv split their lists of files at spaces."""
+    if platform == WINDOWS:
+        path = path.replace("\\", "/")
+        path = path[2:] if path.startswith("//") else f"/{path}"  # a share's server is the address's host
+    return "file://" + quote(path, safe="/:", errors="surrogateescape")
 
 
 def xla_flag(folder: str, platform: str) -> str:

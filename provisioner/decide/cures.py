@@ -22,6 +22,7 @@ OUTDATED, NEEDS_ACTIVATION = "activation-outdated", "activation-needed"
 BROKEN, DAMAGED = "python-broken", "files-damaged"
 _ONLY_BARE = "With the env activated it works. This is what a program meets that starts its Python directly:"
 _ALSO_BARE = "A program that starts this Python directly, without activating the env, meets this too:"
+_KEEP_USER_SITE_OUT = "Set PYTHONNOUSERSITE=1 wherever Python is started, to keep that folder out."
 _IN_THE_FILES = (
     *(code for code in checkup.OF_LIBRARIES if code not in ("library-shadowed", "store-python")),
     *("protobuf-mismatch", "numpy-mismatch", "h5py-mismatch", "tensorflow-version-mismatch", "cpu-only-build"),
@@ -158,8 +159,8 @@ def _stray(finding: Finding, sight: Sight, patient: Patient, platform: str) -> s
     if not any(within) or within[0]:
         return None
     hides = f"It comes from {folders[0]}, and hides the env's own."
-    if inside(folders[0], sight.python.get("user_site", ""), platform) and not patient.env:
-        return f"{hides} Keep that folder out:  {typed(platform, 'gpuenv', 'adopt', patient.prefix)}"
+    if inside(folders[0], sight.python.get("user_site", ""), platform) and not patient.own:
+        return f"{hides} {_KEEP_USER_SITE_OUT}"
     return f"{hides} Take that folder off PYTHONPATH."
 
 
@@ -239,9 +240,7 @@ def _needs_activation(activated: Sight, bare: Sight, patient: Patient, platform:
 def _leak(sight: Sight, patient: Patient, platform: str) -> Iterator[Finding]:
     if patient.prefix and (packages := checkup.leaks(sight, patient.prefix, platform)):
         message = "Packages from `pip install --user` get into the env."
-        fix = (
-            f"Set PYTHONNOUSERSITE=1, or keep them out for good:  {typed(platform, 'gpuenv', 'adopt', patient.prefix)}"
-        )
+        fix = f"If the env isn't meant to use them: {_KEEP_USER_SITE_OUT}"
         yield Finding("user-site-leak", "warning", message, packages, "" if patient.own else fix)
 
 

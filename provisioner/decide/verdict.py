@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from provisioner.decide import knime
 from provisioner.decide.commands import rebuild, typed
@@ -77,13 +78,25 @@ def _judge_step(step: Step, env: Env, where: Route, log: str) -> tuple[str, Find
     if step.kind == "devices":
         return f"{facts['count']} of {where.gpus} registered", _registered(facts["count"], where.gpus, log, env)
     if step.kind == "library":
+        if env.adopted and facts.get("by_hook") and not inside(facts["path"], env):  # from a site that it sees
+            env = replace(env, prefix=facts["path"])
         return judge_library(step, env, where)
     if step.kind in KERNELS:
         return _kernel(step, env)
     return f"{facts.get('version', '')} {facts['path']}".strip(), None
 
 
+def refused(facts: Mapping[str, Any]) -> tuple[Finding, ...]:
+    """The finding of an import that the env's hook stopped because of the card."""
+    if not (refusal := facts.get("refusal")):
+        return ()
+    evidence = ("`import tensorflow` stops with this message.",)
+    return (Finding(refusal["code"], "error", refusal["message"], evidence, refusal["fix"]),)
+
+
 def _raised(step: Step, env: Env, where: Route) -> Finding:
+    if found := refused(step.facts):
+        return found[0]
     evidence = _last(step.error)
     if step.kind == "import" and where.device == "cpu" and WANTS_DRIVER.search(step.error):
         message = f"TensorFlow {env.stack.tensorflow} can't start without an NVIDIA driver, so it wasn't checked."

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import io
 
-from provisioner.decide.activation import ACTIVE, Activation
+from provisioner.decide.activation import ACTIVE, MOVED, Activation
+from provisioner.formats.hook import shared_functions
 from provisioner.formats.launchers import SCRIPT_NAME
 from provisioner.formats.shells import fill
 from provisioner.model import HOME_FOLDER
@@ -46,5 +47,8 @@ def starter(activation: Activation, program: str | None) -> str:
         variables=ascii(roots | dict(activation.configured + activation.variables)),
         defaults=ascii(dict(activation.defaults)),
         xla_flag=ascii(activation.xla_flag),
+        caps=ascii(activation.caps),
+        functions=shared_functions(),
+        moved=str(MOVED),
         own_script=ascii(f"{SCRIPT_NAME}.bat"),
     )

@@ -1,16 +1,23 @@
-"""Turns an Activation into the text of launchers, activation scripts and the hook."""
+"""Turns an Activation into the text of launchers and activation scripts."""
 
 from __future__ import annotations
 
 import zlib
 
-from provisioner.decide.activation import ACTIVE, CUDA_FOLDER, XLA_MARK, Activation, xla_flag
+from provisioner.decide.activation import (
+    ACTIVE,
+    CONSTRAINT_VARIABLES,
+    CUDA_FOLDER,
+    MOVED,
+    XLA_MARK,
+    Activation,
+    xla_flag,
+)
 from provisioner.errors import bad_input
 from provisioner.formats.shells import CMD, FISH, POWERSHELL, SH, Shell, fill, quote_cmd, quote_sh
 from provisioner.model import HOME_FOLDER, WINDOWS, Variables
 
 SCRIPT_NAME = "zz-gpuenv"  # sorts after packages' scripts, so that the env's CUDA ends up first
-HOOK_MODULES = ("_gpuenv_hook", "_gpuenv_cuda")
 
 
 def launcher_file(name: str, windows: bool) -> str:
@@ -18,7 +25,7 @@ def launcher_file(name: str, windows: bool) -> str:
 
 
 def files(activation: Activation) -> dict[str, str]:
-    """Every text file that starts the env, by its path from the prefix."""
+    """Every script that starts the env, by its path from the prefix."""
     launcher = _bat_launcher if activation.windows else _sh_launcher
     texts = {launcher_file("run", activation.windows): launcher(activation, None)}
     if activation.python:
@@ -27,8 +34,6 @@ def files(activation: Activation) -> dict[str, str]:
         for shell in (CMD, POWERSHELL) if activation.windows else (SH, FISH, POWERSHELL):
             for folder, text in zip(("activate.d", "deactivate.d"), _conda_scripts(activation, shell), strict=True):
                 texts[f"etc/conda/{folder}/{SCRIPT_NAME}.{shell.suffix}"] = text
-    if activation.site_packages:
-        texts.update({f"{activation.site_packages}/{name}": text for name, text in _hook(activation).items()})
     return {path: _for_disk(path, text) for path, text in texts.items()}
 
 
@@ -85,6 +90,10 @@ def _settings(activation: Activation, shell: Shell) -> list[str]:
             lines.append(fill("xla.bat", flag=flag))
     elif activation.xla_flag:
         lines.append(fill(f"xla.{shell.suffix}", flag=shell.quote(activation.xla_flag)))
+    for name, always in CONSTRAINT_VARIABLES.items() if activation.python else ():
+        values = {"caps": activation.caps, "alone": activation.caps if always else ""}
+        values["before_others"] = f"{activation.caps} ".lstrip()
+        lines.append(fill(f"caps.{shell.suffix}", name=name, **{key: shell.quote(v) for key, v in values.items()}))
     return lines
 
 
@@ -104,11 +113,32 @@ def _sh_launcher(activation: Activation, program: str | None) -> str:
         "launcher.sh",
         prefix=quote_sh(activation.prefix),
         needed=quote_sh(activation.path(program or HOME_FOLDER)),
+        own_file=quote_sh(activation.path(launcher_file("python" if program else "run", windows=False))),
+        complaint=_sh_complaint(activation),
+        moved=str(MOVED),
         own_script=SCRIPT_NAME,
         entering=_lines(*_entering(activation, SH)),
         settings=_lines(*_settings(activation, SH)),
         start=f'exec {quote_sh(activation.path(program))} "$@"' if program else fill("run.sh").rstrip(),
     )
+
+
+def _sh_complaint(activation: Activation) -> str:
+    return fill("complaint.sh", prefix=quote_sh(activation.prefix)).rstrip()
+
+
+def _bat_in_place(activation: Activation, folder: str) -> str:
+    """Stops a .bat file in this folder of the env if the env was moved or copied."""
+    prefix, up = activation.prefix, "\\".join(".." for _ in folder.split("/"))
+    if activation.python:
+        python = activation.python.replace("/", "\\")
+        comparison = fill("same-by-python.bat", up=up, python=python, prefix_in_hex=prefix.encode().hex())
+    elif prefix.isascii():
+        comparison = fill("same-by-file.bat", up=up, prefix=quote_cmd(prefix))
+    else:  # the file names no folder but its own
+        return ""
+    own_folder = quote_cmd(activation.path(f"{folder}/")) if prefix.isascii() else ""
+    return fill("moved.bat", own_folder=own_folder, up=up, comparison=comparison.rstrip(), moved=str(MOVED)).rstrip()
 
 
 def _bat_prefix(activation: Activation) -> str:
@@ -127,6 +157,7 @@ def _bat_launcher(activation: Activation, program: str | None) -> str:
     needed = _bat_prefix(activation) + "\\" + (program or HOME_FOLDER).replace("/", "\\")
     return fill(
         "launcher.bat",
+        in_place=_bat_in_place(activation, HOME_FOLDER),
         mark=_bat_mark(activation, ".."),
         prefix=_bat_prefix(activation),
         needed=needed,
@@ -144,13 +175,21 @@ def _conda_scripts(activation: Activation, shell: Shell) -> tuple[str, str]:
     names = [ACTIVE, "PYTHONHOME", *(name for name, _ in activation.variables + activation.defaults)]
     names += ["LD_LIBRARY_PATH"] if activation.library_folder else []
     names += ["XLA_FLAGS", XLA_MARK] if activation.xla_flag else []
+    names += CONSTRAINT_VARIABLES if activation.python else []
     key = zlib.crc32(activation.prefix.encode("utf-8", "surrogateescape"))  # stacked envs keep separate backups
     backups = {name: f"_GPUENV_{key:08X}_{name}" for name in names}
     heading = f"{'@rem' if shell is CMD else '#'} Written by gpuenv (format 1), which overwrites changes."
     mark = _bat_mark(activation, "..\\..\\..") if shell is CMD else None
+    if shell is CMD:
+        in_place = _bat_in_place(activation, "etc/conda/activate.d")
+    else:
+        in_place = fill(
+            f"moved.{shell.suffix}", prefix=shell.quote(activation.prefix), complaint=_sh_complaint(activation)
+        )
     return (
         _lines(
             heading,
+            in_place,
             *(shell.save.format(name=name, saved=saved) for name, saved in backups.items()),
             shell.unset.format(name="PYTHONHOME"),
             *([mark] if mark else _assignments(shell, ((ACTIVE, activation.prefix),))),
@@ -158,22 +197,3 @@ def _conda_scripts(activation: Activation, shell: Shell) -> tuple[str, str]:
         ),
         _lines(heading, *(shell.restore.format(name=name, saved=saved) for name, saved in backups.items())),
     )
-
-
-def _hook(activation: Activation) -> dict[str, str]:
-    watcher, loader = HOOK_MODULES
-    variables = dict(activation.configured + activation.variables)
-    return {
-        f"{watcher}.pth": f"import {watcher}\n",
-        f"{watcher}.py": fill("hook.py.in", names=ascii(tuple(variables))),
-        f"{loader}.py": fill(
-            "cuda.py.in",
-            prefix=ascii(activation.prefix),
-            variables=ascii(variables),
-            defaults=ascii(dict(activation.defaults)),
-            programs=ascii([activation.path(folder) for folder in activation.hook_programs]),
-            library_folder=ascii(activation.library_folder and activation.path(activation.library_folder)),
-            xla_flag=ascii(activation.xla_flag),
-            preload="".join(f"    {activation.path(path)!a},\n" for path in activation.preload),
-        ),
-    }

@@ -59,6 +59,10 @@ def _lines(env: Env, launcher: Path) -> Iterator[str]:
             yield 'local flags = given("XLA_FLAGS")'
             yield f'local theirs = flags and (flags:find({quoted(XLA_OPTION)}, 1, true) or not flags:find("^%s*%-"))'
             yield f'pushenv("XLA_FLAGS", theirs and flags or {quoted(value)} .. (flags and " " .. flags or ""))'
+        elif name == "UV_CONSTRAINT" and value == active.caps:  # the hook sees to PIP_CONSTRAINT when pip starts
+            # Not by prepend_path, which would merge the address's slashes.
+            yield 'local own = given("UV_CONSTRAINT") and " " .. given("UV_CONSTRAINT") or ""'
+            yield f'pushenv("UV_CONSTRAINT", {quoted(value)} .. own:gsub(" file:%S*/gpuenv/constraints%.txt", ""))'
         elif name in dict(active.defaults):
             yield f"pushenv({quoted(name)}, given({quoted(name)}) or {quoted(value)})"
         else:

@@ -69,6 +69,7 @@ def adopt(text: str) -> Adopted:
         raise bad_input("python-too-old", message, "Build a new env:  gpuenv create")
     env, findings = _examine(prefix, has, machine)
     changed = before is None or before.stack != env.stack
+    env = before if before and not changed else env  # the hook is written from the record, its machine included
     try:
         if changed:
             prefixes.write(env)

@@ -11,7 +11,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from provisioner import catalog
-from provisioner.decide import checkup, cures, driverstate, inplace, sight
+from provisioner.decide import checkup, cures, driverstate, inplace, sight, verdict
+from provisioner.decide.activation import MOVED
 from provisioner.decide.commands import rebuild, typed
 from provisioner.decide.cures import Patient
 from provisioner.decide.route import route
@@ -25,7 +26,7 @@ from provisioner.operations.drift import drift_findings
 from provisioner.operations.envs import find
 from provisioner.operations.settle import Options
 from provisioner.operations.verify import time_limit
-from provisioner.system import activate, copies, damage, gpumemory, prefixes, sharing, starts
+from provisioner.system import activate, copies, damage, gpumemory, guarding, prefixes, sharing, starts
 from provisioner.system.contents import contents_of
 from provisioner.system.installed import env_holding, has_condas_tensorflow
 from provisioner.system.log import Progress, silent
@@ -97,7 +98,11 @@ def examine(patient: Patient, progress: Progress = silent) -> Examination:
         elif seen.python:
             said = "\n".join((seen.report.log, *(row.error for row in seen.rows if seen.wanted)))
             observation = sight.observation(seen, explain.read(said), machine)
-            judged.append((seen, checkup.judge(seen, observation, own, known, causes)))
+            found = checkup.judge(seen, observation, own, known, causes)
+            judged.append((seen, [*found, *verdict.refused(seen.facts("import"))]))
+        elif patient.env and seen.report.status == MOVED and activate.outdated(patient.env):
+            judged.append((seen, []))  # the launcher has refused, and `_changes` says why
+            break
         else:
             judged.append((seen, [_broken(seen, patient)]))
         if seen.report.timed_out or (patient.env and faults(judged[0][1])):  # the hook does no better than the launcher
@@ -153,7 +158,10 @@ def fix(patient: Patient, options: Options | None = None) -> Examination:
 
 
 def _patient(prefix: Path) -> Patient:
-    return Patient(str(prefix), prefixes.read(prefix))
+    env = prefixes.read(prefix)
+    if env and not env.adopted:  # a rebuild writes the record anew, and must not lose what an older one implies
+        env = replace(env, forced=guarding.was_forced(env))
+    return Patient(str(prefix), env)
 
 
 def _unmanaged(patient: Patient, machine: Machine) -> Env:

@@ -27,14 +27,16 @@ def step(kind: str, subject: str, action: Callable[[], Facts]) -> Optional[Facts
     """Run and report one step. Returns its facts, or None if it raised."""
     say({"event": "begin", "kind": kind, "subject": subject})
     started = time.monotonic()
-    facts, error = None, ""
+    facts, error, refusal = None, "", None
     try:
         facts = action()
     except (Exception, SystemExit) as failure:
         traceback.print_exc()
         error = f"{type(failure).__name__}: {failure}"
+        refusal = getattr(failure, "gpuenv_refusal", None)  # the env's hook has stopped the import
     sys.stderr.flush()
-    say({"event": "end", "seconds": time.monotonic() - started, "facts": facts or {}, "error": error})
+    shown = {"refusal": refusal} if refusal else facts or {}
+    say({"event": "end", "seconds": time.monotonic() - started, "facts": shown, "error": error})
     return facts
 
 

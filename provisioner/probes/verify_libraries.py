@@ -49,11 +49,17 @@ def describe(name: str, file: str, prefix: str, tf: Any) -> Facts:
     except OSError as error:
         return dict(facts, unloadable=str(error))
     facts["path"] = portable(os.path.realpath(path))
+    preloaded = getattr(sys.modules.get("_gpuenv_cuda"), "PRELOAD", ())
+    facts["by_hook"] = any(folder_of(each) == folder_of(path) for each in preloaded)
     try:
         facts.update(ask_version(name, library))
     except AttributeError as error:
         facts["hollow"] = str(error)
     return facts
+
+
+def folder_of(path: str) -> str:
+    return os.path.normcase(os.path.dirname(os.path.realpath(path)))
 
 
 if sys.platform == "win32":

@@ -11,9 +11,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from provisioner.decide.activation import CUDA_FOLDER, LIBRARY_FOLDER, PLAIN_PYTHON, PTXAS, Activation, activation
+from provisioner.decide.activation import (
+    CUDA_FOLDER,
+    LIBRARY_FOLDER,
+    PLAIN_PYTHON,
+    PTXAS,
+    Activation,
+    activation,
+    is_outside,
+)
 from provisioner.errors import GpuenvError
-from provisioner.formats import executables, launchers
+from provisioner.formats import executables, hook, launchers
 from provisioner.formats.shells import fill
 from provisioner.model import HOME_FOLDER, WINDOWS, Env
 from provisioner.system import files, windows
@@ -21,7 +29,7 @@ from provisioner.system.contents import contents_of
 
 _MANIFEST = f"{HOME_FOLDER}/activation.json"
 _FOR_R = "bin/activate_this.py"  # virtualenv writes one of its own, which does the same
-_OUR_NAMES = (launchers.SCRIPT_NAME, *launchers.HOOK_MODULES)
+_OUR_NAMES = (launchers.SCRIPT_NAME, *hook.MODULES)
 
 
 @dataclass(frozen=True)
@@ -132,19 +140,23 @@ def uninstall(env: Env) -> tuple[Path, ...]:
 
 
 def _wanted(env: Env) -> dict[str, _Text | _Link | _Copy]:
+    from provisioner.system.guarding import guard_of  # with the catalogue, which `run` has no need of
+
     active = activation_of(env)
     wanted: dict[str, _Text | _Link | _Copy] = {}
     for link, target in active.links:
-        relative = posixpath.relpath(f"/{target}", f"/{posixpath.dirname(link)}")
+        relative = target if is_outside(target) else posixpath.relpath(f"/{target}", f"/{posixpath.dirname(link)}")
         wanted[link] = _Copy(Path(env.prefix, target)) if active.windows else _Link(relative)
     if active.windows and active.python:
         wanted |= {name: _Program(content) for name, content in executables.files(active, windows.stub()).items()}
-    for name, text in sorted(launchers.files(active).items(), key=lambda item: item[0].endswith(".pth")):
+    for name, text in (launchers.files(active) | hook.files(active, guard_of(env))).items():
         executable = name.startswith(f"{HOME_FOLDER}/") and not active.windows
         wanted[name] = _Text(text.encode("utf-8", "surrogateescape"), executable)
     venv = active.root_variable == "VIRTUAL_ENV" and not active.windows
     if venv and active.site_packages and _is_free_or_ours(Path(env.prefix, _FOR_R)):
-        text = fill("activate_this.py.in", site_packages=ascii(active.path(active.site_packages)))
+        text = fill(
+            "activate_this.py.in", own_file=ascii(active.path(_FOR_R)), site_packages=ascii(active.site_packages)
+        )
         wanted[_FOR_R] = _Text(text.encode())
     return wanted
 

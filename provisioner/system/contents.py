@@ -1,4 +1,4 @@
-"""Looks in a prefix, conda's or a venv's, for what activation needs. It loads and starts nothing."""
+"""Looks in a prefix, conda's or a venv's, for what activation needs. It loads nothing."""
 
 from __future__ import annotations
 
@@ -11,8 +11,9 @@ import struct
 from collections.abc import Iterator
 from pathlib import Path
 
-from provisioner.decide.activation import PTXAS, Contents, SharedLibrary
+from provisioner.decide.activation import CAPS_FILE, PTXAS, Contents, SharedLibrary
 from provisioner.model import WINDOWS, Env, Variables
+from provisioner.system.installed import conda_env_holding, site_folders
 
 _CUDA = re.compile(
     r"(lib)?(cudart|cublas|cufft|curand|cusolver|cusparse|cudnn|cupti|cufile|cutensor|nccl|npp"
@@ -30,12 +31,14 @@ def contents_of(env: Env) -> Contents:
     python = ("Scripts/python.exe" if venv else "python.exe") if windows else "bin/python"
     has_python = env.stack.python is not None or (prefix / python).is_file()
     site = _site_packages(prefix, env) if has_python else None
-    wheels = sorted((prefix / site).glob("nvidia/*")) if site else []
-    folders = [prefix / "Library/bin", prefix / "bin"] if windows else [prefix / "lib"]
+    sites = (site_folders(prefix, env.stack.platform) if env.adopted else []) or ([prefix / site] if site else [])
+    wheels = [wheel for folder in sites for wheel in sorted(folder.glob("nvidia/*"))]
+    roots = list(dict.fromkeys((prefix, *filter(None, map(conda_env_holding, sites)))))  # a venv may see a conda env
+    folders = [root / name for root in roots for name in (("Library/bin", "bin") if windows else ("lib",))]
     folders += [wheel / ("bin" if windows else "lib") for wheel in wheels]
     ptxas = prefix / "bin/ptxas"
     own_ptxas = os.path.lexists(ptxas) and not (ptxas.is_symlink() and os.readlink(ptxas) == f"../{PTXAS}")
-    toolkits = [prefix / "Library", prefix] if windows else [prefix]
+    toolkits = [root / name for root in roots for name in (("Library", "") if windows else ("",))]
     toolkits += [wheel for wheel in wheels if wheel.name == "cuda_nvcc"]
     return Contents(
         venv=venv,
@@ -45,7 +48,12 @@ def contents_of(env: Env) -> Contents:
         cuda_files=tuple(_cuda_files(prefix, toolkits, ".exe" if windows else "", None if own_ptxas else ptxas)),
         own_ptxas=own_ptxas,
         configured=_configured(prefix),
+        has_caps=not env.adopted and (prefix / CAPS_FILE).is_file(),
     )
+
+
+def _from(prefix: Path, path: Path) -> str:
+    return (path.relative_to(prefix) if path.is_relative_to(prefix) else path).as_posix()
 
 
 def _site_packages(prefix: Path, env: Env) -> str | None:
@@ -67,8 +75,9 @@ def _libraries(prefix: Path, folders: list[Path]) -> Iterator[SharedLibrary]:
     for path in queue:
         if path.is_file() and Path(os.path.realpath(path)).parent.name != "stubs":
             soname, needs = _dynamic_section(path)
-            yield SharedLibrary(path.relative_to(prefix).as_posix(), soname, needs)
-            wanted = [prefix / "lib" / need for need in needs if "/" not in need and not need.startswith(_SYSTEM)]
+            yield SharedLibrary(_from(prefix, path), soname, needs)
+            folder = prefix / "lib" if path.is_relative_to(prefix) else path.parent
+            wanted = [folder / need for need in needs if "/" not in need and not need.startswith(_SYSTEM)]
             queue += [other for other in wanted if other not in queue]
 
 
@@ -104,9 +113,13 @@ def _cuda_files(prefix: Path, toolkits: list[Path], suffix: str, ours: Path | No
     for place in (f"bin/ptxas{suffix}", f"bin/nvlink{suffix}", libdevice):
         found = [toolkit / place for toolkit in toolkits]
         if place == libdevice:  # cudatoolkit keeps it among the libraries
-            found += [prefix / folder / "libdevice.10.bc" for folder in ("lib", "Library/bin", "DLLs")]
+            found += [
+                toolkit / folder / "libdevice.10.bc"
+                for toolkit in toolkits
+                for folder in ("lib", "Library/bin", "DLLs")
+            ]
         if best := next((path for path in found if path != ours and path.is_file()), None):
-            yield place, best.relative_to(prefix).as_posix()
+            yield place, _from(prefix, best)
 
 
 def _configured(prefix: Path) -> Variables:

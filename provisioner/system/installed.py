@@ -1,15 +1,25 @@
-"""What an env that gpuenv didn't make has installed, read from its files. Nothing in it is started."""
+"""What an env that gpuenv didn't make has installed, wherever its Python finds that."""
 
 from __future__ import annotations
 
 import contextlib
+import json
 import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from provisioner.decide.request import canonical
+from provisioner.decide.activation import ACTIVE
+from provisioner.decide.request import TENSORFLOW_PACKAGES, canonical
+from provisioner.errors import GpuenvError
 from provisioner.model import WINDOWS
+from provisioner.system import process
+
+# It keeps gpuenv's hook from running, since one that was written earlier may hide the user's site.
+_ASK_FOR_SITES = (
+    "import sys; sys.path.remove(''); sys.modules['_gpuenv_hook'] = sys; standard = list(sys.path); "
+    "import json, site; site.main(); print(); print(json.dumps([each for each in sys.path if each not in standard]))"
+)
 
 
 @dataclass(frozen=True)
@@ -45,19 +55,54 @@ def conda_envs_called(name: str) -> list[Path]:
     return sorted({place.resolve() for place in found if place.name == name and is_env(place)})
 
 
+def conda_env_holding(site: Path) -> Path | None:
+    """The conda env whose site-packages this is."""
+    roots = site.parents[1:3] if site.name == "site-packages" else ()
+    return next((root for root in roots if (root / "conda-meta").is_dir()), None)
+
+
+def site_folders(prefix: Path, platform: str) -> list[Path]:
+    """Where the env's Python looks for packages, in its own order, PYTHONPATH aside. Empty if it doesn't start."""
+    python = prefix / "bin/python"
+    if platform == WINDOWS:
+        python = prefix / ("Scripts/python.exe" if (prefix / "pyvenv.cfg").is_file() else "python.exe")
+    # Another gpuenv env that is active here has set PYTHONNOUSERSITE for itself.
+    without_user = os.environ.get("PYTHONNOUSERSITE") and not os.environ.get(ACTIVE)
+    with contextlib.suppress(GpuenvError, OSError, ValueError, IndexError, TypeError):
+        command = [str(python), "-B", "-E", "-S", *(["-s"] if without_user else []), "-c", _ASK_FOR_SITES]
+        folders = json.loads(process.run(command, cwd=prefix, timeout=60).stdout.splitlines()[-1])
+        own = prefix.resolve()
+        real = (Path(folder).resolve() for folder in folders if os.path.isdir(folder))
+        return list(
+            dict.fromkeys(prefix / each.relative_to(own) if each.is_relative_to(own) else each for each in real)
+        )
+    return []
+
+
 def installed(prefix: Path, platform: str) -> Installed:
-    conda = {}
-    for meta in prefix.glob("conda-meta/*-*-*.json"):
-        name, version, _ = meta.stem.rsplit("-", 2)
-        conda[name] = version
+    """Of two packages of one name, the one that Python finds first counts."""
+    conda = _conda_packages(prefix)
     python = conda.get("python", "")
     with contextlib.suppress(OSError):
         config = (prefix / "pyvenv.cfg").read_text("utf-8", "replace")
         python = python or "".join(re.findall(r"^version(?:_info)? *= *(\S+)", config, re.MULTILINE)[:1])
     python = ".".join(python.split(".")[:2])
-    site = prefix / ("Lib" if platform == WINDOWS else f"lib/python{python}") / "site-packages"
-    pip = {}
-    for info in (*site.glob("*-*.egg-info"), *site.glob("*-*.dist-info")):
-        name, version = info.stem.split("-")[:2]
-        pip[canonical(name)] = version
+    own = prefix / ("Lib" if platform == WINDOWS else f"lib/python{python}") / "site-packages"
+    pip: dict[str, str] = {}
+    for site in reversed(site_folders(prefix, platform) or [own]):
+        infos = (*site.glob("*-*.egg-info"), *site.glob("*-*.dist-info"))
+        found = {canonical(info.stem.split("-")[0]): info.stem.split("-")[1] for info in infos}
+        if found.keys() & TENSORFLOW_PACKAGES:  # it hides any later TensorFlow, under whichever name
+            pip = {name: version for name, version in pip.items() if name not in TENSORFLOW_PACKAGES}
+            conda.pop("tensorflow", None)
+        root = conda_env_holding(site)
+        conda |= _conda_packages(root) if root else {}
+        pip |= found
     return Installed(python or None, conda, pip)
+
+
+def _conda_packages(prefix: Path) -> dict[str, str]:
+    return {
+        name: version
+        for name, version, _ in (meta.stem.rsplit("-", 2) for meta in prefix.glob("conda-meta/*-*-*.json"))
+    }

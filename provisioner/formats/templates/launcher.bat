@@ -1,6 +1,7 @@
 @echo off
 rem Written by gpuenv (format 1), which overwrites changes. It needs neither conda nor gpuenv.
 setlocal EnableExtensions DisableDelayedExpansion
+@@in_place@@
 set "_GPUENV_BEFORE=%GPUENV_ACTIVE%"
 @@mark@@
 if exist "@@needed@@" goto found

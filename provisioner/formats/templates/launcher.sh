@@ -1,6 +1,16 @@
 #!/bin/sh
 # Written by gpuenv (format 1), which overwrites changes. It forks nothing and needs neither conda nor gpuenv.
 _gpuenv_prefix=@@prefix@@
+
+# In a moved or copied env, it would start the other one. A launcher that was copied alone has no manifest beside it.
+_gpuenv_home=$0
+if [ -L "$0" ] && ! [ "$0" -ef @@own_file@@ ]; then _gpuenv_home=$(readlink -f -- "$0"); fi
+case "$_gpuenv_home" in */*) _gpuenv_home=${_gpuenv_home%/*} ;; *) _gpuenv_home=. ;; esac
+if [ -f "$_gpuenv_home/activation.json" ] && ! [ "$_gpuenv_home" -ef "$_gpuenv_prefix/gpuenv" ]; then
+    _gpuenv_home=$_gpuenv_home/..
+@@complaint@@
+    exit @@moved@@
+fi
 if [ ! -x @@needed@@ ]; then
     printf 'gpuenv: the env is gone or damaged: %s is missing. Make it again with gpuenv create.\n' @@needed@@ >&2
     exit 127
