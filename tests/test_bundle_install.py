@@ -152,15 +152,38 @@ def closed(top):
 def test_a_shared_env_is_open_whatever_the_umask_and_ones_own_stays_private(tiny_bundle, tmp_path):
     tmp_path.chmod(0o700)
     prefix = tmp_path / "lab/envs/course"
-    done = gpuenv("create", "--bundle", tiny_bundle, "--prefix", prefix, "--verify=none", machine="h100", umask=0o077)
+    done = gpuenv(
+        "create", "--bundle", tiny_bundle, "--prefix", prefix, "--verify=none", "--shared", machine="h100", umask=0o077
+    )
     assert f"Other accounts can't enter {tmp_path}." in done.stderr
     assert (prefix / "lib/libcudnn.so.9").stat().st_nlink > 1
     assert closed(tmp_path / "lab") == []
     (prefix / "gpuenv/python.sh").unlink()
     assert answer("doctor", prefix, "--fix", machine="h100", umask=0o077)["repairs"] == ["activation"]
     assert closed(tmp_path / "lab") == []
-    own = Path(create(tiny_bundle, "--verify", "none", umask=0o077)["prefix"])
+    assert create(tiny_bundle, "--prefix", prefix, "--replace", umask=0o077)["changed"]
+    assert closed(tmp_path / "lab") == []
+    own = Path(create(tiny_bundle, "--verify", "none", "--prefix", tmp_path / "own", umask=0o077)["prefix"])
     assert [path.stat().st_mode & 0o077 for path in (own, Path.home() / ".gpuenv/cache")] == [0, 0]
+
+
+def test_only_shared_opens_an_env_and_never_the_users_files(tiny_bundle, tmp_path):
+    place = ("--prefix", tmp_path / "env", "--verify", "none")
+    prefix = Path(create(tiny_bundle, *place, umask=0o077)["prefix"])
+    secrets = [put(prefix / name, "{}", 0o600) for name in ("kaggle.json", "etc/token", "conda-meta/state")]
+    before = closed(prefix)
+    assert create(tiny_bundle, *place)["changed"] is False and closed(prefix) == before and prefix in before
+    assert [create(tiny_bundle, *place, "--shared")["changed"] for _ in range(2)] == [True, False]
+    assert sorted(closed(prefix)) == sorted(secrets)
+    create(tiny_bundle, *place, "--replace")
+    assert sorted(closed(prefix)) == sorted(secrets)
+
+
+def test_a_shared_env_whose_record_has_no_such_field_stays_shared(tiny_bundle, tmp_path):
+    place = ("--prefix", tmp_path / "env", "--verify", "none")
+    record = Path(create(tiny_bundle, *place, "--shared")["prefix"], "gpuenv/record.json")
+    record.write_text(json.dumps({k: v for k, v in json.loads(record.read_text()).items() if k != "shared"}))
+    assert create(tiny_bundle, *place, "--replace", umask=0o077)["changed"] and closed(tmp_path / "env") == []
 
 
 def test_the_script_installs_with_no_python_and_no_gpuenv(tiny_bundle, tmp_path):
@@ -179,6 +202,7 @@ def test_the_script_installs_with_no_python_and_no_gpuenv(tiny_bundle, tmp_path)
         done = bundles.on_bare_pc(*install, **pc)
         assert done.returncode == 0, done.stderr
         assert (json.loads(done.stdout)["changed"], "Setting up gpuenv" in done.stderr) == (changed, changed)
+    assert json.loads((home / "envs/mine/gpuenv/record.json").read_text())["shared"] == (os.geteuid() == 0)
     assert bundles.on_bare_pc(*install, "--replace", **{**pc, "machine": "rtx2080s"}).returncode == 3
     shutil.rmtree(folder)
     del pc["GPUENV_HOME"]  # the installed command finds the envs beside it

@@ -1,7 +1,6 @@
 """doctor and --fix on gpuenv's own envs, built from the tiny packages."""
 
 import os
-import shlex
 import subprocess
 import zipfile
 from pathlib import Path
@@ -69,17 +68,19 @@ def test_damage_is_repaired_though_it_reached_the_caches(prefix):
     follow(result)
 
 
-def test_a_rebuild_keeps_the_users_things_and_says_how_to_get_packages_back(prefix):
+def test_a_rebuild_keeps_the_users_files_and_packages(prefix):
     install = ("run", tiny.NAME, "--", "python", "-m", "pip", "install")
     assert gpuenv(*install, "tqdm").returncode == 0
     assert doctor("--fix")["repairs"] == []
-    own = [put(prefix / name, "# mine\n") for name in ("notes.txt", "etc/conda/activate.d/mine.sh")]
+    own = [put(prefix / name, "# mine\n") for name in ("notes.txt", "etc/conda/activate.d/mine.sh", "share/data/a")]
+    for _ in range(2):  # the second time, the lock has the package
+        (prefix / "lib/libcudnn.so.9").unlink()
+        fixed = follow(doctor(status=4))
+        assert [file.read_text() for file in own] == ["# mine\n"] * 3
+        assert finding(fixed, "packages-kept")["evidence"] == ["tqdm 4.0.0"] and (prefix / SITE / "tqdm").exists()
     (prefix / "lib/libcudnn.so.9").unlink()
-    fixed = follow(doctor(status=4))
-    assert [file.read_text() for file in own] == ["# mine\n"] * 2
-    assert not (prefix / SITE / "tqdm").exists()
-    assert gpuenv(*shlex.split(*printed(fixed, "packages-removed"))[1:]).returncode == 0
-    assert (prefix / SITE / "tqdm").exists()
+    assert finding(doctor("--fix", "--fresh"), "packages-removed")["evidence"] == ["tqdm 4.0.0 (pip)"]
+    assert all(map(Path.exists, own)) and not (prefix / SITE / "tqdm").exists()
 
 
 def test_a_package_on_pythonpath_causes_no_rebuild(prefix, tmp_path):

@@ -39,6 +39,8 @@ def test_two_envs_of_one_name_are_told_apart_by_path(mirror, tmp_path):
     first, second = (create("--prefix", tmp_path / each / "env", "--verify", "none")["prefix"] for each in "ab")
     assert answer("remove", "env", "--yes", status=2)["error"]["code"] == "ambiguous-env"
     answer("remove", first, "--yes")
-    assert list((tmp_path / "a").iterdir()) == [] and answer("verify", "env", "--level", "libraries")["ok"]
+    assert (
+        list((tmp_path / "a").iterdir()) == [] and answer("verify", "env", "--level", "libraries", "--allow-cpu")["ok"]
+    )
     shutil.rmtree(second)
     assert listed() == []

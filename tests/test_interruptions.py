@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import json
 import os
 import shutil
 import sys
@@ -17,7 +18,7 @@ from provisioner.cli.main import main
 from provisioner.model import LINUX, Env, Machine, Stack
 from provisioner.operations import envs
 from provisioner.operations.register import register, unregister
-from provisioner.system import prefixes, process, registry
+from provisioner.system import files, prefixes, process, registry
 from tests import tiny
 from tests.host_support import known_env, snapshot
 from tests.running import PATIENCE, Gates, Running, alive, stopped_at, until
@@ -31,6 +32,7 @@ CREATE = ("create", *tiny.STACK, "--verify", "libraries", *Gates.OPTIONS)
 SIGNALS = [pytest.param(number, id=number.name) for number in (SIGINT, SIGTERM, SIGKILL)]
 IN_CI = [SIGNALS[0], SIGNALS[2], pytest.param(SIGTERM, id="SIGTERM", marks=pytest.mark.extended)]
 SDIST = "/files/gated-1.0.0.tar.gz"
+INSTALLED = ("bin/python", "gpuenv/python.sh", "ssl/certificates")
 TOOLS = ["micromamba", pytest.param("conda", marks=pytest.mark.extended)]
 
 
@@ -100,7 +102,7 @@ def test_a_stopped_replace_brings_the_old_env_back_by_itself(number, gates, mirr
     prefix = Path(tiny.create()["prefix"])
     put(prefix / "notebook.ipynb", "mine")
     before = state(prefix)
-    for stage in ("pip-download", "link", "pip-install", "compile"):
+    for stage in ("pip-download", "link", "pip-install", "compile", "verify"):
         if stage == "pip-download":
             shutil.rmtree(Path.home() / ".gpuenv/cache/uv")
         with held_at(stage, gates, "--replace") as running:
@@ -194,14 +196,17 @@ def small_env(prefix):
 
 def build(prefix, content):
     registry.remember(prefix)
-    with prefixes.held(prefix), prefixes.building(small_env(prefix), ["ssl"]):
-        for name in ("bin/python", "gpuenv/python", "ssl/certificates"):
+    with prefixes.held(prefix), prefixes.building(small_env(prefix), INSTALLED):
+        for name in INSTALLED:
             put(prefix / name, content)
+        record = {"name": "all", "version": "1", "build": "0", "files": INSTALLED}
+        files.write(prefix / "conda-meta/all-1-0.json", json.dumps(record))
+        prefixes.bring_user_files(prefix)
 
 
 def is_whole(prefix, *contents):
-    files = [prefix / name for name in ("bin/python", "gpuenv/python", "ssl/certificates")]
-    return all(map(Path.exists, files)) and {file.read_text() for file in files} in [{each} for each in contents]
+    paths = [prefix / name for name in INSTALLED]
+    return all(map(Path.exists, paths)) and {path.read_text() for path in paths} in [{each} for each in contents]
 
 
 @pytest.mark.parametrize("number", [SIGINT, SIGKILL], ids=["SIGINT", "SIGKILL"])
@@ -217,6 +222,7 @@ def test_no_step_of_a_build_loses_anything(there, number, tmp_path):
             build(prefix, "old")
             prefixes.write(replace(small_env(prefix), ready=there == "env"))
             put(prefix / "notes.txt", "mine")
+            put(prefix / "ssl/own.pem", "mine")
 
     for step in each_step(number, prepare, lambda: build(prefix, "new")):
         with prefixes.held(prefix):
@@ -225,11 +231,12 @@ def test_no_step_of_a_build_loses_anything(there, number, tmp_path):
         build(prefix, "next")
         mine = {"notes.txt"} if "env" in there else set()
         assert set(os.listdir(prefix)) == {"bin", "conda-meta", "gpuenv", "ssl", *mine} and is_whole(prefix, "next")
+        assert set(os.listdir(prefix / "ssl")) == {"certificates", *(["own.pem"] if mine else [])}, step
         assert there != "empty folder" or ready or prefix.stat().st_mode & 0o777 == 0o750
 
 
 @pytest.mark.parametrize("number", IN_CI)
-@pytest.mark.parametrize("mine", [[], ["notes.txt", "data/a.csv"]], ids=["bare", "with-files"])
+@pytest.mark.parametrize("mine", [[], ["notes.txt", "data/a.csv", "bin/train.py"]], ids=["bare", "with-files"])
 def test_a_stopped_remove_is_finished_by_the_next(mine, number, tmp_path, own_home, monkeypatch):
     monkeypatch.delenv("R_ENVIRON_USER", raising=False)
     prefix, renviron = tmp_path / "envs/env", put(own_home / ".Renviron", "A=1\n")
@@ -237,7 +244,6 @@ def test_a_stopped_remove_is_finished_by_the_next(mine, number, tmp_path, own_ho
     def prepare():
         shutil.rmtree(prefix, ignore_errors=True)
         build(prefix, "old")
-        put(envs.host_launcher(small_env(prefix)))
         register(small_env(prefix), "r")
         for name in mine:
             put(prefix / name, "mine")
@@ -259,7 +265,7 @@ def test_a_stopped_register_leaves_each_file_old_or_new(host, number, tmp_path, 
     env = known_env(tmp_path / "env", ipykernel=True)
     put(own_home / ".Renviron", "A=1\n")
     before = snapshot(own_home)
-    files = register(env, host).files
+    written = register(env, host).files
     after = snapshot(own_home)
 
     def prepare():
@@ -267,6 +273,6 @@ def test_a_stopped_register_leaves_each_file_old_or_new(host, number, tmp_path, 
         assert snapshot(own_home) == before
 
     for step in each_step(number, prepare, command("register", "env", host)):
-        assert all(snapshot(own_home).get(file) in (before.get(file), after[file]) for file in files), step
+        assert all(snapshot(own_home).get(file) in (before.get(file), after[file]) for file in written), step
         register(env, host)
         assert snapshot(own_home) == after, step

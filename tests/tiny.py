@@ -4,6 +4,7 @@ Its Python borrows the running one. Its CUDA is small C libraries with the real 
 TensorFlow is just enough for `--verify libraries`. The `mirror` fixture serves it and points the user's settings at it.
 """
 
+import base64
 import ensurepip
 import hashlib
 import io
@@ -204,7 +205,10 @@ def _distribution(name, version, requires=(), source=None):
     files = {f"{name}/__init__.py": source or f"__version__ = {version!r}\n"}
     files[f"{info}/METADATA"] = _metadata(name, version, requires)
     files[f"{info}/WHEEL"] = "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
-    rows = (f"{path},,{len(text.encode())}\n" for path, text in files.items())
+    digests = {path: base64.urlsafe_b64encode(hashlib.sha256(text.encode()).digest()) for path, text in files.items()}
+    rows = (
+        f"{path},sha256={digests[path].decode().rstrip('=')},{len(text.encode())}\n" for path, text in files.items()
+    )
     return files | {f"{info}/RECORD": "".join(rows) + f"{info}/RECORD,,\n"}
 
 

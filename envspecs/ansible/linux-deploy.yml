@@ -43,9 +43,16 @@
         state: touch
         mode: "0644"
 
+- name: See whether the bundle's gpuenv takes --shared, since an earlier one shares unasked
+  ansible.builtin.slurp:
+    src: "{{ unpacked }}/install.sh"
+  register: script
+
 - name: Install the env
+  vars:
+    sharing: "{{ ['--shared'] if '--shared' in script.content | b64decode else [] }}"
   ansible.builtin.command:
-    argv: "{{ ['sh', unpacked ~ '/install.sh'] + create_options }}"
+    argv: "{{ ['sh', unpacked ~ '/install.sh'] + sharing + create_options }}"
     expand_argument_vars: false
   environment: "{{ variables }}"
   register: created

@@ -39,6 +39,8 @@ def create(
     prefix: Annotated[str | None, o.option("--prefix", "DIR", "The env's folder, in place of a name.")] = None,
     replace: Annotated[bool, o.option("--replace", None, "Rebuild an env that gpuenv made.")] = False,
     update: Annotated[bool, o.option("--update", None, "Rebuild only if the env there differs.")] = False,
+    fresh: o.Fresh = False,
+    shared: Annotated[bool, o.option("--shared", None, "Let every account read the installed files.")] = False,
     verify: Annotated[
         Literal["none", "libraries", "kernels"], o.option("--verify", None, "How far to check. Default: kernels.")
     ] = "kernels",
@@ -79,6 +81,8 @@ def create(
         prefix=prefix,
         replace=replace,
         update=update,
+        fresh=fresh,
+        shared=shared,
         verify=verify,
         conda_exe=conda_exe,
         on_plan=_announce,
@@ -133,7 +137,7 @@ def _report(created: "Created", as_json: bool) -> None:
     from provisioner.operations.envs import host_launcher
 
     env, verification = created.env, created.verification
-    found = (*(verification.findings if verification else ()), *created.plan.findings)
+    found = (*(verification.findings if verification else ()), *created.plan.findings, *created.findings)
     data = {
         **views.plan_json(created.plan),
         "name": env.name,
@@ -144,15 +148,23 @@ def _report(created: "Created", as_json: bool) -> None:
         "log": created.log and str(created.log),
         "changed": created.changed,
         "ok": created.ok,
+        "gpu_verified": created.gpu_verified,
         "verification": verification and views.verification_json(verification),
         "findings": render.findings_json(found),
     }
     if verification:
         lines = ["", *views.verification_lines(verification)]
     else:
-        warnings = [finding for finding in found if finding.severity == "warning"]
+        warnings = [finding for finding in created.plan.findings if finding.severity == "warning"]
         lines = [*render.findings(warnings), "", f"Not verified. To check it:  {views.command('verify', env.name)}"]
-    state = "was kept" if not created.ok else "is ready" if created.changed else "is there already; nothing changed"
+    lines += [*render.findings(created.findings), ""] if created.findings else []
+    if not created.ok:
+        state = "is as it was before" if created.put_back else "was kept"
+    elif created.changed:
+        unproved = env.stack.cuda and not created.gpu_verified
+        state = "is built, but has not been checked on a GPU" if unproved else "is ready"
+    else:
+        state = "is there already; nothing changed"
     rows = [("Folder", env.prefix), ("Launcher", str(host_launcher(env)))]
     rows += [("Log", str(created.log))] if created.log else []
     program = "python" if env.stack.python else "PROGRAM"

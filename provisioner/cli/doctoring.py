@@ -30,6 +30,7 @@ def doctor(
     python: Annotated[str | None, o.option("--python", "PATH", "An interpreter, or a program's launcher.")] = None,
     fix: Annotated[bool, o.option("--fix", None, "Repair an env that gpuenv made.")] = False,
     bundle: Annotated[str | None, o.option("--bundle", "FILE", "With --fix: take the packages from here.")] = None,
+    fresh: o.Fresh = False,
     report: Annotated[bool, o.option("--report", None, "Print Markdown for a forum, without your names.")] = False,
     output: Annotated[str | None, typer.Option("--output", "-o", metavar="FILE", help="Save that report.")] = None,
     conda_exe: o.CondaExe = None,
@@ -51,11 +52,13 @@ def doctor(
 
     if bundle is not None and not fix:
         raise bad_input("conflicting-options", "--bundle is where --fix takes its packages from.", "Add --fix.")
+    if fresh and not fix:
+        raise bad_input("conflicting-options", "--fresh says how --fix rebuilds an env.", "Add --fix.")
     patient = operation.patient_for(name, python)
     if output is not None and Path(output).exists() and not files.read_text(output).startswith(f"## {_TITLE}"):
         raise bad_input("file-exists", f"{output} exists, and isn't an earlier report.", "Choose another name.")
     detail = render.progress if verbose else silent
-    options = Options(conda_exe=conda_exe, bundle=bundle, progress=render.progress, detail=detail)
+    options = Options(fresh=fresh, conda_exe=conda_exe, bundle=bundle, progress=render.progress, detail=detail)
     try:
         found = operation.fix(patient, options) if fix else operation.examine(patient, render.progress)
     except GpuenvError as error:

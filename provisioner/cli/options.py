@@ -43,6 +43,7 @@ NoTf = Annotated[bool, option("--no-tf", None, "Only CUDA and cuDNN, for another
 Cpu = Annotated[bool, option("--cpu", None, "Leave out CUDA; run on the CPU.", _STACK)]
 Force = Annotated[bool, option("--force", None, "Go on with a stack that gpuenv would refuse.", _STACK)]
 RequireGpu = Annotated[bool, option("--require-gpu", None, "Refuse if there is no NVIDIA card.", _STACK)]
+Fresh = Annotated[bool, option("--fresh", None, "In a rebuild, drop the packages and settings that you added.")]
 CondaExe = Annotated[
     str | None, option("--conda-exe", "PROGRAM", "conda, mamba, micromamba or a path. Default: the quickest found.")
 ]

@@ -15,6 +15,7 @@ def verify(
     level: Annotated[
         Literal["libraries", "kernels"], o.option("--level", None, "kernels, the default, also computes on the GPU.")
     ] = "kernels",
+    allow_cpu: Annotated[bool, o.option("--allow-cpu", None, "Pass a GPU env on a machine with no card.")] = False,
     verbose: o.Verbose = False,
     as_json: o.Json = False,
 ) -> None:
@@ -27,7 +28,7 @@ def verify(
     from provisioner.operations import verify as operation
 
     env = envs.find(name)
-    verification = operation.verify(env, level, progress=render.progress)
+    verification = operation.verify(env, level, progress=render.progress, allow_cpu=allow_cpu)
     if verbose:
         render.progress(verification.log)
     data = {"prefix": env.prefix, **views.verification_json(verification)}
@@ -55,16 +56,17 @@ def list_envs(as_json: o.Json = False) -> None:
         | views.stack_json(env.stack)
         for env in found
     ]
-    rows = [(env.name, describe(env.stack) if env.ready else "unfinished", env.prefix) for env in found]
+    rows = [(env.name, describe(env.stack) if env.ready else "unfinished or moved", env.prefix) for env in found]
     render.result(as_json, {"envs": data}, render.table(rows) or ["There are no envs yet. Make one:  gpuenv create"])
 
 
 def remove(
     name: o.EnvName,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Don't ask first.")] = False,
+    everything: Annotated[bool, o.option("--all", None, "Also delete the files that you put in it.")] = False,
     as_json: o.Json = False,
 ) -> None:
-    """Delete an env that gpuenv made. An adopted env only loses its launchers.
+    """Delete an env that gpuenv made, and keep your own files in it. An adopted env only loses its launchers.
 
     \b
     gpuenv remove tf-2.3 --yes
@@ -72,18 +74,29 @@ def remove(
     from provisioner.operations import envs
 
     env = envs.find(name, ready=False)
-    if not (yes or env.adopted) and not render.confirm(f"Delete {env.prefix} and the packages in it?"):
-        message = f"{env.name} wasn't removed, because that wasn't confirmed."
-        raise bad_input("not-confirmed", message, "To remove it without being asked, add --yes.")
-    removed = envs.remove(env, render.progress)
-    kept = [str(path) for path in removed.kept]
-    lines = [
-        f"Removed {'the launchers and the hook from ' if env.adopted else ''}{env.name}.",
-        *(f"Kept {path}, which gpuenv didn't make." for path in kept),
-    ]
+    if not (yes or env.adopted):
+        own, size = envs.users_files(env)
+        if own:
+            fate = "will be deleted too" if everything else "will be kept"
+            render.progress("\n".join((f"Your own files ({views.size(size)}) {fate}:", *views.some_paths(own))))
+        if not render.confirm(f"Delete {'all of' if everything else 'the packages in'} {env.prefix}?"):
+            message = f"{env.name} wasn't removed, because that wasn't confirmed."
+            raise bad_input("not-confirmed", message, "To remove it without being asked, add --yes.")
+    removed = envs.remove(env, render.progress, everything)
+    lines = [f"Removed {'the launchers and the hook from ' if env.adopted else ''}{env.name}."]
+    if removed.kept and not env.adopted:
+        why = "are mounted or can't be deleted" if everything else "gpuenv didn't install"
+        lines += [f"Kept these, which {why} ({views.size(removed.kept_bytes)}):", *views.some_paths(removed.kept)]
     lines += [*(f"Unregistered it from {path}" for path in removed.unregistered), *render.findings(removed.findings)]
-    data = {"unregistered": list(map(str, removed.unregistered)), "findings": render.findings_json(removed.findings)}
-    render.result(as_json, {"prefix": removed.prefix, "kept": kept, "changed": True, **data}, lines)
+    data = {
+        "prefix": removed.prefix,
+        "kept": list(map(str, removed.kept)),
+        "kept_bytes": removed.kept_bytes,
+        "changed": True,
+        "unregistered": list(map(str, removed.unregistered)),
+        "findings": render.findings_json(removed.findings),
+    }
+    render.result(as_json, data, lines)
 
 
 def adopt(

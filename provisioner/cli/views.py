@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from provisioner.cli import render
@@ -26,6 +28,18 @@ def card(gpu: Gpu) -> str:
 def command(*words: str) -> str:
     """A gpuenv command to paste on this computer."""
     return typed(WINDOWS if sys.platform == "win32" else LINUX, "gpuenv", *words)
+
+
+def size(count: int) -> str:
+    """A number of bytes in the unit that reads best."""
+    for unit, scale in (("GB", 10**9), ("MB", 10**6), ("kB", 10**3)):
+        if count >= scale:
+            return f"{count / scale:.1f} {unit}"
+    return f"{count} bytes"
+
+
+def some_paths(paths: Sequence[Path], most: int = 20) -> list[str]:
+    return [*(f"  {path}" for path in paths[:most]), *([f"  and {len(paths) - most} more"] if paths[most:] else [])]
 
 
 def machine_lines(machine: Machine) -> list[str]:

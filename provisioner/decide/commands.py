@@ -14,7 +14,7 @@ def typed(platform: str, *words: str) -> str:
     return " ".join(word if re.fullmatch(r"[\w.:\\/=-]+", word) else f'"{word}"' for word in words)
 
 
-def rebuild(env: Env) -> str:
+def rebuild(env: Env, fresh: bool = False) -> str:
     stack = env.stack
     what = f"--tf {stack.tensorflow}" if stack.tensorflow else f"--no-tf --cuda {stack.cuda}"
     options = what + ("" if stack.cuda else " --cpu") + "".join(f" --for {host}" for host in stack.profiles)
@@ -24,6 +24,7 @@ def rebuild(env: Env) -> str:
         return f"Install it again from {env.source}, with --replace."
     options += f" --python {stack.python}" if stack.python else ""
     options += " --force" if (stack.tensorflow or "").count(".") == 1 else ""  # a release that the catalogue lacks
+    options += " --fresh" if fresh else ""
     command = f"gpuenv create --replace {options} --prefix {typed(env.stack.platform, env.prefix)}"
     return f"Rebuild it, adding any packages of your own: {command}"
 

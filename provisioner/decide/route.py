@@ -18,7 +18,8 @@ class Route:
     findings: tuple[Finding, ...] = ()
 
 
-def route(env: Env, machine: Machine) -> Route:
+def route(env: Env, machine: Machine, allow_cpu: bool = True) -> Route:
+    """Unless `allow_cpu` is true, a GPU env has a fault wherever there is no card."""
     if env.stack.cuda is None:
         return Route("cpu")
     if faults(machine.findings):
@@ -40,6 +41,13 @@ def route(env: Env, machine: Machine) -> Route:
             "This env was made for a machine with an NVIDIA card and driver, and no card can be found now.",
             tuple(f"made for {gpu.name}, driver {env.machine.driver}" for gpu in env.machine.gpus),
             "Install the NVIDIA driver again, or verify on the machine that has the card.",
+        )
+    elif not allow_cpu:
+        finding = Finding(
+            "no-gpu",
+            "error",
+            "This env is for a GPU, and this machine has no NVIDIA card, so TensorFlow would use the CPU.",
+            fix="In a cluster's job, ask for a GPU. To check the env on the CPU alone, add --allow-cpu.",
         )
     else:
         finding = Finding(

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+from pathlib import Path
+from typing import Any
 
 from provisioner import __version__
 from provisioner.errors import GpuenvError, bad_input
@@ -20,6 +22,8 @@ def dumps(env: Env) -> str:
         "adopted": env.adopted,
         "source": env.source,
         "forced": env.forced,
+        "shared": env.shared,
+        "added": list(env.added),
         "stack": values.to_data(env.stack),
         "machine": machine.to_json(env.machine),
     }
@@ -38,6 +42,8 @@ def loads(content: bytes, prefix: str) -> Env:
                 adopted=record["adopted"] is not False,
                 source=record.get("source") and str(record["source"]),
                 forced=record.get("forced") is True,
+                shared=record.get("shared", _was_shared(record, prefix)) is True,
+                added=tuple(map(str, record.get("added", ()))),
             )
     except (ValueError, KeyError, TypeError, RecursionError, GpuenvError) as error:
         raise bad_input(
@@ -46,3 +52,8 @@ def loads(content: bytes, prefix: str) -> Env:
             "Without it gpuenv leaves the folder alone. Move or delete it yourself, then create the env again.",
         ) from None
     raise bad_input("newer-format", f"The env at {prefix} was made by a newer gpuenv.", "Upgrade gpuenv.")
+
+
+def _was_shared(record: dict[str, Any], prefix: str) -> bool:
+    """A record without the field is from a gpuenv that opened every env from a lock outside the home folder."""
+    return bool(record.get("source")) and not Path(prefix).is_relative_to(Path.home().resolve())

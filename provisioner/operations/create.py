@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from provisioner import catalog
 from provisioner.decide.choose import sized
+from provisioner.decide.commands import typed
 from provisioner.decide.request import Request
-from provisioner.model import Env, Lock, LockedStack, Machine, Plan, Variables
+from provisioner.errors import GpuenvError
+from provisioner.model import Finding, Lock, LockedStack, Machine, Plan, Stack, Variables
 from provisioner.operations.envs import absolute
 from provisioner.operations.plan import plan
-from provisioner.operations.settle import Created, Options, settle, this_machine
+from provisioner.operations.settle import Created, Options, place, settle, this_machine
+from provisioner.system import prefixes
 from provisioner.system.log import Log
 
 if TYPE_CHECKING:
+    from provisioner.operations.carryover import Carryover
+    from provisioner.operations.install import Parts
     from provisioner.system.conda import Conda
     from provisioner.system.pip import Pip
 
@@ -30,9 +36,38 @@ def create(request: Request, machine: Machine | None = None, options: Options | 
 
 
 def create_planned(chosen: Plan, request: Request, here: Machine, options: Options) -> Created:
-    return settle(
-        chosen, here, options, lambda env, log: _build(env, log, chosen, None, request, options), forced=request.force
-    )
+    target = place(options.name, options.prefix, chosen.stack)
+    chosen = _for_registered_hosts(chosen, request, target, options)
+    prepare = partial(_prepare, chosen, None, request, options, target)
+    return settle(chosen, here, replace(options, name=None, prefix=target), prepare, forced=request.force)
+
+
+def _for_registered_hosts(chosen: Plan, request: Request, target: Path, options: Options) -> Plan:
+    """The plan with the old env's profiles, for those of its hosts that are still registered."""
+    prefixes.mend(target)
+    old = prefixes.read(target)
+    if old is None or not (dropped := set(old.stack.profiles) - set(chosen.stack.profiles)):
+        return chosen
+    from provisioner.operations.register import hosts_of
+
+    for profile in sorted(dropped):
+        if (host := profile.partition("-")[0]) in hosts_of(old.prefix):
+            wanted = replace(request, tensorflow=chosen.stack.tensorflow, profiles=(*chosen.stack.profiles, profile))
+            try:
+                again = plan(wanted, chosen.machine)
+            except GpuenvError as error:
+                message = f"{old.name} is registered with {host}, which the new env doesn't serve.\n{error.message}"
+                undo = f"undo the registration:  {typed(old.stack.platform, 'gpuenv', 'unregister', old.prefix, host)}"
+                if options.fresh or not (options.replace or options.update):
+                    warning = Finding("host-needs", "warning", message, fix=f"Register another env, or {undo}")
+                    chosen = replace(chosen, findings=(*chosen.findings, warning))
+                    continue
+                hint = f"Choose another --name, add --fresh, or {undo}"
+                raise GpuenvError(error.code, message, hint, error.status, error.findings) from None
+            reason = f"The env is registered with {host}, so it keeps --for {profile}."
+            findings = tuple(dict.fromkeys((*chosen.findings, *again.findings)))
+            chosen = replace(again, findings=findings, reasons=(*chosen.reasons, reason))
+    return chosen
 
 
 def create_from_lock(
@@ -48,15 +83,8 @@ def create_from_lock(
     here = this_machine(request, machine)
     locked, chosen = plan_from_lock(lock, machine or here, request)
     named = named_after(lock, options or Options())
-    return settle(
-        chosen,
-        here,
-        named,
-        lambda env, log: _build(env, log, chosen, locked, request, named),
-        locked,
-        str(absolute(path)),
-        forced=request.force,
-    )
+    prepare = partial(_prepare, chosen, locked, request, named, place(named.name, named.prefix, chosen.stack))
+    return settle(chosen, here, named, prepare, locked, str(absolute(path)), forced=request.force)
 
 
 def plan_from_lock(lock: Lock, machine: Machine, request: Request) -> tuple[LockedStack, Plan]:
@@ -83,15 +111,35 @@ def tools(
     return conda, Pip(log, conda.settings.network, pip_settings)
 
 
-def _build(env: Env, log: Log, chosen: Plan, locked: LockedStack | None, request: Request, options: Options) -> None:
+def tools_for_rebuild(
+    log: Log, kept: Carryover, stack: Stack, request: Request, conda_exe: str | None, prefix: Path
+) -> tuple[Conda, Pip]:
+    """The tools, knowing also where the packages that were added to the old env came from."""
+    from provisioner.operations.carryover import channel_addresses
+
+    settings = tuple((dict(kept.pip_settings) | dict(request.pip_settings)).items())
+    conda, pip = tools(log, conda_exe, request.channels, prefix, settings)
+    if more := channel_addresses(kept, stack, conda):
+        return tools(log, conda_exe, (*request.channels, *more), prefix, settings)
+    return conda, pip
+
+
+def _prepare(
+    chosen: Plan,
+    locked: LockedStack | None,
+    request: Request,
+    options: Options,
+    prefix: Path,
+    log: Log,
+    kept: Carryover,
+) -> Parts:
     from provisioner.operations import install
-    from provisioner.operations.solve import solve
+    from provisioner.operations.carryover import solve_with
     from provisioner.operations.space import check_space
 
-    conda, pip = tools(log, options.conda_exe, request.channels, Path(env.prefix), request.pip_settings)
+    conda, pip = tools_for_rebuild(log, kept, chosen.stack, request, options.conda_exe, prefix)
     if locked is None:
         log.say("Choosing the packages")
-        locked = solve(chosen.stack, conda, pip)
-    check_space(locked, Path(env.prefix), chosen.disk_mb, pip)
-    cached = install.fetch(locked, conda, pip)
-    install.install(env, locked, conda, pip, cached=cached, channels=request.channels)
+        locked = solve_with(kept, chosen.stack, conda, pip)
+    check_space(locked, prefix, chosen.disk_mb, pip)
+    return install.Parts(locked, conda, pip, install.fetch(locked, conda, pip), request.channels)

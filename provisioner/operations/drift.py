@@ -11,7 +11,7 @@ from provisioner.decide.request import Request
 from provisioner.decide.rules import judge_stack
 from provisioner.model import Env, Finding, Machine, Severity, faults
 from provisioner.operations.locks import lock_of
-from provisioner.system.drift import drift
+from provisioner.system.drift import drift, label
 
 
 def drift_findings(env: Env, machine: Machine) -> tuple[Finding, ...]:
@@ -20,17 +20,17 @@ def drift_findings(env: Env, machine: Machine) -> tuple[Finding, ...]:
     if lock := lock_of(env):
         changes = drift(env, lock.stacks[0])
         usual: Severity = "error" if env.source else "warning"
+        changed = tuple(f"{name} {wanted} is now {there}" for name, wanted, there in changes.changed)
         kinds: tuple[tuple[str, Severity, tuple[str, ...]], ...] = (
-            ("are missing", "error", changes.missing),
-            ("have changed", usual, changes.changed),
-            ("were added", usual, changes.added),
+            ("packages are missing", "error", changes.missing),
+            ("packages have changed", usual, changed),
+            ("packages were added", usual, tuple(map(label, changes.added))),
+            ("files of its packages were edited", usual, tuple(map(str, changes.edited))),
         )
-        for what, severity, packages in kinds:
+        for what, severity, lines in kinds:
             fix = f"To restore it:  gpuenv doctor --fix {env.name}" if severity == "error" else ""
-            if packages:
-                found.append(
-                    Finding("drift", severity, f"Compared with the env's lock, packages {what}.", packages, fix)
-                )
+            if lines:
+                found.append(Finding("drift", severity, f"Compared with the env's lock, {what}.", lines, fix))
     if env.machine.driver and machine.driver and env.machine.driver != machine.driver:
         message = f"The NVIDIA driver was {env.machine.driver} when the env was built, and is {machine.driver} now."
         found.append(Finding("driver-changed", "warning", message))

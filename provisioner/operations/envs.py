@@ -7,7 +7,8 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from provisioner.errors import GpuenvError, bad_input
+from provisioner.decide.commands import repair
+from provisioner.errors import Exit, GpuenvError, bad_input
 from provisioner.model import Env, Finding
 from provisioner.system import activate, prefixes, registry
 from provisioner.system.log import Progress, silent
@@ -19,6 +20,7 @@ class Removed:
     kept: tuple[Path, ...]  # the user's own files, which are still there
     unregistered: tuple[Path, ...] = ()  # hosts' files that no longer name it
     findings: tuple[Finding, ...] = ()
+    kept_bytes: int = 0  # without what links and mounts lead to
 
 
 def absolute(path: str | Path) -> Path:
@@ -28,7 +30,7 @@ def absolute(path: str | Path) -> Path:
 
 
 def list_envs() -> tuple[Env, ...]:
-    """An env that isn't `ready` is being built, or its build was killed."""
+    """An env that isn't `ready` is being built, or its build was killed, or it was moved."""
     found = {}
     for prefix in registry.prefixes():
         with contextlib.suppress(GpuenvError, OSError):
@@ -57,6 +59,9 @@ def find(text: str, *, ready: bool = True) -> Env:
         known = ", ".join(each.name for each in list_envs())
         hint = f"These exist: {known}." if known else "There are none yet. Make one:  gpuenv create"
         raise bad_input("no-such-env", f"There is no env {text!r}.", hint)
+    if ready and not env.ready and (earlier := prefixes.built_elsewhere(Path(env.prefix))):
+        message = f"The env in {env.prefix} was moved or copied from {earlier}, which its files still name."
+        raise GpuenvError("env-moved", message, repair(env), Exit.FAULT)
     if ready and not env.ready:
         raise GpuenvError(
             "env-incomplete",
@@ -76,10 +81,19 @@ def host_launcher(env: Env) -> Path:
     return activate.host_launcher(env) if env.stack.python else activate.command_launcher(env)
 
 
-def remove(env: Env, progress: Progress = silent) -> Removed:
+def users_files(env: Env) -> tuple[list[Path], int]:
+    """What is in the env's folder that neither gpuenv nor a package put there, and how many bytes that is."""
+    return prefixes.users_files(Path(env.prefix))
+
+
+def remove(env: Env, progress: Progress = silent, everything: bool = False) -> Removed:
+    """Delete what gpuenv and packages installed. With `everything`, the user's files go too, but no mounted folder."""
     from provisioner.operations.register import unregister_all
 
     prefix = Path(env.prefix)
+    if env.adopted and everything:
+        message = f"gpuenv didn't make {env.name}, so it deletes none of its files."
+        raise bad_input("conflicting-options", message, "Leave out --all to take away the launchers and the hook.")
     if env.adopted:  # only what `adopt` added goes
         undone = unregister_all(env.prefix)
         activate.uninstall(env)
@@ -88,13 +102,19 @@ def remove(env: Env, progress: Progress = silent) -> Removed:
         return Removed(env.prefix, (prefix,), undone.files, undone.findings)
     with prefixes.held(prefix, progress):
         current = prefixes.read(prefix)
-        with prefixes.deleting(prefix) if current and not current.adopted else contextlib.nullcontext(()) as kept:
+        with contextlib.ExitStack() as record:
+            ours = current is not None and not current.adopted
+            kept, size = record.enter_context(prefixes.deleting(prefix, everything)) if ours else ([], 0)
             undone = unregister_all(env.prefix)  # while the record is there, a second `remove` can finish this
         registry.forget(prefix)
-    return Removed(env.prefix, kept, undone.files, undone.findings)
+    return Removed(env.prefix, tuple(kept), undone.files, undone.findings, size)
 
 
 def _read(prefix: Path) -> Env | None:
     prefixes.mend(prefix)
     env = prefixes.read(prefix)
-    return replace(env, ready=False) if env and prefixes.is_emptied(env) else env
+    return replace(env, ready=False) if env and _is_unusable(env) else env
+
+
+def _is_unusable(env: Env) -> bool:
+    return prefixes.is_emptied(env) or (not env.adopted and prefixes.built_elsewhere(Path(env.prefix)) is not None)

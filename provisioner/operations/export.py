@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from provisioner import catalog
 from provisioner.decide.pick import pick
@@ -13,12 +14,16 @@ from provisioner.decide.request import Request
 from provisioner.errors import bad_input
 from provisioner.formats import exports
 from provisioner.formats.environment import describe
-from provisioner.model import Finding, Lock, LockedStack, Machine
+from provisioner.model import Env, Finding, Lock, LockedStack, Machine
 from provisioner.operations.envs import find
 from provisioner.operations.locks import lock_of, read_lock
 from provisioner.operations.plan import default_name
-from provisioner.system import generated, pipconfig
+from provisioner.system import envsettings, generated, pipconfig
 from provisioner.system.log import Log, Progress, silent
+
+if TYPE_CHECKING:
+    from provisioner.system.conda import Conda
+    from provisioner.system.pip import Pip
 
 Format = Literal["explicit", "requirements", "pixi"]
 
@@ -43,15 +48,26 @@ def export(
     progress: Progress = silent,
 ) -> Exported:
     """`source` is a lock or an env. Of several stacks, it takes number `stack`, or `machine`'s, or this machine's."""
-    lock = _lock(source)
+    lock, env = _lock(source)
     locked, found = _chosen(lock, stack, machine)
+
+    @cache
+    def started() -> tuple[Conda, Pip]:
+        from provisioner.operations.create import tools
+
+        settings = envsettings.pip_settings(env) if env else ()
+        return tools(Log("export", progress), conda_exe, channels, pip_settings=settings)
+
+    if env:
+        from provisioner.operations.snapshot import as_installed
+
+        locked, left_out = as_installed(env, locked, started)
+        found += left_out
     if form == "requirements":
         text = exports.requirements(locked)
         found += _half("CUDA and Python" if locked.stack.cuda else "Python", "explicit")
     else:
-        from provisioner.operations.create import tools
-
-        address = tools(Log("export", progress), conda_exe, channels)[0].settings.address
+        address = started()[0].settings.address
         if form == "explicit":
             text = exports.explicit(locked, address)
             found += _half("TensorFlow", "requirements") if locked.stack.tensorflow else ()
@@ -70,12 +86,12 @@ def _half(missing: str, other: str) -> tuple[Finding, ...]:
     return (Finding("partial-export", "info", f"This file leaves out {missing}.", fix=fix),)
 
 
-def _lock(source: str) -> Lock:
+def _lock(source: str) -> tuple[Lock, Env | None]:
     if source == "-" or os.path.isfile(source) or (source.endswith((".lock", ".yml")) and not os.path.exists(source)):
-        return read_lock(source)
+        return read_lock(source), None
     env = find(source)
     if lock := lock_of(env):
-        return replace(lock, name=lock.name or env.name)
+        return replace(lock, name=lock.name or env.name), env
     raise bad_input("no-lock", f"gpuenv didn't build {env.name}, so it has no lock.", "Use `conda env export` for it.")
 
 

@@ -2,22 +2,54 @@
 
 from __future__ import annotations
 
+import contextlib
+import os
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from provisioner.errors import GpuenvError
-from provisioner.formats import environment, limits
-from provisioner.model import HOME_FOLDER, WINDOWS, CondaPackage, Env, Lock, LockedStack
+from provisioner.formats import environment
+from provisioner.model import HOME_FOLDER, CondaPackage, Env, Lock, LockedStack
+from provisioner.operations.carryover import FRESH_HINT, Carryover
 from provisioner.operations.locks import lock_file, write_lock
-from provisioner.system import activate, bytecode, damage, files, packagecache, prefixes, registry, together, windows
+from provisioner.system import (
+    activate,
+    bytecode,
+    damage,
+    envsettings,
+    files,
+    ownership,
+    packagecache,
+    prefixes,
+    registry,
+    sharing,
+    together,
+    windows,
+)
+from provisioner.system.additions import DirectPackage
 from provisioner.system.conda import Conda
+from provisioner.system.log import Log
 from provisioner.system.pip import Pip, python_of
 
 _ONLY_THE_TOOL_CAN = ("access-denied", "bad-address", "untrusted-certificate")  # it may have a login or a plug-in
 _SECONDS_BETWEEN_REPORTS = 5
+
+
+@dataclass(frozen=True)
+class Parts:
+    """A locked stack whose files have been fetched, and the tools that install it."""
+
+    locked: LockedStack
+    conda: Conda
+    pip: Pip
+    cached: bool = True  # False if conda must still fetch something itself
+    channels: tuple[str, ...] = ()  # as the user gave them, for the environment.yml
+    wheels: Path | None = None  # a folder with the pip packages, in place of the index
+    thorough: bool = False  # read every cached wheel, whatever its files' times say
 
 
 def environment_file(env: Env) -> Path:
@@ -65,57 +97,57 @@ def fetch(locked: LockedStack, conda: Conda, pip: Pip) -> bool:
     return all(together.run(jobs, cancelled, report))
 
 
-def install(
-    env: Env,
-    locked: LockedStack,
-    conda: Conda,
-    pip: Pip,
-    *,
-    cached: bool,
-    channels: Iterable[str] = (),
-    wheels: Path | None = None,
-) -> None:
-    """Build the env, in place of any that is there. The caller holds the prefix."""
-    prefix, stack, log = Path(env.prefix), locked.stack, conda.log
+@contextlib.contextmanager
+def installed(env: Env, parts: Parts, kept: Carryover) -> Iterator[prefixes.Outcome]:
+    """Build the env in place of any that is there, which is back if the block fails. The caller holds the prefix."""
+    prefix, locked, conda, log = Path(env.prefix), parts.locked, parts.conda, parts.conda.log
     registry.remember(prefix)
     try:
-        with prefixes.building(env, packagecache.top_names(locked.conda)):
+        with prefixes.building(env, packagecache.files_of(locked.conda)) as outcome:
             log.say(f"Installing the conda packages with {conda.kind}")
-            conda.link(prefix, packagecache.in_link_order(locked.conda), offline=cached)
+            conda.link(prefix, packagecache.in_link_order(locked.conda), offline=parts.cached)
             windows.mend_commands(prefix)
-            if stack.python:
+            ownership.claim_unlisted(prefix)
+            if env.stack.python:
                 log.say("Installing the pip packages")
-                _install_pip_part(env, locked, pip, wheels)
-            _write_limits(env)
-            files.write(environment_file(env), environment.solved(locked, env.name, channels))
+                _install_pip_part(env, parts)
+            envsettings.write(env, kept.edits, parts.pip.settings)
+            files.write(environment_file(env), environment.solved(locked, env.name, parts.channels, parts.pip.settings))
             write_lock(lock_file(env), Lock((locked,)))
             activate.install(env)
-            if stack.python:
+            if env.stack.python:
                 log.say("Byte-compiling")
-                bytecode.compile_env(python_of(prefix, stack), log)
+                bytecode.compile_env(python_of(prefix, env.stack), log)
+            prefixes.bring_user_files(prefix)
+            _install_direct(env, kept.packages.direct, log)
+            sharing.share(env)
+            yield outcome
     except BaseException:
         if not (prefix / HOME_FOLDER).exists():
             registry.forget(prefix)
         raise
+    sharing.share(env)  # the finished record, and folders that the user's files have come into
     registry.tell_conda(prefix)
 
 
-def _install_pip_part(env: Env, locked: LockedStack, pip: Pip, wheels: Path | None) -> None:
+def _install_pip_part(env: Env, parts: Parts) -> None:
     """uv trusts its cache, which an edit in any env that shares its files has changed."""
-    prefix = Path(env.prefix)
-    pip.install(prefix, env.stack, locked.pip, wheels)
-    site = activate.activation_of(env).site_packages
-    if damaged := site and sorted(damage.resized_wheels(prefix / site)):
-        pip.log.say(f"The cache's copy of {', '.join(damaged)} is damaged; fetching it again")
+    prefix, pip, packages = Path(env.prefix), parts.pip, parts.locked.pip
+    pip.install(prefix, env.stack, packages, parts.wheels)
+    if damaged := damage.damaged_wheels(prefix, packages, parts.thorough):
+        pip.log.say(f"The cache's copy of {', '.join(damaged)} was changed; fetching it again")
         pip.forget(damaged)
-        pip.install(prefix, env.stack, locked.pip, wheels, again=damaged)
+        pip.install(prefix, env.stack, packages, parts.wheels, again=damaged)
+        damage.trust_wheels(prefix, [package for package in packages if package.name in damaged])
 
 
-def _write_limits(env: Env) -> None:
-    prefix = Path(env.prefix)
-    files.write(prefix / "conda-meta/pinned", limits.conda_pins(env.stack))
-    if env.stack.python:
-        constraints = prefix / HOME_FOLDER / "constraints.txt"
-        files.write(constraints, limits.pip_constraints(env.stack))
-        config = prefix / ("pip.ini" if env.stack.platform == WINDOWS else "pip.conf")
-        files.write(config, limits.pip_config(constraints.as_uri()))
+def _install_direct(env: Env, packages: Sequence[DirectPackage], log: Log) -> None:
+    """The env's own pip does it, as it did the first time. The source may be among the user's files in the env."""
+    if packages:
+        log.say(f"Installing {', '.join(each.name for each in packages)} again")
+        words = [word for each in packages for word in each.arguments]
+        command: list[str | Path] = [activate.host_launcher(env), "-m", "pip", "install", "--no-input", *words]
+        result = log.run(command, env=os.environ, cwd=Path(env.prefix).parent)
+        if not result.ok:
+            message = "\n".join(("A package that you had added doesn't install in the new env.", *result.tail(8)))
+            raise GpuenvError("added-package", message, f"The env is as it was.\n{FRESH_HINT}")

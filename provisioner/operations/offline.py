@@ -13,11 +13,12 @@ from pathlib import Path
 
 from provisioner.decide.request import Request
 from provisioner.formats import bundle as layout
-from provisioner.model import CondaPackage, Env, LockedStack, Machine
+from provisioner.model import CondaPackage, LockedStack, Machine, Stack
 from provisioner.operations import install
+from provisioner.operations.carryover import Carryover
 from provisioner.operations.create import named_after, plan_from_lock, tools
 from provisioner.operations.envs import absolute
-from provisioner.operations.settle import Created, Options, settle, this_machine
+from provisioner.operations.settle import Created, Options, place, settle, this_machine
 from provisioner.operations.space import check_bundled_space
 from provisioner.system import findconda, packagecache, prefixes, sharing, together, windows
 from provisioner.system.archive import Bundle
@@ -40,12 +41,16 @@ def create_from_bundle(
         locked, chosen = plan_from_lock(bundle.lock, machine or here, request)
         named, source = named_after(bundle.lock, options or Options()), str(bundle.path)
 
-        def build(env: Env, log: Log) -> None:
-            install_from(bundle, env, locked, *tools_from(bundle, env, log, named.conda_exe))
+        prefix = place(named.name, named.prefix, chosen.stack)
+
+        def prepare(log: Log, kept: Carryover) -> install.Parts:
+            return unpack_from(bundle, prefix, locked, *tools_from(bundle, prefix, locked.stack, log, named.conda_exe))
 
         before = partial(check, bundle, named.progress)
-        created = settle(replace(chosen, download_mb=0), here, named, build, locked, source, before, request.force)
-    if created.env.source != source:  # the same files from a new place, where a repair should look
+        created = settle(replace(chosen, download_mb=0), here, named, prepare, locked, source, before, request.force)
+    if (
+        created.env.source != source and not created.put_back
+    ):  # the same files from a new place, where a repair should look
         with contextlib.suppress(OSError):
             prefixes.write(moved := replace(created.env, source=source))
             sharing.share(moved)
@@ -58,12 +63,12 @@ def check(bundle: Bundle, progress: Progress) -> None:
     bundle.check()
 
 
-def tools_from(bundle: Bundle, env: Env, log: Log, conda_exe: str | None) -> tuple[Conda, Pip]:
+def tools_from(bundle: Bundle, prefix: Path, stack: Stack, log: Log, conda_exe: str | None) -> tuple[Conda, Pip]:
     """The bundle's own micromamba, unless the user names a tool."""
     if conda_exe or os.environ.get("GPUENV_CONDA"):
-        return tools(log, conda_exe, (), Path(env.prefix))
-    folder = layout.micromamba_name(env.stack.platform).rpartition("/")[0]
-    program = findconda.micromamba_place(env.stack.platform, bundle.manifest.micromamba)
+        return tools(log, conda_exe, (), prefix)
+    folder = layout.micromamba_name(stack.platform).rpartition("/")[0]
+    program = findconda.micromamba_place(stack.platform, bundle.manifest.micromamba)
     for name in bundle.members:
         if name.rpartition("/")[0] == folder:
             bundle.extract(name, program.with_name(name.rpartition("/")[2]))
@@ -74,14 +79,12 @@ def tools_from(bundle: Bundle, env: Env, log: Log, conda_exe: str | None) -> tup
     return conda, Pip(log, conda.settings.network)
 
 
-def install_from(
-    bundle: Bundle, env: Env, locked: LockedStack, conda: Conda, pip: Pip, channels: tuple[str, ...] = ()
-) -> None:
-    """The caller holds the prefix."""
+def unpack_from(bundle: Bundle, prefix: Path, locked: LockedStack, conda: Conda, pip: Pip) -> install.Parts:
+    """Fill the caches from the bundle."""
     # uv takes any file of a folder that fits, and knows an unpacked wheel by its path. So each set has its own.
     wheels = cache_folder() / "wheels" / hashlib.sha256(repr(locked.pip).encode()).hexdigest()[:10]
     sizes = {wheels / package.filename: bundle.members[layout.name_of(package)].size for package in locked.pip}
-    check_bundled_space(locked, Path(env.prefix), sizes)
+    check_bundled_space(locked, prefix, sizes)
 
     def unpack(package: CondaPackage) -> None:
         with packagecache.locked(package):
@@ -94,4 +97,4 @@ def install_from(
     jobs: list[Callable[[], None]] = [partial(unpack, package) for package in slowest_first]
     jobs += [partial(bundle.extract, layout.name_of(package), wheels / package.filename) for package in locked.pip]
     together.run(jobs)
-    install.install(env, locked, conda, pip, cached=True, channels=channels, wheels=wheels)
+    return install.Parts(locked, conda, pip, wheels=wheels)

@@ -120,6 +120,11 @@ def unregister_all(prefix: str) -> Outcome:
     return Outcome(prefix, files, bool(files), tuple(findings))
 
 
+def hosts_of(prefix: str) -> set[str]:
+    """The hosts that this account has registered the env with."""
+    return {entry.host for entry in _of(_load(), prefix)}
+
+
 def prefix_of(text: str) -> str:
     """Like `envs.find`, but it also knows an env that is gone and still registered."""
     try:

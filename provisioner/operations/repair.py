@@ -4,56 +4,54 @@ from __future__ import annotations
 
 import contextlib
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from provisioner import catalog
 from provisioner.decide.choose import sized
-from provisioner.decide.commands import rebuild, typed
-from provisioner.decide.request import is_address
-from provisioner.errors import GpuenvError, bad_input
+from provisioner.decide.commands import rebuild
+from provisioner.decide.request import Request, is_address
+from provisioner.errors import Exit, GpuenvError, bad_input
 from provisioner.formats import yamlfile
-from provisioner.model import Env, Finding, LockedStack, Plan
+from provisioner.model import Env, Finding, LockedStack, Plan, faults
 from provisioner.operations import install, offline
-from provisioner.operations.create import tools
+from provisioner.operations.carryover import Carryover, solve_with
+from provisioner.operations.create import tools_for_rebuild
 from provisioner.operations.detect import detect
 from provisioner.operations.envs import absolute
 from provisioner.operations.locks import lock_of
 from provisioner.operations.settle import Options, settle
 from provisioner.operations.space import check_space
-from provisioner.system import activate, additions, damage, files
+from provisioner.system import envsettings, files, packagecache
 from provisioner.system.archive import Bundle, is_bundle
-from provisioner.system.drift import drift
+from provisioner.system.drift import versions_in
 from provisioner.system.log import Log
 
 
 def restore(env: Env, options: Options | None = None) -> tuple[Finding, ...]:
-    """Put back exactly the files of the env's lock. The findings name the user's packages that this took away.
+    """Put back the files of the env's lock. The findings say what became of the user's packages and files.
 
-    The files come from the env's bundle, if it has one, or else from the cache and the network.
-    Of the options, only `bundle`, `conda_exe`, `progress` and `detail` count. If the rebuild fails, the env stays
-    as it was.
+    The files come from the env's bundle, if it has one, or else from the cache and the network. Of the options, only
+    `fresh`, `bundle`, `conda_exe`, `progress` and `detail` count. If the rebuild fails, or makes the env worse, the
+    env stays as it was.
     """
     lock = None if env.adopted else lock_of(env)
     if lock is None:
-        raise bad_input("no-lock", f"{env.name} has no lock to be rebuilt from.", rebuild(env))
+        raise bad_input("no-lock", f"{env.name} has no lock to be rebuilt from.", rebuild(env, fresh=True))
     locked, here = lock.stacks[0], detect()
-    options = replace(options or Options(), name=None, prefix=env.prefix, replace=True, verify="none")
-    lost = tuple(_lost(env, locked))
-
-    def build(new: Env, log: Log) -> None:
-        for finding in lost:  # the log keeps the list, should gpuenv be killed before it can print it
-            log.note("\n".join((finding.message, *finding.evidence, finding.fix)))
-        own = additions.settings(env)
-        _rebuild(new, locked, chosen.disk_mb, _addresses(env), options.conda_exe, log, bundle)
-        for file, content in own.items():
-            files.write(file, content)
-
+    options = replace(options or Options(), name=None, prefix=env.prefix, replace=True, verify="libraries")
     chosen = sized(Plan(locked.stack, here), catalog.load())
     with contextlib.ExitStack() as opened:
         bundle = _bundle(env, locked, options, opened)
+        prepare = partial(_prepare, env, locked, chosen.disk_mb, options, bundle)
         chosen = replace(chosen, download_mb=0) if bundle else chosen
-        settle(chosen, here, options, build, locked, env.source, forced=env.forced)
-    return lost
+        done = settle(chosen, here, options, prepare, locked, env.source, forced=env.forced, repairing=True)
+    if done.put_back and done.verification:
+        causes = faults(done.verification.findings)
+        message = "\n".join((done.findings[0].message, *(cause.message for cause in causes)))
+        hint = done.findings[0].fix or rebuild(env)
+        raise GpuenvError(done.findings[0].code, message, hint, Exit.FAULT, causes)
+    return done.findings
 
 
 def _bundle(env: Env, locked: LockedStack, options: Options, opened: contextlib.ExitStack) -> Bundle | None:
@@ -74,32 +72,37 @@ def _bundle(env: Env, locked: LockedStack, options: Options, opened: contextlib.
     return bundle
 
 
-def _rebuild(
-    env: Env,
-    locked: LockedStack,
-    disk_mb: int,
-    channels: tuple[str, ...],
-    conda_exe: str | None,
-    log: Log,
-    bundle: Bundle | None,
-) -> None:
-    if bundle:
-        conda, pip = offline.tools_from(bundle, env, log, conda_exe)
+def _prepare(
+    env: Env, locked: LockedStack, disk_mb: int, options: Options, bundle: Bundle | None, log: Log, kept: Carryover
+) -> install.Parts:
+    prefix = Path(env.prefix)
+    request = Request(channels=_addresses(env), pip_settings=() if options.fresh else envsettings.pip_settings(env))
+    # Packages that were added since the lock was written have to be chosen anew, as has a lock without earlier ones.
+    to_solve = not env.source and (set(kept.names) != set(env.added) or _lacks_needs(kept, locked))
+    if bundle and not to_solve:
+        conda, pip = offline.tools_from(bundle, prefix, env.stack, log, options.conda_exe)
     else:
-        conda, pip = tools(log, conda_exe, channels, Path(env.prefix))
+        conda, pip = tools_for_rebuild(log, kept, env.stack, request, options.conda_exe, prefix)
+    if to_solve:
+        log.say("Choosing the packages")
+        locked = solve_with(kept, env.stack, conda, pip, locked)
     log.say("Checking the cached packages")
-    damage.distrust_cached(locked.conda)
-    if site := activate.activation_of(env).site_packages:
-        pip.forget(tuple(damage.damaged_wheels(Path(env.prefix, site))))
-    if bundle:
-        return offline.install_from(bundle, env, locked, conda, pip, channels)
-    check_space(locked, Path(env.prefix), disk_mb, pip)
+    packagecache.distrust(locked.conda)
+    if bundle and not to_solve:
+        parts = offline.unpack_from(bundle, prefix, locked, conda, pip)
+        return replace(parts, channels=request.channels, thorough=True)
+    check_space(locked, prefix, disk_mb, pip)
     try:
-        cached = install.fetch(locked, conda, pip)
+        return install.Parts(locked, conda, pip, install.fetch(locked, conda, pip), request.channels, thorough=True)
     except GpuenvError as error:
         error.hint += "\nWith no network, add --bundle FILE." if env.source and error.code == "network" else ""
         raise
-    install.install(env, locked, conda, pip, cached=cached, channels=channels)
+
+
+def _lacks_needs(kept: Carryover, locked: LockedStack) -> bool:
+    """Whether the lock lacks a package that a registered host needs, or has another version of an added one."""
+    versions = versions_in(locked)
+    return not kept.packages.versions.items() <= versions.items() or any(n not in versions for _, n in kept.for_hosts)
 
 
 def _addresses(env: Env) -> tuple[str, ...]:
@@ -109,21 +112,3 @@ def _addresses(env: Env) -> tuple[str, ...]:
         channels = yamlfile.typed(yamlfile.load(files.read_text(file), str(file), "bad-spec"))["channels"]
         return tuple(channel for channel in channels if is_address(channel))
     return ()
-
-
-def _lost(env: Env, locked: LockedStack) -> list[Finding]:
-    platform, changes = env.stack.platform, drift(env, locked)
-    conda, pip = additions.packages(env, locked)
-    commands = [typed(platform, "conda", "install", "-p", env.prefix, *conda)] if conda else []
-    if pip:
-        commands.append(typed(platform, "gpuenv", "run", env.prefix, "--", "python", "-m", "pip", "install", *pip))
-    found = []
-    if changes.added or commands:
-        fix = "" if env.source else "\n".join(f"To put them back:  {command}" for command in commands)
-        message = "The rebuild took out the packages that had been added to the env."
-        found.append(Finding("packages-removed", "warning", message, changes.added, fix))
-    if changes.changed:
-        message = "The rebuild put these packages back to the lock's versions."
-        undone = tuple(line.replace(" is now ", " had become ") for line in changes.changed)
-        found.append(Finding("packages-reset", "info", message, undone))
-    return found

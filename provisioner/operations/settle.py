@@ -15,7 +15,7 @@ from provisioner.decide.choose import check_machine, check_platform
 from provisioner.decide.request import Request
 from provisioner.errors import bad_input
 from provisioner.formats.environment import describe
-from provisioner.model import HOME_FOLDER, WINDOWS, Env, LockedStack, Machine, Plan, Stack
+from provisioner.model import HOME_FOLDER, WINDOWS, Env, Finding, LockedStack, Machine, Plan, Stack
 from provisioner.operations.detect import detect
 from provisioner.operations.envs import absolute, launcher_of
 from provisioner.operations.plan import default_name
@@ -25,6 +25,7 @@ from provisioner.system.log import Log, Progress, silent
 
 if TYPE_CHECKING:
     from provisioner.decide.steps import Verification
+    from provisioner.operations.rebuild import Prepare
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Options:
     prefix: str | Path | None = None
     replace: bool = False  # rebuild in any case
     update: bool = False  # rebuild if what is there differs
+    fresh: bool = False  # in a rebuild, drop the packages and settings that the user added
+    shared: bool = False  # open the installed files to every account
     verify: Literal["none", "libraries", "kernels"] = "kernels"
     conda_exe: str | None = None
     bundle: str | Path | None = None  # for a repair: where the env's files are
@@ -50,10 +53,17 @@ class Created:
     changed: bool
     verification: Verification | None
     log: Path | None  # of the build, if there was one
+    findings: tuple[Finding, ...] = ()  # what a rebuild did with the user's packages and files
+    put_back: bool = False  # the new env failed its check, and the old one is as it was
 
     @property
     def ok(self) -> bool:
         return self.verification is None or self.verification.ok
+
+    @property
+    def gpu_verified(self) -> bool:
+        """Whether the check passed on a GPU. On a machine with no card, an env is `ok` without that."""
+        return self.verification is not None and self.verification.ok and self.verification.device == "gpu"
 
 
 def this_machine(request: Request, target: Machine | None) -> Machine:
@@ -75,51 +85,76 @@ def settle(
     chosen: Plan,
     here: Machine,
     options: Options,
-    build: Callable[[Env, Log], None],
+    prepare: Prepare,
     locked: LockedStack | None = None,
     source: str | None = None,
     before: Callable[[], None] = lambda: None,
     forced: bool = False,
+    repairing: bool = False,
 ) -> Created:
-    """Call `build` unless the env is there already: with this stack, and with these files if `locked` is given.
+    """Build what `prepare` gives, unless the env is there already: with this stack, and with `locked`'s files if given.
 
     `before` may refuse a build while nothing has been written yet.
     """
+    if options.fresh and not (options.replace or options.update):
+        raise bad_input("conflicting-options", "--fresh says how an env is rebuilt.", "Add --replace or --update.")
     target = place(options.name, options.prefix, chosen.stack)
     check_variables(chosen.stack.variables, here.platform)
     chosen = replace(chosen, findings=(*chosen.findings, *windows.check_paths(target)))
     options.on_plan(chosen)
 
-    env = Env(str(target), chosen.stack, here, source=source, forced=forced)
-    log = Log(env.name, options.progress, options.detail)
     prefixes.mend(target)
-    built = _must_build(env, locked, options)
-    if built:
+    shared = options.shared or bool((existing := prefixes.read(target)) and existing.shared)
+    env = Env(str(target), chosen.stack, here, source=source, forced=forced, shared=shared)
+    log, built = Log(env.name, options.progress, options.detail), None
+
+    def check(each: Env) -> Verification:
+        from provisioner.operations.verify import verify
+
+        assert options.verify != "none"
+        result = verify(each, options.verify, here, log.say if needed else options.progress, allow_cpu=True)
+        if needed:
+            log.note(result.log)
+        return result
+
+    if needed := _must_build(env, locked, options):
         before()
         sharing.make_way(env)
-    with prefixes.held(target, options.progress) if built else contextlib.nullcontext():
-        if built := built and _must_build(env, locked, options):  # another gpuenv may have done it meanwhile
-            prefixes.check_writable(target)
+    with prefixes.held(target, options.progress) if needed else contextlib.nullcontext():
+        if needed := needed and _must_build(env, locked, options):  # another gpuenv may have done it meanwhile
+            from provisioner.operations.rebuild import build
+
+            prefixes.check_removable(target)
             log.note(f"{chosen.stack}\n{here}")
             fetch = f"up to {chosen.download_mb} MB to download, " if chosen.download_mb else ""
             log.say(f"Building {target}: {fetch}about {chosen.disk_mb} MB on disk")
-            build(env, log)
-        env = prefixes.read(target) or env
-        changed = bool(activate.install(env)) or built
-    sharing.share(env)
-    if built and (closed := sharing.obstacle(env)):
+            gate = None if options.verify == "none" else check
+            built = build(env, prepare, gate, log, fresh=options.fresh, repairing=repairing)
+        if built:
+            env, changed = prefixes.read(target) or env, built.replaced
+        else:
+            env, changed = _bring_up_to_date(env, options.shared)
+    if changed and (closed := sharing.obstacle(env)):
         log.say(f"Other accounts can't enter {closed}. If they are to use this env, run chmod go+x on that folder.")
     registry.remember(target)
 
-    verification = None
-    if options.verify != "none":
-        from provisioner.operations.verify import verify
+    verification = built.verification if built else None
+    if verification is None and options.verify != "none":
+        verification = check(env)
+    created = Created(
+        chosen, env, launcher_of(env), target / HOME_FOLDER / "environment.yml", changed, verification, None
+    )
+    return replace(created, log=log.path, findings=built.findings, put_back=not built.replaced) if built else created
 
-        verification = verify(env, options.verify, here, log.say if built else options.progress)
-        if built:
-            log.note(verification.log)
-    file = target / HOME_FOLDER / "environment.yml"
-    return Created(chosen, env, launcher_of(env), file, changed, verification, log.path if built else None)
+
+def _bring_up_to_date(wanted: Env, share: bool) -> tuple[Env, bool]:
+    """For an env that needs no rebuild: its record, its launchers and its permissions. Says whether any changed."""
+    found = prefixes.read(Path(wanted.prefix)) or wanted
+    env = replace(found, forced=found.forced or wanted.forced, shared=wanted.shared)
+    if changed := env != found:
+        prefixes.write(env)
+    changed = bool(activate.install(env)) or changed
+    return env, ((share or changed) and sharing.share(env)) or changed
 
 
 def place(name: str | None, prefix: str | Path | None, stack: Stack) -> Path:
@@ -162,4 +197,4 @@ def _must_build(env: Env, locked: LockedStack | None, options: Options) -> bool:
             f"{env.prefix} exists already, with {'other packages or settings' if alike else describe(existing.stack)}.",
             "Add --replace to rebuild it, or choose another --name.",
         )
-    return not same
+    return not same or prefixes.built_elsewhere(Path(env.prefix)) is not None

@@ -31,13 +31,17 @@ def verify(
     level: Level = "kernels",
     machine: Machine | None = None,
     progress: Callable[[str], None] = lambda message: None,
+    allow_cpu: bool = False,
 ) -> Verification:
-    """A fault in the env or the machine is a finding of the result, not an exception."""
+    """Check the env. A fault in it or in the machine is a finding of the result, not an exception.
+
+    A GPU env on a machine with no card is a fault, unless `allow_cpu` is true.
+    """
     stack = env.stack
     if stack.tensorflow is None:
         level = "libraries"
     machine = machine or detect()
-    where = route(env, machine)
+    where = route(env, machine, allow_cpu)
     timeout = time_limit(_SECONDS_ON_GPU if (level, where.device) == ("kernels", "gpu") else _SECONDS)
     real = replace(env, prefix=os.path.realpath(env.prefix))
     if any(finding.code == "driver-hung" for finding in where.findings):  # TensorFlow would hang in it too

@@ -1,21 +1,22 @@
-"""Finds damaged files. An env's files are hard links into the caches, so damage to one is damage to both."""
+"""Finds damaged and edited files. An env's files are hard links into the caches, so a change to one changes both."""
 
 from __future__ import annotations
 
-import base64
 import contextlib
-import csv
-import json
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from provisioner.decide.inplace import BrokenFile
-from provisioner.model import CondaPackage
-from provisioner.system import packagecache
+from provisioner.model import PipPackage
+from provisioner.system import inventory
 from provisioner.system.download import sha256_of
+from provisioner.system.folders import cache_folder
+from provisioner.system.inventory import CondaRecord, Distribution, File
+from provisioner.system.prefixes import built_elsewhere as built_elsewhere
+from provisioner.system.stamps import Stamp
 
 _NEEDED_FOR_CUDA = re.compile(r"/(lib)?(cu(?!pti|file)|nvJitLink|nvrtc)[^/]*\.(dll|so[.\d]*)$|/ptxas(\.exe)?$|\.bc$")
 
@@ -23,17 +24,13 @@ _NEEDED_FOR_CUDA = re.compile(r"/(lib)?(cu(?!pti|file)|nvJitLink|nvrtc)[^/]*\.(d
 def damaged_libraries(prefix: Path) -> tuple[str, ...]:
     """The conda packages' libraries that are gone, or not of their size. pip may replace those in site-packages."""
     found = []
-    for meta in sorted(prefix.glob("conda-meta/*.json")):
-        with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
-            for entry in json.loads(meta.read_bytes())["paths_data"]["paths"]:
-                if re.search(r"\.(dll|bc|so[.\d]*)$", entry["_path"]) and "site-packages" not in entry["_path"]:
-                    file = prefix / entry["_path"]
-                    plain = entry.get("path_type") == "hardlink" and not entry.get("prefix_placeholder")
-                    plain = plain and entry.get("sha256_in_prefix", entry.get("sha256")) == entry.get("sha256")
-                    if not (file.is_symlink() or file.exists()):
-                        found.append(f"{file} is gone")
-                    elif plain and (size := file.lstat().st_size) != entry.get("size_in_bytes", size):
-                        found.append(f"{file} has {size} bytes, not {entry['size_in_bytes']}")
+    for file in (file for record in inventory.conda_records(prefix) for file in record.files):
+        if re.search(r"\.(dll|bc|so[.\d]*)$", file.path) and "site-packages" not in file.path:
+            path = prefix / file.path
+            if not os.path.lexists(path):
+                found.append(f"{path} is gone")
+            elif file.size is not None and (size := path.lstat().st_size) != file.size:
+                found.append(f"{path} has {size} bytes, not {file.size}")
     return tuple(found)
 
 
@@ -45,85 +42,98 @@ def forbids_programs(prefix: Path) -> bool:
     return False
 
 
-def built_elsewhere(prefix: Path) -> str | None:
-    """The folder that the env was built in, if it isn't this one. gpuenv starts conda's history with it."""
-    with contextlib.suppress(OSError):
-        history = (prefix / "conda-meta/history").read_text("utf-8", "surrogateescape")
-        if began := re.search(r"^# cmd: .*? create --prefix (.*)$", history, re.MULTILINE):
-            return None if os.path.exists(began[1]) and prefix.samefile(began[1]) else began[1]
-    return None
+def edited_files(
+    prefix: Path,
+    packages: Iterable[CondaRecord | Distribution],
+    everything: Iterable[CondaRecord | Distribution],
+    built: int,
+) -> tuple[Path, ...]:
+    """The files of `packages` that differ from their records. `built` is the time of the env's build, in nanoseconds.
+
+    A file is read only if it was written after its package was installed, or shares its content and has another size.
+    What an install script rewrote is neither.
+    """
+    claims, found = _claims(everything), set()
+    for package in packages:
+        with contextlib.suppress(OSError):
+            installed = max(built, package.listed_in.stat().st_mtime_ns)
+            for file in package.files:
+                if file.size is not None and (status := _status(prefix, file)):
+                    suspect = status.st_mtime_ns > installed or (status.st_size != file.size and status.st_nlink > 1)
+                    if suspect and not _is_as_claimed(prefix, claims[file.path], trusting=False):
+                        found.add(prefix / file.path)
+    return tuple(sorted(found))
 
 
-def distrust_cached(packages: Iterable[CondaPackage]) -> None:
-    """Have each package whose content has changed in the cache unpacked again at its next use."""
-    for package in filter(packagecache.is_ready, packages):
-        folder = packagecache.folder_of(package)
-        with packagecache.locked(package), contextlib.suppress(OSError, ValueError, KeyError):
-            listed = json.loads((folder / "info/paths.json").read_bytes())["paths"]
-            plain = [entry for entry in listed if entry.get("path_type") == "hardlink" and entry.get("sha256")]
-            if any(sha256_of(folder / entry["_path"]) != entry["sha256"] for entry in plain):
-                (folder / "info/repodata_record.json").unlink()
+def damaged_wheels(prefix: Path, packages: Sequence[PipPackage], thorough: bool = False) -> list[str]:
+    """The packages that uv has just installed from a cached copy that was changed.
+
+    Unless `thorough` is true, a wheel is read only if its files' sizes or times differ from when it last was.
+    """
+    wheels = list(_stamped_wheels(prefix, packages))
+    claims, found = _claims(wheel for wheel, _, _ in wheels), []
+    for wheel, own, stamp in wheels:
+        if thorough or not stamp.is_current:
+            if all(_is_as_claimed(prefix, claims[file.path], trusting=not stamp.exists) for file in own):
+                stamp.save()
+            else:
+                found.append(wheel.name)
+    return found
 
 
-def damaged_wheels(site: Path) -> Iterator[str]:
-    """The pip packages with a file that was changed in place, and so in uv's cache too."""
-    for record in site.glob("*.dist-info/RECORD"):
-        with contextlib.suppress(OSError, ValueError, csv.Error):
-            rows = csv.reader(record.read_text("utf-8").splitlines())
-            if any(_changed(site / row[0], row[1]) for row in rows if len(row) > 1):
-                yield record.parent.name.partition("-")[0]
-
-
-def resized_wheels(site: Path) -> set[str]:
-    """The pip packages with a file that is gone or not of its size. It is quick enough for every build."""
-    return {info.name.partition("-")[0] for _, info, _ in _resized(site, site.glob("*.dist-info"), "uv")}
+def trust_wheels(prefix: Path, packages: Sequence[PipPackage]) -> None:
+    """Note that these were just downloaded, so that a wheel whose own RECORD is wrong isn't fetched at every build."""
+    for _, _, stamp in _stamped_wheels(prefix, packages):
+        stamp.save()
 
 
 def broken_cuda_files(site: Path) -> Iterator[BrokenFile]:
     """The libraries and compiler files of NVIDIA's wheels that are gone or not of their size."""
-    for path, info, size in _resized(site, sorted(site.glob("nvidia_*.dist-info"))):
-        if _NEEDED_FOR_CUDA.search(path):
-            name, _, version = info.stem.partition("-")
-            line = f"{site / path} " + (f"has the wrong size, {size} bytes" if size else "is gone")
-            yield BrokenFile(f"{name.replace('_', '-')}=={version}", line, not size)
+    wheels = [each for each in inventory.distributions(site, ".") if each.name.startswith("nvidia-")]
+    claims = _claims(wheels)
+    for wheel in wheels:
+        for file in wheel.files:
+            if file.size is not None and _NEEDED_FOR_CUDA.search(file.path):
+                name, status = f"{wheel.name}=={wheel.version}", _status(site, file)
+                if status is None and inventory.is_gone(site / file.path):
+                    yield BrokenFile(name, f"{site / file.path} is gone", True)
+                elif status and all(status.st_size != claim.size for claim in claims[file.path]):
+                    yield BrokenFile(name, f"{site / file.path} has the wrong size, {status.st_size} bytes", False)
 
 
-def _resized(site: Path, infos: Iterable[Path], installer: str = "") -> Iterator[tuple[str, Path, str]]:
-    """Each such file, its wheel's dist-info, and its size ("" if it is gone).
-
-    Several wheels may hold one file, and then any of them may have put it there.
-    """
-    claims: dict[str, list[tuple[Path, str]]] = {}
-    for info in infos:
-        with contextlib.suppress(OSError, ValueError, csv.Error):
-            if not installer or (info / "INSTALLER").read_text("utf-8").strip() == installer:
-                for row in csv.reader((info / "RECORD").read_text("utf-8").splitlines()):
-                    if len(row) > 2 and row[2] and not row[0].startswith("..") and not row[0].endswith(".pyc"):
-                        claims.setdefault(row[0], []).append((info, row[2]))
-    for path, claimed in claims.items():
-        try:
-            size = str(os.stat(os.path.join(site, path)).st_size)
-        except OSError:  # on Windows, only uv may be able to reach so long a path
-            size = "" if len(str(site)) + len(path) < 259 else claimed[0][1]
-        if all(size != expected for _, expected in claimed):
-            yield from ((path, info, size) for info, _ in claimed)
+def _stamped_wheels(prefix: Path, packages: Sequence[PipPackage]) -> Iterator[tuple[Distribution, list[File], Stamp]]:
+    """Each with the files that it shares with the cache. uv writes commands and some of the .dist-info anew."""
+    hashes = {package.name: package.sha256 for package in packages}
+    for wheel in inventory.distributions(prefix):
+        if wheel.installer == "uv" and wheel.name in hashes:
+            site, info = wheel.info.rpartition("/")[0] + "/", f"{wheel.info}/"
+            own = [f for f in wheel.files if f.size is not None and f.path.startswith(site)]
+            own = [file for file in own if not file.path.startswith(info)]
+            yield wheel, own, Stamp(cache_folder() / "checked" / hashes[wheel.name], (_status(prefix, f) for f in own))
 
 
-def incomplete_wheels(site: Path) -> Iterator[str]:
-    """The pip packages that are still listed, though a file of theirs is gone."""
-    for record in site.glob("*.dist-info/RECORD"):
-        with contextlib.suppress(OSError, ValueError, csv.Error):
-            paths = (row[0] for row in csv.reader(record.read_text("utf-8").splitlines()) if row)
-            if any(is_gone(site / path) for path in paths if not path.startswith("..") and not path.endswith(".pyc")):
-                yield record.parent.name.partition("-")[0]
+def _claims(packages: Iterable[CondaRecord | Distribution]) -> Mapping[str, list[File]]:
+    """Several packages may hold one file, and then any of them may have put it there."""
+    claims: dict[str, list[File]] = {}
+    for package in packages:
+        for file in package.files:
+            claims.setdefault(file.path, []).append(file)
+    return claims
 
 
-def is_gone(file: Path) -> bool:
-    """On Windows, a path may be too long to tell."""
-    return not os.path.lexists(file) and (os.name != "nt" or len(str(file)) < 259)
+def _is_as_claimed(prefix: Path, claims: Sequence[File], trusting: bool) -> bool:
+    """`trusting` is the answer for a file of the right size whose record has no hash."""
+    path = prefix / claims[0].path
+    if (status := _status(prefix, claims[0])) is None:
+        return not inventory.is_gone(path)
+    if any(claim.size is None for claim in claims):
+        return True
+    hashes = {claim.sha256 for claim in claims if claim.size == status.st_size}
+    return (trusting and "" in hashes) or (any(hashes) and path.is_file() and sha256_of(path) in hashes)
 
 
-def _changed(file: Path, digest: str) -> bool:
-    if not (digest.startswith("sha256=") and file.is_file() and file.stat().st_nlink > 1):
-        return False
-    return base64.urlsafe_b64decode(digest.removeprefix("sha256=") + "==").hex() != sha256_of(file)
+def _status(prefix: Path, file: File) -> os.stat_result | None:
+    try:
+        return os.stat(f"{prefix}/{file.path}")
+    except OSError:
+        return None

@@ -1,70 +1,83 @@
-"""Compares the packages in a prefix with its lock."""
+"""Compares the packages in an env with its lock."""
 
 from __future__ import annotations
 
-import contextlib
-import json
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from provisioner.decide.request import canonical
-from provisioner.model import Env, LockedStack
-from provisioner.system import damage
-from provisioner.system.activate import activation_of
+from provisioner.model import HOME_FOLDER, Env, LockedStack
+from provisioner.system import damage, inventory
+from provisioner.system.inventory import CondaRecord, Distribution
 
-_INFO = re.compile(r"site-packages/([^/]+\.(?:dist|egg)-info)(?:/|$)")
+Package = CondaRecord | Distribution
 _INCOMPLETE = " with files missing"
 
 
 @dataclass(frozen=True)
 class Drift:
-    added: tuple[str, ...]
-    changed: tuple[str, ...]
+    present: dict[tuple[str, str], Package]  # by "conda" or "pip", and name
+    added: tuple[Package, ...]
+    changed: tuple[tuple[str, str, str], ...]  # a name, what the lock has, and what is there
     missing: tuple[str, ...]
+    edited: tuple[Path, ...]  # files of the lock's packages
 
 
 def drift(env: Env, locked: LockedStack) -> Drift:
     prefix = Path(env.prefix)
-    site = activation_of(env).site_packages
-    present = {info.name for info in (prefix / site).glob("*-*-info")} if site else set()
+    seen = {each.info: each for each in inventory.distributions(prefix)}
     hashes = {package.filename: package.sha256 for package in locked.conda}
     wanted = {("conda", each.name): f"{each.version} {each.build}" for each in locked.conda}
-    wanted |= {("pip", each.name): _normal(each.version) for each in locked.pip}
+    wanted |= {("pip", each.name): normal(each.version) for each in locked.pip}
+    present: dict[tuple[str, str], Package] = {}
     found: dict[tuple[str, str], str] = {}
     from_conda: set[str] = set()
-    for meta in prefix.glob("conda-meta/*.json"):
-        with contextlib.suppress(ValueError, KeyError, TypeError):
-            record = json.loads(meta.read_bytes())
-            name, state = record["name"], f"{record['version']} {record['build']}"
-            infos = {match[1] for file in record["files"] if (match := _INFO.search(file.replace("\\", "/")))}
-            from_conda |= infos
-            if infos - present and ("pip", canonical(name)) not in wanted:  # pip has taken it out
-                continue
-            if record.get("sha256") and hashes.get(record.get("fn"), record["sha256"]) != record["sha256"]:
-                state += " (another file)"
-            modules = (file for file in record["files"] if "site-packages" in file and file.endswith(".py"))
-            if ("pip", canonical(name)) not in wanted and any(damage.is_gone(prefix / file) for file in modules):
-                state += _INCOMPLETE
-            found["conda", name] = state
-    incomplete = set(map(canonical, damage.incomplete_wheels(prefix / site))) if site else set()
-    for info in sorted(present - from_conda):
-        name, version = info.rpartition(".")[0].split("-")[:2]
-        key = ("conda", name) if ("conda", name) in wanted.keys() - found.keys() else ("pip", canonical(name))
-        found[key] = _normal(version) + (" from pip" if key[0] == "conda" else "")
-        found[key] += _INCOMPLETE if canonical(name) in incomplete else ""
+    for record in inventory.conda_records(prefix):
+        infos = {info for info in record.infos if info.count("-", info.rindex("/")) > 1}  # those with a version
+        from_conda |= infos
+        replaced = ("pip", canonical(record.name)) in wanted
+        if infos - seen.keys() and not replaced:  # pip has taken it out
+            continue
+        state = f"{record.version} {record.build}"
+        if record.sha256 and hashes.get(record.filename, record.sha256) != record.sha256:
+            state += " (another file)"
+        modules = (file.path for file in record.files if "site-packages" in file.path and file.path.endswith(".py"))
+        if not replaced and any(inventory.is_gone(prefix / path) for path in modules):
+            state += _INCOMPLETE
+        present["conda", record.name], found["conda", record.name] = record, state
+    for info in sorted(seen.keys() - from_conda):
+        each = seen[info]
+        key = ("conda", each.name) if ("conda", each.name) in wanted.keys() - found.keys() else ("pip", each.name)
+        present[key], found[key] = each, normal(each.version) + (" from pip" if key[0] == "conda" else "")
+        modules = (file.path for file in each.files if "site-packages" in file.path and not file.path.endswith(".pyc"))
+        found[key] += _INCOMPLETE if any(inventory.is_gone(prefix / path) for path in modules) else ""
+    built = (prefix / HOME_FOLDER / "lock.yml").stat().st_mtime_ns
+    locks_own = [present[key] for key in present.keys() & wanted.keys()]
     return Drift(
-        added=tuple(f"{name} {found[tool, name]} ({tool})" for tool, name in sorted(found.keys() - wanted.keys())),
+        present=present,
+        added=tuple(present[key] for key in sorted(found.keys() - wanted.keys())),
         changed=tuple(
-            f"{key[1]} {wanted[key]} is now {found[key]}"
+            (key[1], wanted[key], found[key])
             for key in sorted(wanted.keys() & found.keys())
             if wanted[key] != found[key]
         ),
         missing=tuple(f"{name} {wanted[tool, name]} ({tool})" for tool, name in sorted(wanted.keys() - found.keys())),
+        edited=damage.edited_files(prefix, locks_own, present.values(), built),
     )
 
 
-def _normal(version: str) -> str:
+def versions_in(locked: LockedStack) -> dict[str, str]:
+    pairs = [(each.name, each.version) for each in locked.conda] + [(each.name, each.version) for each in locked.pip]
+    return {canonical(name): normal(version) for name, version in pairs}
+
+
+def label(package: Package) -> str:
+    if isinstance(package, CondaRecord):
+        return f"{package.name} {package.version} {package.build} (conda)"
+    return f"{package.name} {normal(package.version)} (pip)"
+
+
+def normal(version: str) -> str:
     from packaging.version import InvalidVersion, Version
 
     try:

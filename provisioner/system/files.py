@@ -35,10 +35,11 @@ def read_text(path: str | Path, limit: int = SMALL_FILE_LIMIT) -> str:
     return decode(content)
 
 
-def write(path: Path, content: bytes | str, *, executable: bool = False) -> bool:
+def write(path: Path, content: bytes | str, *, executable: bool = False, mode: int | None = None) -> bool:
     """Replace `path` in one step, unless it has this content already. Returns whether it changed.
 
-    It never writes through the old file, which may be a hard link into a package cache.
+    It never writes through the old file, which may be a hard link into a package cache. Without a `mode`, the
+    umask sets the permissions.
     """
     data = content.encode("utf-8", "surrogateescape") if isinstance(content, str) else content
     if path.is_file() and path.read_bytes() == data and (not executable or os.access(path, os.X_OK)):
@@ -47,23 +48,31 @@ def write(path: Path, content: bytes | str, *, executable: bool = False) -> bool
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0)
-        with open(os.open(partial, flags, 0o777 if executable else 0o666), "wb") as file:
+        with open(os.open(partial, flags, mode or (0o777 if executable else 0o666)), "wb") as file:
             file.write(data)
+        if mode is not None:
+            partial.chmod(mode)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
     return True
 
 
+def long_path(path: Path) -> Path:
+    """The spelling of a path on which Windows sets no limit of length."""
+    if sys.platform == "win32":
+        whole = os.path.abspath(path).removeprefix("\\\\?\\")
+        return Path("\\\\?\\" + (f"UNC{whole[1:]}" if whole.startswith("\\\\") else whole))
+    return path
+
+
 def delete_tree(folder: Path) -> None:
-    """Delete a folder or file of gpuenv's own, if it is there, with any read-only files. Links aren't followed."""
+    """Delete a folder or file in which nothing can be the user's, if it is there. Links aren't followed."""
     import shutil
 
     if not os.path.lexists(folder):
         return
-    if sys.platform == "win32":  # this spelling has no limit on length
-        whole = os.path.abspath(folder).removeprefix("\\\\?\\")
-        folder = Path("\\\\?\\" + (f"UNC{whole[1:]}" if whole.startswith("\\\\") else whole))
+    folder = long_path(folder)
     if folder.is_symlink() or not folder.is_dir():
         if sys.platform == "win32" and not folder.is_symlink():
             folder.chmod(0o700)

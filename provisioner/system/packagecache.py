@@ -20,9 +20,10 @@ from provisioner.formats.failures import tool_failure
 from provisioner.formats.secrets import without_credentials
 from provisioner.model import CondaPackage
 from provisioner.system import files, process
-from provisioner.system.download import Network, download
+from provisioner.system.download import Network, download, sha256_of
 from provisioner.system.folders import package_folder
 from provisioner.system.log import Log
+from provisioner.system.stamps import Stamp
 from provisioner.system.unpack import unpack
 
 _IN_A_CHILD = 4 << 20  # decoders need much memory for a large package, and a child can be interrupted
@@ -32,20 +33,34 @@ def folder_of(package: CondaPackage) -> Path:
     return package_folder() / package.filename.removesuffix(".conda").removesuffix(".tar.bz2")
 
 
-def is_ready(package: CondaPackage) -> bool:
-    """Whether the package is unpacked and whole. Envs share its files, so one of them may have damaged it."""
+def is_ready(package: CondaPackage, thorough: bool = False) -> bool:
+    """Whether the package is unpacked and unchanged. Envs share its files, so an edit in one of them changes it.
+
+    Unless `thorough` is true, its files are read only if their sizes or times differ from when they last were.
+    """
     folder = folder_of(package)
     try:
         if _read(folder, "repodata_record.json")["sha256"] != package.sha256:
             return False
-        listed = _read(folder, "paths.json")["paths"] if (folder / "info/paths.json").exists() else []
-        for entry in listed:
-            size = os.lstat(f"{folder}/{entry['_path']}").st_size
-            if entry.get("path_type") == "hardlink" and size != entry.get("size_in_bytes", size):
-                return False
+        plain, stamp = _stamped(package)
+        if thorough or not stamp.is_current:
+            for entry, status in plain:
+                if status.st_size != entry.get("size_in_bytes", status.st_size):
+                    return False
+                if entry.get("sha256") and sha256_of(folder / entry["_path"]) != entry["sha256"]:
+                    return False
+            stamp.save()
     except (OSError, ValueError, KeyError, TypeError):
         return False
     return True
+
+
+def distrust(packages: Sequence[CondaPackage]) -> None:
+    """Read every cached file of these packages, and have each package that has changed unpacked again."""
+    for package in packages:
+        with locked(package):
+            if not is_ready(package, thorough=True):
+                (folder_of(package) / "info/repodata_record.json").unlink(missing_ok=True)
 
 
 def fetch(
@@ -74,6 +89,8 @@ def fetch(
                 )
                 files.delete_tree(folder)
                 staging.rename(folder)
+                with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
+                    _stamped(package)[1].save()
             finally:
                 files.delete_tree(staging)
         source = without_credentials(url)
@@ -119,13 +136,21 @@ def in_link_order(packages: Sequence[CondaPackage]) -> list[CondaPackage]:
     return ordered
 
 
-def top_names(packages: Sequence[CondaPackage]) -> set[str]:
-    """What these packages put at the top of an env, as far as the cache can tell."""
-    names = set()
+def files_of(packages: Sequence[CondaPackage]) -> Iterator[str]:
+    """The paths that these packages put in an env, as far as the cache can tell."""
     for package in packages:
-        with contextlib.suppress(OSError):
-            names |= set(os.listdir(folder_of(package))) - {"info", "site-packages", "python-scripts"}
-    return names
+        with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
+            paths = (entry["_path"] for entry in _read(folder_of(package), "paths.json")["paths"])
+            yield from (path for path in paths if not path.startswith(("site-packages/", "python-scripts/")))
+
+
+def _stamped(package: CondaPackage) -> tuple[list[tuple[Any, os.stat_result]], Stamp]:
+    """The package's plain files, each with its entry in paths.json, and their stamp. A missing file is an OSError."""
+    folder = folder_of(package)
+    listed = _read(folder, "paths.json")["paths"] if (folder / "info/paths.json").exists() else []
+    found = [(entry, os.lstat(f"{folder}/{entry['_path']}")) for entry in listed]
+    plain = [(entry, status) for entry, status in found if entry.get("path_type") == "hardlink"]
+    return plain, Stamp(package_folder() / ".gpuenv" / f"{folder.name}.checked", (status for _, status in plain))
 
 
 def _unpack(package: CondaPackage, archive: Path, folder: Path, log: Log) -> None:

@@ -1,35 +1,44 @@
 """Makes, replaces and deletes prefixes so that an interruption at any point loses nothing.
 
 A conda env can't be moved once built, so a rebuild sets the old one aside and builds in place. The record goes in
-first, marked not ready, and is marked ready last. From that, `recover` can always tell what to keep. A removal also
-marks the record first, and takes it last.
+first, marked not ready, and is marked ready last, after any check. From that, `recover` can always tell what to
+keep. A removal also marks the record first, and takes it last.
 """
 
 from __future__ import annotations
 
 import contextlib
 import errno
-import json
+import itertools
 import os
+import re
+import shlex
+import shutil
+import sys
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from provisioner.errors import GpuenvError, bad_input
 from provisioner.formats import record
 from provisioner.model import HOME_FOLDER, Env
-from provisioner.system import files, process, tether
+from provisioner.system import files, ownership, process, tether, userfiles
 from provisioner.system.log import Progress, silent
 
 _RECORD = f"{HOME_FOLDER}/record.json"
 _GOING = f"{HOME_FOLDER}/removed.json"  # the record of an env on its way out: renaming works on a full disk too
-_TOP = f"{HOME_FOLDER}/top.json"  # what the packages put at the top, which conda-meta tells only afterwards
 _MEND = "import sys; sys.stdin.read(); from provisioner.system.prefixes import mend; mend(sys.argv[1], killed=True)"
 _GRACE = 0.5  # seconds, for the children of a killed gpuenv to end
-# What an env has at its top, besides what its conda packages list.
-_USUAL = (HOME_FOLDER, "conda-meta", "bin", "lib", "lib64", "etc", "share", "include", "man", "scripts", "library")
-_USUAL_FILES = ("pip.conf", "pip.ini", ".lock", ".messages.txt", ".nonadmin", ".condatmp", "__pycache__")
+_IN_USE_HINT = "Close the programs that use this env (KNIME, Jupyter, terminals), then run the same command again."
+
+
+@dataclass
+class Outcome:
+    """What became of the user's files that couldn't keep their places in a rebuild."""
+
+    renamed: list[Path] = field(default_factory=list)  # a package of the new env has a file of that name
+    leftovers: Path | None = None  # a folder beside the env, with what could be neither moved nor deleted
 
 
 def read(prefix: Path) -> Env | None:
@@ -46,6 +55,15 @@ def is_emptied(env: Env) -> bool:
     prefix = Path(env.prefix)
     there = (prefix / "bin/python").exists() or (prefix / "python.exe").exists()
     return bool(env.stack.python) and not (env.adopted or there or any(prefix.glob("conda-meta/python-[0-9]*.json")))
+
+
+def built_elsewhere(prefix: Path) -> str | None:
+    """The folder that the env was built in, if it isn't this one. gpuenv starts conda's history with it."""
+    with contextlib.suppress(OSError):
+        history = (prefix / "conda-meta/history").read_text("utf-8", "surrogateescape")
+        if began := re.search(r"^# cmd: .*? create --prefix (.*)$", history, re.MULTILINE):
+            return None if os.path.exists(began[1]) and prefix.samefile(began[1]) else began[1]
+    return None
 
 
 def write(env: Env) -> None:
@@ -109,14 +127,14 @@ def held(prefix: Path, progress: Progress = silent, wait: bool = True) -> Iterat
 
 
 def interrupted(prefix: Path) -> bool:
-    return any(_beside(prefix, kind).exists() for kind in ("old", "new", "trash"))
+    return any(_beside(prefix, kind).exists() for kind in ("old", "new", "failed", "incoming", "trash"))
 
 
 def mend(prefix: str | Path, killed: bool = False) -> None:
     """Bring back the env that a killed rebuild had set aside, unless another gpuenv is at work there."""
     time.sleep(_GRACE if killed else 0)
     if interrupted(Path(prefix)):
-        with contextlib.suppress(GpuenvError), held(Path(prefix), wait=False):
+        with contextlib.suppress(GpuenvError, OSError), held(Path(prefix), wait=False):
             pass
 
 
@@ -125,104 +143,159 @@ def check_writable(prefix: Path) -> None:
         raise _not_writable(prefix, "it is read-only")
 
 
-def recover(prefix: Path) -> None:
+def check_removable(prefix: Path) -> None:
+    """Refuse, while the env is still whole, to start on one whose installed files can't all be deleted."""
+    check_writable(prefix)
+    if prefix.exists() and (blocked := userfiles.undeletable(prefix)):
+        more = f" and {len(blocked) - 1} more folders" if len(blocked) > 1 else ""
+        raise GpuenvError(
+            "not-writable",
+            f"Another account owns {blocked[0]}{more}, as after `sudo pip install`. Nothing was changed.",
+            f'Take the env back, then run this again:  sudo chown -R "$USER" {shlex.quote(str(prefix))}',
+        )
+
+
+def recover(prefix: Path) -> Outcome:
     """Finish a replacement that got as far as a ready env, and undo any other."""
-    old, trash = _beside(prefix, "old"), _beside(prefix, "trash")
+    old, failed = _beside(prefix, "old"), _beside(prefix, "failed")
+    outcome = Outcome()
     files.delete_tree(_beside(prefix, "new"))
+    if _beside(prefix, "incoming").exists():
+        _move_in(prefix)
     if old.exists():
         current = read(prefix)
-        if current and current.ready:
-            _discard(old, trash, keep_in=prefix)
-        elif current or not prefix.exists():
-            if current:
-                _discard(prefix, trash, keep_in=old)
+        # With no record, the folder was made again by a program that saved a file there.
+        if prefix.exists() and not (current.ready if current else (prefix / "conda-meta").exists()):
+            _move(prefix, failed)
+        if not prefix.exists():
             old.rename(prefix)
-    files.delete_tree(trash)
+        elif current:
+            outcome = _discard(old, prefix)
+    if failed.exists() and prefix.exists():
+        outcome = _discard(failed, prefix)
+    with contextlib.suppress(OSError):
+        files.delete_tree(_beside(prefix, "trash"))
+    return outcome
 
 
 @contextlib.contextmanager
-def building(env: Env, top_names: Iterable[str] = ()) -> Iterator[None]:
+def building(env: Env, expected: Iterable[str] = ()) -> Iterator[Outcome]:
     """Gives an empty conda env at env.prefix. It is ready if the block ends well; if not, all is as before.
 
-    `top_names` are the entries that the packages will put at its top. Any other may be the user's.
+    `expected` are the files that the conda packages will install. The outcome is filled in as the block ends.
     """
-    prefix = Path(env.prefix)
+    prefix, outcome = Path(env.prefix), Outcome()
     check_free(prefix)
     old, new = _beside(prefix, "old"), _beside(prefix, "new")
     existed, earlier = prefix.exists(), read(prefix)
     with contextlib.ExitStack() as guard:
         try:
-            if earlier and not earlier.ready:
-                _strip(prefix)
-                write(replace(env, ready=False))
-                (prefix / _GOING).unlink(missing_ok=True)
+            new.mkdir()
+            if earlier:
+                _copy_rights(prefix, new)
+            write(replace(env, prefix=str(new), ready=False))
+            if earlier:
+                guard.enter_context(tether.survivor(*process.own_python("-c", _MEND, prefix)))
+                _move(prefix, old)
+            if prefix.exists():  # an empty folder keeps its owner and permissions
+                (new / HOME_FOLDER).rename(prefix / HOME_FOLDER)
             else:
-                write(replace(env, prefix=str(new), ready=False))
-                if earlier:
-                    guard.enter_context(tether.survivor(*process.own_python("-c", _MEND, prefix)))
-                    _move(prefix, old)
-                if prefix.exists():  # an empty folder keeps its owner and permissions
-                    (new / HOME_FOLDER).rename(prefix / HOME_FOLDER)
-                else:
-                    new.rename(prefix)
-            files.write(prefix / _TOP, json.dumps({"format": 1, "files": sorted(top_names)}))
+                new.rename(prefix)
+            ownership.expect(prefix, expected)
             files.write(prefix / "conda-meta/history", "")
-            yield
+            yield outcome
+            ownership.stop_expecting(prefix)
             write(replace(env, ready=True))
         except BaseException:
-            # Where something else is left, so is the record: without it the next run would refuse the folder.
-            if not old.exists() and (current := read(prefix)) and not current.ready and not _strip(prefix):
-                _move(prefix / HOME_FOLDER if existed else prefix, _beside(prefix, "trash"))
+            if not earlier and (current := read(prefix)) and not current.ready:
+                userfiles.delete_installed(prefix, sparing=(_RECORD,))
+                # Where something else is left, so is the record: without it the next run would refuse the folder.
+                if _holds_only_the_record(prefix):
+                    _move(prefix / HOME_FOLDER if existed else prefix, _beside(prefix, "trash"))
             raise
         finally:
-            recover(prefix)
+            finished = recover(prefix)
+            outcome.renamed, outcome.leftovers = finished.renamed, finished.leftovers
+
+
+def bring_user_files(prefix: Path) -> None:
+    """During `building`, once the packages are installed: move in those of the user's files whose places are free."""
+    ownership.stop_expecting(prefix)
+    if _beside(prefix, "old").exists():
+        userfiles.carry(_beside(prefix, "old"), prefix, rename=False)
 
 
 @contextlib.contextmanager
-def deleting(prefix: Path) -> Iterator[tuple[Path, ...]]:
-    """Delete a gpuenv env, and its record after the block. Gives what the user saved at its top, which stays."""
-    check_writable(prefix)
+def deleting(prefix: Path, everything: bool = False) -> Iterator[tuple[list[Path], int]]:
+    """Delete what was installed in a gpuenv env, and its record after the block. Gives `users_files`, which stay.
+
+    With `everything`, only those stay that are mounted or can't be deleted.
+    """
+    check_removable(prefix)
     try:
         _move(prefix, _beside(prefix, "old"))  # Windows refuses this for an env in use, while it is still whole
     finally:
         recover(prefix)
     with contextlib.suppress(FileNotFoundError):
         (prefix / _RECORD).replace(prefix / _GOING)
-    kept = _strip(prefix)
+    if everything:
+        userfiles.delete_users(prefix)
+    kept = users_files(prefix)
+    if stuck := userfiles.delete_installed(prefix, sparing=(_GOING,)):
+        message = f"Can't delete {prefix / stuck[0]}" + (f" and {len(stuck) - 1} more files." if stuck[1:] else ".")
+        raise GpuenvError("env-in-use", message, _IN_USE_HINT)
     yield kept
-    _move(prefix / HOME_FOLDER if kept else prefix, _beside(prefix, "trash"))
+    if _holds_only_the_record(prefix):
+        _move(prefix, _beside(prefix, "trash"))
+    elif len(os.listdir(prefix / HOME_FOLDER)) == 1:
+        _move(prefix / HOME_FOLDER, _beside(prefix, "trash"))
+    else:
+        (prefix / _GOING).unlink()
     recover(prefix)
 
 
-def _strip(prefix: Path) -> tuple[Path, ...]:
-    """Empty an env that isn't ready, but for its record and the user's own entries, which are returned."""
-    kept = _users_own(prefix)
-    staying = {*kept, *(prefix / name for name in (HOME_FOLDER, _RECORD, _GOING, _TOP))}
-    entries = {*prefix.iterdir(), *(prefix / HOME_FOLDER).iterdir()} - staying
-    for entry in sorted(entries, key=lambda entry: (entry.name == "conda-meta", entry)):  # it tells what is whose
-        files.delete_tree(entry)
-    return kept
+def users_files(prefix: Path) -> tuple[list[Path], int]:
+    """The entries of an env that are the user's, and their size in bytes."""
+    own = ownership.survey(prefix).users
+    return [prefix / path for path in own], userfiles.size_of(prefix, own)
 
 
-def _discard(folder: Path, trash: Path, keep_in: Path) -> None:
-    for entry in _users_own(folder):
-        target = keep_in / entry.name
-        while os.path.lexists(target):
-            target = target.with_name(f"{target.name}.kept")
-        entry.rename(target)
-    files.delete_tree(trash)
-    _move(folder, trash)
+def _holds_only_the_record(prefix: Path) -> bool:
+    return os.listdir(prefix) == [HOME_FOLDER] and len(os.listdir(prefix / HOME_FOLDER)) == 1
 
 
-def _users_own(prefix: Path) -> tuple[Path, ...]:
-    """The entries at the top of an env that no package put there, such as a notebook."""
-    known = {*_USUAL, *_USUAL_FILES}
-    for meta in (prefix / _TOP, *(prefix / "conda-meta").glob("*.json")):
-        with contextlib.suppress(FileNotFoundError, ValueError, KeyError, TypeError):
-            known |= {name.replace("\\", "/").split("/")[0].lower() for name in json.loads(meta.read_bytes())["files"]}
-    # files.write leaves a .partial when it is killed.
-    own = (e for e in prefix.iterdir() if e.name.lower() not in known and not e.match(".pip.*.partial"))
-    return tuple(sorted(own))
+def _discard(folder: Path, prefix: Path) -> Outcome:
+    """Take away an env that was set aside, and hand the user's files in it to the one at `prefix`."""
+    outcome = Outcome(userfiles.carry(folder, prefix, rename=True))
+    stuck = userfiles.delete_installed(folder)
+    if not any(folder.iterdir()):
+        folder.rmdir()
+    elif not stuck and folder == _beside(prefix, "old") and os.name != "nt" and userfiles.can_merge(prefix, folder):
+        # A mount point, or a folder of another account, can't be moved to the env. So the env moves to it.
+        prefix.rename(_beside(prefix, "incoming"))
+        _move_in(prefix)
+        folder.rename(prefix)
+    else:
+        places = (prefix.with_name(f"{prefix.name}-leftovers-{number}") for number in itertools.count(1))
+        outcome.leftovers = next(place for place in places if not os.path.lexists(place))
+        for name in (_RECORD, _GOING):  # or else it would be listed as an env
+            with contextlib.suppress(OSError):
+                (folder / name).unlink()
+        _move(folder, outcome.leftovers)
+    return outcome
+
+
+def _move_in(prefix: Path) -> None:
+    userfiles.merge(_beside(prefix, "incoming"), _beside(prefix, "old"))
+
+
+def _copy_rights(old: Path, new: Path) -> None:
+    """A rebuilt env is open to the same people as before."""
+    if sys.platform != "win32":
+        with contextlib.suppress(OSError):
+            os.chown(new, -1, old.stat().st_gid)
+        with contextlib.suppress(OSError):
+            shutil.copystat(old, new)  # which also copies an access list
 
 
 def _not_writable(folder: Path, why: str | None) -> GpuenvError:
@@ -234,11 +307,7 @@ def _move(source: Path, target: Path) -> None:
     try:
         source.rename(target)
     except OSError as error:
-        raise GpuenvError(
-            "env-in-use",
-            f"Can't move {source}: {error.strerror}.",
-            "Close the programs that use this env (KNIME, Jupyter, terminals), then run the same command again.",
-        ) from error
+        raise GpuenvError("env-in-use", f"Can't move {source}: {error.strerror}.", _IN_USE_HINT) from error
 
 
 def _beside(prefix: Path, kind: str) -> Path:

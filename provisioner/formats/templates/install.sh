@@ -41,4 +41,6 @@ make_runtime() (
 )
 
 [ -f "$runtime/gpuenv-ready" ] || make_runtime || exit
+# root installs outside its own home folder for all accounts.
+case $home/ in "${HOME%/}"/*) ;; *) if [ -O / ]; then set -- --shared "$@"; fi ;; esac
 exec "$runtime/bin/python" -I -m provisioner create --bundle "$here/" "$@"
