@@ -63,7 +63,7 @@ def build_linux(release: Release) -> tuple[dict[str, Any], list[str]]:
         prefix = made["prefix"]
         try:
             libraries = gpuenv("verify", prefix, "--level", "libraries", simulated=True, env=env)
-            kernels = gpuenv("verify", prefix, simulated=False, env=env)
+            kernels = gpuenv("verify", prefix, "--allow-cpu", simulated=False, env=env)
             if any(finding["code"] == "import-needs-driver" for finding in kernels.get("findings", ())):
                 kernels = kernels_beside_a_driver(prefix, env)
             freeze = [uv.find_uv_bin(), "pip", "list", "--format=freeze", "--exclude=pip", "--python", prefix]
