@@ -169,7 +169,7 @@ causes:
     cure: Run `chmod +x` on it.
   user-site-leak:
     cause: Packages from `pip install --user` get into the env. This is a warning.
-    cure: Run `gpuenv adopt ENV`, which keeps them out.
+    cure: Set PYTHONNOUSERSITE=1 wherever Python is started.
   no-tensorflow:
     cause: This Python has no TensorFlow. This is a warning.
     cure: Examine the Python that your program uses, or build an env with `gpuenv create`.

@@ -157,7 +157,7 @@ class Env:
     ready: bool = True  # False while it is being built or removed
     adopted: bool = False  # someone else made it, so gpuenv never changes its packages or deletes it
     source: str | None = None  # the lock or bundle that it was installed from
-    forced: bool = False  # built with --force, so it starts on a card that the rules refuse
+    forced: bool | None = False  # built with --force, so it starts on any card; None if its record doesn't say
     shared: bool = False  # its installed files are open to every account
     added: tuple[str, ...] = ()  # packages that the user added and a rebuild kept; its lock has them, its stack not
 

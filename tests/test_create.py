@@ -67,7 +67,7 @@ def test_a_package_that_does_not_exist_is_named(kind, tools, mirror, own_home):
     assert not mirror.downloads() and not list(own_home.glob(".conda/envs/*"))
 
 
-@pytest.mark.parametrize(("package", "named"), [("nosuchthing", "nosuchthing"), ("futuristic", "numpy<3")])
+@pytest.mark.parametrize(("package", "named"), [("nosuchthing", "nosuchthing"), ("futuristic", "numpy<2.6")])
 def test_a_pip_package_that_cannot_fit_is_explained(package, named, mirror):
     error = create("--pip", package, status=1)["error"]
     assert error["code"] == "unsolvable" and named in error["message"]
@@ -99,7 +99,7 @@ def test_a_later_pip_install_keeps_the_caps(mirror, tmp_path):
     install = (f"{prefix}/bin/python", "-m", "pip", "install")
     run(*install, "--upgrade", "numpy", "modest")
     assert {"numpy-2.2.0", "modest-1.0.0", "protobuf-7.0.0"} <= python_packages(prefix)
-    assert "numpy<3" in run(*install, "futuristic", ok=False)
+    assert "numpy<2.6" in run(*install, "futuristic", ok=False)
 
 
 def test_a_package_that_both_sides_have_is_installed_once(mirror):

@@ -113,3 +113,11 @@ def test_a_lock_and_an_env_without_a_count_are_up_to_date(old_lock):
     assert answer(*create)["changed"] is False and old_lock.read_text() == text
     env = find("lab")
     check_whole(env, lock_of(env).stacks[0])
+
+
+@pytest.mark.parametrize(("lines", "lost"), [(1, "yarl"), (2, "wrapt, yarl")])
+def test_without_a_count_a_lost_requirement_stops_the_build(lines, lost, old_lock):
+    put(old_lock, cuts(old_lock.read_text())[-lines])
+    error = answer("create", "--lock", old_lock, "--verify", "none", status=2)["error"]
+    assert error["code"] == "bad-lock" and f"before {lost}, which client needs" in error["message"]
+    assert not list(Path.home().glob(".conda/envs/*"))

@@ -127,6 +127,11 @@ def test_a_given_address_outranks_the_settings(where, kind, tools, mirror, own_h
     assert [each.version for each in Conda(tools[kind], Log("test"), [given]).solve(STACK).packages] == ["1.0"]
 
 
+def test_a_pip_indexs_token_stays_private(mirror, own_home):
+    tiny.point_at(guarded(mirror, "token"))
+    assert tiny.create()["ok"] and open_leaks(own_home) == [own_home / ".config/pip/pip.conf"]
+
+
 def test_an_open_solve_cache_is_closed(tools, mirror, own_home):
     (cache := own_home / ".gpuenv/cache/solve").mkdir(0o755, parents=True)
     Conda(tools["micromamba"], Log("test")).solve(STACK)

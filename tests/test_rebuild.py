@@ -194,3 +194,11 @@ def test_an_export_is_the_env_as_it_is_now(prefix, tools):
     pins = {line.split()[0].replace("==", "-") for line in text.splitlines() if "--hash=sha256:" in line}
     assert pins == python_packages(prefix) and "tqdm-4.0.0" in pins
     assert "/hello-1.0-0.tar.bz2#" in answer("export", NAME, "--format", "explicit")["text"]
+
+
+def test_an_env_from_before_a_cap_was_known_is_brought_up_to_date(prefix):
+    for name in ("record.json", "lock.yml", "constraints.txt"):
+        file = prefix / "gpuenv" / name
+        file.write_text(file.read_text().replace("numpy<2.6", "numpy<3"))
+    assert [create()["changed"] for _ in range(2)] == [True, False]
+    assert "numpy<3" not in (prefix / "gpuenv/constraints.txt").read_text()

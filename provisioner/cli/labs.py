@@ -31,7 +31,7 @@ def _output(help: str) -> Any:
 def fleet(
     files: Annotated[
         list[str] | None,
-        typer.Argument(metavar="FILE", help="Saved `detect --json` or nvidia-smi output; folders; wildcards."),
+        typer.Argument(metavar="FILE", help="A sheet of PCs, or saved `detect --json` or nvidia-smi output."),
     ] = None,
     spec: o.SpecFile = None,
     tf: o.Tf = None,

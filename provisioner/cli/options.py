@@ -27,7 +27,7 @@ MachineFile = Annotated[str | None, option("--machine", "FILE", "Saved `detect -
 
 _STACK = "What to install"
 SpecFile = Annotated[str | None, option("--spec", "FILE", "A spec or an environment.yml. Options add to it.", _STACK)]
-Tf = Annotated[str | None, option("--tf", "VERSION", "2.3, 2.3.1 or a range. Default: the newest that works.", _STACK)]
+Tf = Annotated[str | None, option("--tf", "VERSION", "2.3, 2.3.1 or a range. Default: the newest that suits.", _STACK)]
 Python = Annotated[str | None, option("--python", "VERSION", "Default: the tested one.", _STACK)]
 Cuda = Annotated[str | None, option("--cuda", "VERSION", "Default: the one that TensorFlow needs.", _STACK)]
 Cudnn = Annotated[str | None, option("--cudnn", "VERSION", "Default: the one that TensorFlow needs.", _STACK)]

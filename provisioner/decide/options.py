@@ -167,8 +167,10 @@ def _unknown_release(text: str, catalog: Catalog) -> GpuenvError:
                 f"gpuenv knows no TensorFlow {plain}; {release.minor} has {', '.join(release.patches)}.",
                 f"For the last of them:  gpuenv create --tf {release.minor}",
             )
-    older = numbers(text) < numbers(first)
-    hint = f"`gpuenv versions` lists them. The nearest:  gpuenv create --tf {first if older else last}"
+    major, minor = (*numbers(text), 0, 0)[:2] if numbers(text) else numbers(last)
+    nearest = min(catalog.releases, key=lambda each: (abs(numbers(each)[0] - major), abs(numbers(each)[1] - minor)))
+    nearest = last if (major, minor) > numbers(last) else nearest
+    hint = f"`gpuenv versions` lists them. The nearest:  gpuenv create --tf {nearest}"
     if numbers(text)[:2] >= numbers(last):
         hint += "\nTo try a newer one, give its exact version:  gpuenv create --tf VERSION --force"
     message = f"No TensorFlow that gpuenv knows matches {text!r}; it knows {first} to {last}."

@@ -41,7 +41,7 @@ def loads(content: bytes, prefix: str) -> Env:
                 ready=record["ready"] is True,
                 adopted=record["adopted"] is not False,
                 source=record.get("source") and str(record["source"]),
-                forced=record.get("forced") is True,
+                forced=None if record.get("forced") is None else record["forced"] is True,
                 shared=record.get("shared", _was_shared(record, prefix)) is True,
                 added=tuple(map(str, record.get("added", ()))),
             )

@@ -13,7 +13,6 @@ from provisioner import catalog
 from provisioner.decide import knime, knimeprefs
 from provisioner.decide.knime import Nodes
 from provisioner.decide.knimeprefs import Preferences, Setting
-from provisioner.decide.request import package_name
 from provisioner.errors import Exit, GpuenvError, bad_input
 from provisioner.formats import properties
 from provisioner.formats.settings import Syntax, values_in
@@ -21,6 +20,7 @@ from provisioner.hosts import Edit, Host, Options, Wiring, interpreter_of, own_f
 from provisioner.model import WINDOWS, Env, Finding
 from provisioner.system import javalock, settings
 from provisioner.system.contents import contents_of
+from provisioner.system.installed import installed
 
 SETTINGS = Path(".metadata/.plugins/org.eclipse.core.runtime/.settings")
 PROFILE = "gpuenv"
@@ -88,22 +88,15 @@ def _families(env: Env) -> tuple[list[_Family], list[Finding]]:
         message = f"{env.name} wasn't made for KNIME. It has {has}, so it is set up for {served[0].profile.title}."
         findings.append(Finding("knime-nodes-inferred", "info", message))
     contents = contents_of(env)
-    installed = _installed(env, contents.site_packages)
+    versions = installed(Path(env.prefix), env.stack.platform).pip
     variables = dict(env.stack.variables + contents.configured)
     families = []
     for nodes in served:
-        shortfalls = list(knime.shortfalls(env, nodes, installed, variables))
+        shortfalls = list(knime.shortfalls(env, nodes, versions, variables))
         lacks = next((each for each in shortfalls if each.code == knime.LACKS), None)
         families.append(_Family(nodes, lacks, knimeprefs.neighbours(nodes, served, catalog.knime())))
         findings += shortfalls
     return families, findings
-
-
-def _installed(env: Env, site: str | None) -> dict[str, str]:
-    """Each package's version. conda's packages leave this record too."""
-    records = Path(env.prefix, site).glob("*-info") if site else ()
-    found = (re.fullmatch(r"(\w[\w.]*)-(\d[^-]*)(-.*)?\.(dist|egg)-info", record.name) for record in records)
-    return {package_name(each[1]): each[2] for each in found if each}
 
 
 def _workspace(folder: Path, env: Env, launcher: Path, families: list[_Family]) -> Wiring:

@@ -26,7 +26,7 @@ from provisioner.operations.drift import drift_findings
 from provisioner.operations.envs import find
 from provisioner.operations.settle import Options
 from provisioner.operations.verify import time_limit
-from provisioner.system import activate, copies, damage, gpumemory, guarding, prefixes, sharing, starts
+from provisioner.system import activate, copies, damage, gpumemory, prefixes, sharing, starts
 from provisioner.system.contents import contents_of
 from provisioner.system.installed import env_holding, has_condas_tensorflow
 from provisioner.system.log import Progress, silent
@@ -137,7 +137,7 @@ def fix(patient: Patient, options: Options | None = None) -> Examination:
     place = Path(patient.prefix)
     if env and damage.forbids_programs(place):  # no repair would help
         return examine(patient, options.progress)
-    damaged = patient.own and (damage.damaged_libraries(place) or damage.built_elsewhere(place))  # it takes a rebuild
+    damaged = patient.own and (damage.damaged_libraries(place) or prefixes.built_elsewhere(place))  # it takes a rebuild
     if env and env.ready and not damaged and activate.outdated(env):
         options.progress("Writing the launchers and the hook again")
         adopt(env.prefix) if env.adopted else activate.install(env)
@@ -158,10 +158,7 @@ def fix(patient: Patient, options: Options | None = None) -> Examination:
 
 
 def _patient(prefix: Path) -> Patient:
-    env = prefixes.read(prefix)
-    if env and not env.adopted:  # a rebuild writes the record anew, and must not lose what an older one implies
-        env = replace(env, forced=guarding.was_forced(env))
-    return Patient(str(prefix), env)
+    return Patient(str(prefix), prefixes.read(prefix))
 
 
 def _unmanaged(patient: Patient, machine: Machine) -> Env:
@@ -226,7 +223,7 @@ def _general(patient: Patient, seen: Sight, machine: Machine) -> Iterator[Findin
 def _changes(env: Env, machine: Machine) -> Iterator[Finding]:
     if not env.adopted and (damaged := damage.damaged_libraries(Path(env.prefix))):
         yield Finding(cures.DAMAGED, "error", "Some of the env's libraries are deleted or damaged.", damaged[:8])
-    elif not env.adopted and (earlier := damage.built_elsewhere(Path(env.prefix))):
+    elif not env.adopted and (earlier := prefixes.built_elsewhere(Path(env.prefix))):
         message = "The env was moved or copied. Its commands, such as pip, still name its old folder."
         yield Finding(cures.DAMAGED, "error", message, (earlier,))
     elif outdated := activate.outdated(env):
@@ -235,6 +232,6 @@ def _changes(env: Env, machine: Machine) -> Iterator[Finding]:
     try:
         found = drift_findings(env, machine)
     except GpuenvError as error:  # a damaged lock is no reason to say nothing of the rest
-        yield Finding(error.code, "warning", error.message, fix=rebuild(env))
+        yield Finding(error.code, "warning", error.message, fix=rebuild(env, fresh=True))
         return
     yield from found

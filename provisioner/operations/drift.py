@@ -36,7 +36,8 @@ def drift_findings(env: Env, machine: Machine) -> tuple[Finding, ...]:
         found.append(Finding("driver-changed", "warning", message))
     if not env.adopted:
         known = catalog.load()
-        then = {finding.code for finding in faults(judge_stack(env.stack, env.machine, known))}  # built with --force
+        # These faults were there when it was built: with --force, or for another machine.
+        then = {finding.code for finding in faults(judge_stack(env.stack, env.machine, known))}
         for fault in faults(judge_stack(env.stack, machine, known)):
             fault = replace(fault, fix=f"{fault.fix}\n{_another(env, machine)}".strip())
             found.append(replace(fault, severity="warning") if fault.code in then else fault)

@@ -15,9 +15,9 @@ from provisioner.decide.request import Request
 from provisioner.errors import GpuenvError, bad_input
 from provisioner.formats import spec as spec_format
 from provisioner.formats.spec import Entry, Spec
-from provisioner.model import LINUX, PLATFORMS, Capability, Machine, faults
+from provisioner.model import PLATFORMS, Capability, faults
 from provisioner.operations.machines import place_of, read_pcs
-from provisioner.operations.spec import Lab, card_named, read_spec, request_for
+from provisioner.operations.spec import Lab, card_named, read_spec, request_for_room
 from provisioner.system import generated
 
 
@@ -44,7 +44,7 @@ def fleet(
     if not pcs:
         hint = "On each PC, run `gpuenv detect --json > NAME.json`. Then:  gpuenv fleet FOLDER"
         raise bad_input("no-machines", "No machines were given.", hint)
-    request, notes = request_for(lab.spec, request or Request(), Machine(LINUX))
+    request, notes = request_for_room(lab.spec, request or Request(), pcs)
     room = cover(request, pcs, catalog.load())
     if output and (broken := next((pc for pc in pcs if not pc.file and faults(pc.machine.findings)), None)):
         message = f"{broken.name} has a broken driver, and a spec can't point to standard input for that."

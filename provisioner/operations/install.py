@@ -15,7 +15,7 @@ from provisioner.errors import GpuenvError
 from provisioner.formats import environment
 from provisioner.model import HOME_FOLDER, CondaPackage, Env, Lock, LockedStack
 from provisioner.operations.carryover import FRESH_HINT, Carryover
-from provisioner.operations.locks import lock_file, write_lock
+from provisioner.operations.locks import check_whole, lock_file, write_lock
 from provisioner.system import (
     activate,
     bytecode,
@@ -111,6 +111,7 @@ def installed(env: Env, parts: Parts, kept: Carryover) -> Iterator[prefixes.Outc
             if env.stack.python:
                 log.say("Installing the pip packages")
                 _install_pip_part(env, parts)
+                check_whole(env, locked)
             envsettings.write(env, kept.edits, parts.pip.settings)
             files.write(environment_file(env), environment.solved(locked, env.name, parts.channels, parts.pip.settings))
             write_lock(lock_file(env), Lock((locked,)))

@@ -25,6 +25,7 @@ from provisioner.operations.space import check_space
 from provisioner.system import envsettings, files, packagecache
 from provisioner.system.archive import Bundle, is_bundle
 from provisioner.system.drift import versions_in
+from provisioner.system.guarding import was_forced
 from provisioner.system.log import Log
 
 
@@ -45,7 +46,7 @@ def restore(env: Env, options: Options | None = None) -> tuple[Finding, ...]:
         bundle = _bundle(env, locked, options, opened)
         prepare = partial(_prepare, env, locked, chosen.disk_mb, options, bundle)
         chosen = replace(chosen, download_mb=0) if bundle else chosen
-        done = settle(chosen, here, options, prepare, locked, env.source, forced=env.forced, repairing=True)
+        done = settle(chosen, here, options, prepare, locked, env.source, forced=was_forced(env), repairing=True)
     if done.put_back and done.verification:
         causes = faults(done.verification.findings)
         message = "\n".join((done.findings[0].message, *(cause.message for cause in causes)))

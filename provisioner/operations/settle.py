@@ -10,9 +10,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from provisioner import catalog
 from provisioner.decide.activation import check_prefix, check_variables
 from provisioner.decide.choose import check_machine, check_platform
-from provisioner.decide.request import Request
+from provisioner.decide.knowledge import minor_of
+from provisioner.decide.request import Request, package_name
 from provisioner.errors import bad_input
 from provisioner.formats.environment import describe
 from provisioner.model import HOME_FOLDER, WINDOWS, Env, Finding, LockedStack, Machine, Plan, Stack
@@ -150,7 +152,7 @@ def settle(
 def _bring_up_to_date(wanted: Env, share: bool) -> tuple[Env, bool]:
     """For an env that needs no rebuild: its record, its launchers and its permissions. Says whether any changed."""
     found = prefixes.read(Path(wanted.prefix)) or wanted
-    env = replace(found, forced=found.forced or wanted.forced, shared=wanted.shared)
+    env = replace(found, forced=True if wanted.forced else found.forced, shared=wanted.shared)
     if changed := env != found:
         prefixes.write(env)
     changed = bool(activate.install(env)) or changed
@@ -190,7 +192,7 @@ def _must_build(env: Env, locked: LockedStack | None, options: Options) -> bool:
 
         lock = lock_of(existing)
         same = lock is not None and lock.stacks == (locked,)
-    if not same and not options.update:
+    if not same and not options.update and not (locked is None and _only_caps_are_newer(existing.stack, env.stack)):
         alike = describe(existing.stack) == describe(env.stack)
         raise bad_input(
             "env-exists",
@@ -198,3 +200,10 @@ def _must_build(env: Env, locked: LockedStack | None, options: Options) -> bool:
             "Add --replace to rebuild it, or choose another --name.",
         )
     return not same or prefixes.built_elsewhere(Path(env.prefix)) is not None
+
+
+def _only_caps_are_newer(old: Stack, new: Stack) -> bool:
+    """Whether the request is the same, and gpuenv has since learnt of a package version that breaks the release."""
+    release = catalog.load().releases.get(minor_of(new.tensorflow or ""))
+    known = {package_name(cap) for cap in release.caps} if release else set()
+    return replace(old, caps=new.caps) == new and set(map(package_name, {*old.caps} ^ {*new.caps})) <= known

@@ -72,7 +72,9 @@ def verify(
             raise
         report = Report((Step("start", error=error.message),))
     result = verdict.judge(real, level, where, report, explainer(env, machine), nodes)
-    findings = (*result.findings, *drift_findings(env, machine))
+    changes = drift_findings(env, machine)
+    repeated = {fault.code for fault in faults(changes)}  # the env's hook refuses a card by the same rules
+    findings = (*(finding for finding in result.findings if finding.code not in repeated), *changes)
     return replace(result, findings=findings, ok=not faults(findings))
 
 

@@ -15,7 +15,6 @@ from provisioner.system import inventory
 from provisioner.system.download import sha256_of
 from provisioner.system.folders import cache_folder
 from provisioner.system.inventory import CondaRecord, Distribution, File
-from provisioner.system.prefixes import built_elsewhere as built_elsewhere
 from provisioner.system.stamps import Stamp
 
 _NEEDED_FOR_CUDA = re.compile(r"/(lib)?(cu(?!pti|file)|nvJitLink|nvrtc)[^/]*\.(dll|so[.\d]*)$|/ptxas(\.exe)?$|\.bc$")

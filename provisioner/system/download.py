@@ -102,8 +102,8 @@ def size_of(url: str, network: Network) -> int | None:
     """None if the server doesn't tell."""
     with contextlib.suppress(OSError, ValueError, KeyError):  # requests' errors are among these
         if url.startswith("file:"):
-            return os.path.getsize(_path(url))
-        with _asking("HEAD", url, network) as response:
+            return os.path.getsize(local_path(url))
+        with asking("HEAD", url, network) as response:
             return int(response.headers["Content-Length"]) if response.ok else None
     return None
 
@@ -111,7 +111,7 @@ def size_of(url: str, network: Network) -> int | None:
 def is_silent(url: str, network: Network) -> bool:
     """Whether the server takes a request for this file, and then doesn't begin to send it."""
     try:
-        with _asking("GET", url, network) as response:
+        with asking("GET", url, network) as response:
             next(response.iter_content(1 << 12), None)
     except (OSError, ValueError) as error:
         return "Read timed out" in str(error)
@@ -119,7 +119,7 @@ def is_silent(url: str, network: Network) -> bool:
 
 
 @contextlib.contextmanager
-def _asking(method: str, url: str, network: Network, start: int = 0) -> Iterator[requests.Response]:
+def asking(method: str, url: str, network: Network, start: int = 0) -> Iterator[requests.Response]:
     headers = {"Accept-Encoding": "identity", **({"Range": f"bytes={start}-"} if start else {})}
     options: dict[str, Any] = {"timeout": network.timeout, "proxies": dict(network.proxies), "verify": network.verify}
     if (parts := urlsplit(url)).username:  # requests by itself sends no token that lacks a password
@@ -138,7 +138,7 @@ def _transfer(url: str, partial: Path, network: Network) -> Iterator[int]:
         return
     have = partial.stat().st_size
     try:
-        with _asking("GET", url, network, have) as response:
+        with asking("GET", url, network, have) as response:
             status = response.status_code
             if status == 416 and have:  # it is all here, or what is here is too long: the hash tells
                 return
@@ -171,7 +171,7 @@ def _write(chunks: Iterator[bytes], partial: Path, mode: str) -> Iterator[int]:
             yield file.tell()
 
 
-def _path(url: str) -> str:
+def local_path(url: str) -> str:
     from urllib.request import url2pathname
 
     parts = urlsplit(url)
@@ -179,7 +179,7 @@ def _path(url: str) -> str:
 
 
 def _local(url: str) -> Iterator[bytes]:
-    path = _path(url)
+    path = local_path(url)
     try:
         with open(path, "rb") as file:
             yield from iter(lambda: file.read(_CHUNK), b"")

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import contextlib
-import json
 from pathlib import Path
 
 from provisioner import catalog
 from provisioner.decide.guard import Guard, guard
-from provisioner.model import HOME_FOLDER, Env
+from provisioner.model import Env
 from provisioner.system.installed import installed
 
 
@@ -21,7 +19,7 @@ def was_forced(env: Env) -> bool:
 
     `adopt` warns of such a card and goes on, so for an adopted env the machine always tells.
     """
-    if env.forced or (not env.adopted and _record_says(env)):
+    if env.forced or (env.forced is not None and not env.adopted):
         return env.forced
     found = _guard(env)
     return bool(found and found.refuses(env.machine))
@@ -30,9 +28,3 @@ def was_forced(env: Env) -> bool:
 def _guard(env: Env) -> Guard | None:
     by_conda = env.adopted and "tensorflow" in installed(Path(env.prefix), env.stack.platform).conda
     return guard(env, catalog.load(), official=not by_conda)
-
-
-def _record_says(env: Env) -> bool:
-    with contextlib.suppress(OSError, ValueError, TypeError):
-        return "forced" in json.loads(Path(env.prefix, HOME_FOLDER, "record.json").read_bytes())
-    return False

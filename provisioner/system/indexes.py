@@ -17,7 +17,7 @@ from provisioner.errors import GpuenvError
 from provisioner.formats.failures import NETWORK_HINT
 from provisioner.formats.secrets import without_credentials
 from provisioner.system import together
-from provisioner.system.download import Network, _asking, _path
+from provisioner.system.download import Network, asking, local_path
 
 _EVERYWHERE = ("pip", "tensorflow", "flask")  # a mirror of the public index has these; a lab's own index hardly does
 _LINK = re.compile(r"""href\s*=\s*["']?([^"'\s>]+)""", re.IGNORECASE)
@@ -67,7 +67,7 @@ def _page_of(index: str, name: str) -> str:
 
 
 def _has(page: str, network: Network) -> bool:
-    with contextlib.suppress(OSError, ValueError), _asking("GET", page, network) as answer:
+    with contextlib.suppress(OSError, ValueError), asking("GET", page, network) as answer:
         return answer.ok
     return False
 
@@ -75,7 +75,7 @@ def _has(page: str, network: Network) -> bool:
 def _listing(page: str, source: str, network: Network) -> list[str]:
     """The names of the files on a page or in a folder. An index that doesn't answer is an error: uv would skip it."""
     if page.startswith("file:"):
-        path = Path(_path(page))
+        path = Path(local_path(page))
         if page == source and path.is_dir():
             return [file.name for file in path.iterdir()]
         path = path / "index.html" if path.is_dir() else path
@@ -88,7 +88,7 @@ def _listing(page: str, source: str, network: Network) -> list[str]:
 def _fetched(page: str, source: str, network: Network) -> str:
     shown = without_credentials(source)
     try:
-        with _asking("GET", page, network) as answer:
+        with asking("GET", page, network) as answer:
             status, text = answer.status_code, answer.text
     except (OSError, ValueError):
         raise GpuenvError("network", f"Couldn't read the package index {shown}.", NETWORK_HINT) from None

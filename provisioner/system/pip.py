@@ -15,11 +15,11 @@ from provisioner.decide.request import package_name
 from provisioner.errors import GpuenvError
 from provisioner.formats import limits, pylock
 from provisioner.formats.failures import tool_failure
-from provisioner.formats.secrets import with_escaped_login
+from provisioner.formats.secrets import with_escaped_login, without_credentials
 from provisioner.model import WINDOWS, PipPackage, Stack, Variables, numbers
 from provisioner.system import datafiles, indexes, pipconfig, process, together
 from provisioner.system.download import Network, sha256_of, size_of
-from provisioner.system.folders import scratch
+from provisioner.system.folders import private_cache, scratch
 from provisioner.system.log import Log
 
 _NEEDS_SOURCE = re.compile(r"Wheels are required for `([\w.-]+)`|([\w.-]+?)[=<>]\S* (?:has|have) no usable wheels")
@@ -42,6 +42,8 @@ class Pip:
         self.settings = settings
         self._uv = uv.find_uv_bin()
         self._environment = pipconfig.uv_environment(os.environ, network, settings)
+        if any(without_credentials(value) != value for key, value in self._environment.items() if key[:3] == "UV_"):
+            private_cache("uv")  # uv notes each file's address there, with any token
         self._network = network
         self._index = pipconfig.index_options(os.environ, settings)
 
