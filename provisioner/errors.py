@@ -31,3 +31,11 @@ class GpuenvError(Exception):
 
 def bad_input(code: str, message: str, hint: str) -> GpuenvError:
     return GpuenvError(code, message, hint, Exit.USAGE)
+
+
+CERTIFICATE_HINT = (
+    "If your network inspects traffic, ask for its certificate file and set SSL_CERT_FILE to it "
+    "(or ssl_verify in .condarc)."
+)
+NETWORK_HINT = "Check the network and any proxy (HTTPS_PROXY), then run the same command again."
+DISK_HINT = "Free some space, or set GPUENV_HOME to a folder on another disk, then run the same command again."

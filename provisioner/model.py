@@ -11,15 +11,11 @@ LINUX = "linux-64"
 WINDOWS = "win-64"
 PLATFORMS = (LINUX, WINDOWS)
 
+USUAL_VARIANT = "pypi"  # the build that TensorFlow's makers publish
 HOME_FOLDER = "gpuenv"  # inside a prefix; holds the record, the launchers and the logs
 
 Severity = Literal["error", "warning", "info"]
 Variables = tuple[tuple[str, str], ...]
-
-
-def numbers(version: str) -> tuple[int, ...]:
-    """A dotted version (driver, CUDA, cuDNN, glibc) as integers, so that 440.100 is above 440.59."""
-    return tuple(int(part) for part in re.findall(r"\d{1,18}", version))
 
 
 class Capability(NamedTuple):
@@ -96,6 +92,7 @@ class Stack:
     caps: tuple[str, ...] = ()  # PEP 508 limits that hold for the env's whole life
     variables: Variables = ()
     profiles: tuple[str, ...] = ()  # the hosts it was made for
+    variant: str = USUAL_VARIANT  # which of its release's builds
 
 
 @dataclass(frozen=True)
@@ -164,3 +161,19 @@ class Env:
     @property
     def name(self) -> str:
         return re.split(r"[\\/]" if self.stack.platform == WINDOWS else "/", self.prefix)[-1]
+
+
+def describe(stack: Stack) -> str:
+    parts = (("TensorFlow", stack.tensorflow), ("Python", stack.python), ("CUDA", stack.cuda), ("cuDNN", stack.cudnn))
+    return ", ".join(f"{name} {version}" for name, version in parts if version) + ("" if stack.cuda else ", CPU only")
+
+
+@dataclass(frozen=True)
+class Pc:
+    name: str
+    machine: Machine
+    file: str | None = None  # where it was read from
+    part: str | None = None  # which of that file's PCs it is, where the file names or numbers them
+
+
+ACTIVE = "GPUENV_ACTIVE"  # the prefix that has been activated

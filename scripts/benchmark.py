@@ -22,7 +22,7 @@ from pathlib import Path
 import psutil
 import uv
 
-from provisioner import catalog
+from provisioner.catalog.load import tested_pins
 from provisioner.decide.request import Request
 from provisioner.model import LINUX, Machine
 from provisioner.operations.plan import environment_text, plan
@@ -84,7 +84,7 @@ class Bench:
 def write_inputs(work: Path) -> list[str]:
     """The same stack as an environment.yml, a requirements.txt and a pixi.toml. Returns its conda specs."""
     chosen = plan(REQUEST, Machine(LINUX))
-    pins = [pin for pin in catalog.pins(chosen.stack) if not pin.startswith(("setuptools=", "wheel="))]
+    pins = [pin for pin in tested_pins(chosen.stack) if not pin.startswith(("setuptools=", "wheel="))]
     (work / "environment.yml").write_text(environment_text(chosen, REQUEST))
     (work / "requirements.txt").write_text("\n".join(pins))
     lines = ["[workspace]", 'channels = ["conda-forge"]', 'platforms = ["linux-64"]']

@@ -20,21 +20,26 @@ from typing import Any
 
 import uv
 
-from provisioner import catalog
-from provisioner.decide.knowledge import Release
+from provisioner.catalog.load import load_catalog, tested_pins
+from provisioner.catalog.schema import Build
 from provisioner.decide.request import Request
 from provisioner.errors import GpuenvError
-from provisioner.model import LINUX, WINDOWS, Machine, numbers
+from provisioner.model import LINUX, WINDOWS, Machine
 from provisioner.operations.plan import plan
+from provisioner.packages.pypi.uv import Pip
 from provisioner.system import files
 from provisioner.system.datafiles import ENVSPECS
 from provisioner.system.download import Network
 from provisioner.system.folders import cache_folder
 from provisioner.system.log import Log
-from provisioner.system.pip import Pip
+from provisioner.versions import numbers
 
 RESULTS = ENVSPECS / "results.json"
-SIMULATOR = [sys.executable, str(ENVSPECS.parent / "tests/simgpu/simgpu"), "t4"]  # a card that every release supports
+SIMULATOR = [
+    sys.executable,
+    str(ENVSPECS.parent / "tests/support/simgpu/simgpu"),
+    "t4",
+]  # a card that every release supports
 FIRST_TO_LIST_UNOPENED = (1, 14)  # earlier releases open a GPU to list it, which the simulated driver can't do
 GPUENV = [sys.executable, "-m", "provisioner"]
 
@@ -52,7 +57,7 @@ def outcome(answer: Any) -> str:
     return "passed"
 
 
-def build_linux(release: Release) -> tuple[dict[str, Any], list[str]]:
+def build_linux(release: Build) -> tuple[dict[str, Any], list[str]]:
     cache_folder().mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=cache_folder()) as folder:
         # Each wheel is used once, so uv's cache goes with the env. conda's packages are shared.
@@ -93,10 +98,10 @@ def kernels_beside_a_driver(prefix: str, env: dict[str, str]) -> Any:
     return answer
 
 
-def resolve_windows(release: Release) -> tuple[dict[str, Any], list[str]]:
+def resolve_windows(release: Build) -> tuple[dict[str, Any], list[str]]:
     stack = plan(Request(tensorflow=release.minor), Machine(WINDOWS)).stack
     linux = plan(Request(tensorflow=release.minor), Machine(LINUX)).stack
-    preferred = dict(pin.split("==") for pin in catalog.pins(stack) or catalog.pins(linux))
+    preferred = dict(pin.split("==") for pin in tested_pins(stack) or tested_pins(linux))
     try:
         packages = Pip(Log("build-stacks"), Network()).resolve(stack, preferred)
     except GpuenvError as error:
@@ -115,7 +120,7 @@ def main() -> int:
     parser.add_argument("--again", action="store_true", help="also the rows that have passed")
     parser.add_argument("--repin", action="store_true", help="like --again, but ignore the recorded pins")
     arguments = parser.parse_args()
-    releases = catalog.load().releases
+    releases = load_catalog().releases
     if unknown := set(arguments.releases) - set(releases):
         parser.error(f"not in the catalogue: {', '.join(sorted(unknown))}")
     results: Any = json.loads(RESULTS.read_bytes()) if RESULTS.exists() else {"format": 1, LINUX: {}, WINDOWS: {}}

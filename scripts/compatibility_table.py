@@ -6,9 +6,9 @@ import itertools
 import json
 from typing import Any
 
-from provisioner import catalog
-from provisioner.decide.knowledge import Release
-from provisioner.decide.rules import Pairing, driver_needed
+from provisioner.catalog.load import load_catalog
+from provisioner.catalog.schema import Build
+from provisioner.decide.compatibility import Pairing, driver_needed
 from provisioner.model import LINUX, WINDOWS, Capability, Gpu, Machine
 from provisioner.operations.plan import Version, versions
 from provisioner.system.datafiles import ENVSPECS
@@ -51,8 +51,8 @@ def spans(verdicts: dict[Capability, Version], wanted: str) -> str:
     return ", ".join(str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs)
 
 
-def cells(release: Release, verdicts: dict[Capability, Version], results: Any) -> list[str]:
-    known, usual = catalog.load(), verdicts[Capability(7, 5)]
+def cells(release: Build, verdicts: dict[Capability, Version], results: Any) -> list[str]:
+    known, usual = load_catalog(), verdicts[Capability(7, 5)]
     pairing = Pairing(release, known.cuda[usual.cuda or ""], None)
     drivers = [driver_needed(pairing, Machine(platform), known) or "" for platform in release.platforms]
     linux, windows = (results[platform].get(release.minor, {}) for platform in (LINUX, WINDOWS))
@@ -74,7 +74,7 @@ def page() -> str:
     results = json.loads((ENVSPECS / "results.json").read_bytes())
     by_card = {Capability(*card): versions(Machine(LINUX, (Gpu("", Capability(*card)),))) for card in CARDS}
     rows = [[*COLUMNS, *RUN], ["---"] * len(COLUMNS + RUN)]
-    for index, release in enumerate(catalog.load().releases.values()):
+    for index, release in enumerate(load_catalog().releases.values()):
         rows.append(cells(release, {card: found[index] for card, found in by_card.items()}, results))
     return "\n".join([INTRODUCTION, *(f"| {' | '.join(row)} |" for row in rows), ""])
 

@@ -27,9 +27,10 @@ from conda_package_streaming.package_streaming import zstd
 from packaging.requirements import Requirement
 from packaging.utils import parse_wheel_filename
 
-from provisioner import catalog
-from provisioner.decide.knowledge import Kernels, Release, minor_of, starts_with
-from provisioner.model import LINUX, WINDOWS, numbers
+from provisioner.catalog.load import load_catalog
+from provisioner.catalog.schema import Build, Kernels
+from provisioner.model import LINUX, WINDOWS
+from provisioner.versions import minor_of, numbers, starts_with
 
 FATBIN = struct.pack("<IHH", 0xBA55ED50, 1, 16)  # magic, version, header size
 PTX, SASS = 1, 2
@@ -170,7 +171,7 @@ def caps(wheel: Wheel) -> dict[str, str]:
 
 def row(wheel: Wheel) -> str:
     """What the wheel doesn't state is taken from the nearest row, and marked."""
-    releases = catalog.load().releases
+    releases = load_catalog().releases
     like = releases.get(minor_of(wheel.version)) or list(releases.values())[-1]
     cudnn = next((re.findall(r"(?:==|>=)(\d+\.\d+)", spec) for n, spec in wheel.requires.items() if "cudnn" in n), [])
     cudnn_source = "the and-cuda extra's lowest" if cudnn else f"as {like.minor}"
@@ -207,14 +208,14 @@ def next_major(cap: str) -> tuple[int, int]:
     return major + bool(minor), 0
 
 
-def differences(wheel: Wheel, release: Release) -> Iterator[str]:
+def differences(wheel: Wheel, release: Build) -> Iterator[str]:
     if wheel.python not in release.patches.get(wheel.version, ()):
         yield f"patches: {wheel.version} for Python {wheel.python} isn't listed"
     if wheel.glibc and wheel.glibc != release.glibc:
         yield f"glibc: the wheel needs {wheel.glibc}; the row says {release.glibc}"
     if wheel.cuda and not starts_with(wheel.cuda, release.built_cuda):
         yield f"built_with.cuda: the wheel says {wheel.cuda}; the row says {release.built_cuda}"
-    ours = {**catalog.load().cuda[release.built_cuda].libraries, "cudnn": release.built_cudnn.partition(".")[0]}
+    ours = {**load_catalog().cuda[release.built_cuda].libraries, "cudnn": release.built_cudnn.partition(".")[0]}
     for name, suffix in wheel.libraries.items():
         if suffix.replace(".", "") != ours[name].replace(".", ""):
             yield f"libraries: the wheel asks for {name} {suffix}; the row gives {ours[name]}"
@@ -243,7 +244,7 @@ def main() -> int:
     if not wheel.kernels.fatbins:
         print(f"{arguments.wheel.name} holds no GPU code.")
         return 1
-    release = catalog.load().releases.get(minor_of(wheel.version))
+    release = load_catalog().releases.get(minor_of(wheel.version))
     if release is None or arguments.row:
         print(row(wheel))
         return 0

@@ -10,9 +10,9 @@ PAGE = ROOT / "docs" / "causes.md"
 
 
 def page() -> str:
-    from provisioner import catalog
+    from provisioner.catalog.load import load_causes
 
-    causes = catalog.causes()
+    causes = load_causes()
     lines = [
         "# Causes",
         "",

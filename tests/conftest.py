@@ -21,14 +21,14 @@ def own_home(tmp_path_factory, monkeypatch):
 @pytest.fixture(scope="session")
 def tools():
     """The real conda, mamba and micromamba, fetched before a test's own settings apply."""
-    from tests.conda_tools import executable
+    from tests.support.conda_tools import executable
 
     return {kind: executable(kind) for kind in ("conda", "mamba", "micromamba")}
 
 
 @pytest.fixture(scope="session")
 def tiny_packages(tmp_path_factory):
-    from tests import tiny
+    from tests.support import tiny
 
     return tiny.build(tmp_path_factory.mktemp("tiny"))
 
@@ -36,8 +36,8 @@ def tiny_packages(tmp_path_factory):
 @pytest.fixture
 def mirror(tools, tiny_packages, own_home, tmp_path_factory, monkeypatch):
     """A Server with this test's own copy of the tiny packages. The user's settings name it, and micromamba builds."""
-    from tests import tiny
-    from tests.server import Server
+    from tests.support import tiny
+    from tests.support.server import Server
 
     for name in list(os.environ):
         if name.startswith(("PIP_", "UV_", "CONDA", "MAMBA", "XDG_")) or name.lower().endswith("_proxy"):
@@ -54,6 +54,6 @@ def mirror(tools, tiny_packages, own_home, tmp_path_factory, monkeypatch):
 @pytest.fixture(scope="session")
 def tiny_bundle(tools, tiny_packages, tmp_path_factory):
     """A bundle of the tiny packages, with its lock beside it. Tests copy it before they change it."""
-    from tests import bundles
+    from tests.support import bundles
 
     return bundles.make(tmp_path_factory.mktemp("bundle"), tiny_packages, tools["micromamba"])

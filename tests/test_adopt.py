@@ -9,11 +9,10 @@ from pathlib import Path
 import pytest
 import uv
 
-from tests import tiny
-from tests.doctor_support import cudnn, distribution, foreign_env, toolkit
-from tests.real import environment, gpus_seen, stale_cudnn, workspace
-from tests.support import answer, codes, gpuenv, simulated
-from tests.toy_env import PYTHON, SITE, output, put
+from tests.support import answer, codes, gpuenv, simulated, tiny
+from tests.support.doctor import cudnn, distribution, foreign_env, toolkit
+from tests.support.real import environment, gpus_seen, stale_cudnn, workspace
+from tests.support.toy_env import PYTHON, SITE, output, put
 
 
 def snapshot(prefix):

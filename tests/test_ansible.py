@@ -11,9 +11,8 @@ from pathlib import Path
 import pytest
 
 from provisioner.system.datafiles import ENVSPECS
-from tests import bundles
-from tests.support import answer, simulated
-from tests.toy_env import SITE, put
+from tests.support import answer, bundles, simulated
+from tests.support.toy_env import SITE, put
 
 ROOM = {"new": "h100", "old-card": "gtx680", "old-driver": "rtx2080s"}
 

@@ -12,11 +12,10 @@ from pathlib import Path
 
 import pytest
 
-from provisioner.operations.locks import read_lock, write_lock
-from provisioner.system import archive
+from provisioner.bundles import archive
+from provisioner.packages.lockfile import read_lock, write_lock
 from provisioner.system.download import sha256_of
-from tests import tiny
-from tests.support import answer, codes
+from tests.support import answer, codes, tiny
 
 PEAK = """import re, sys
 from provisioner.operations.bundle import bundle

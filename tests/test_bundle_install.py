@@ -14,14 +14,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from provisioner.bundles import archive
+from provisioner.bundles import manifest as layout
 from provisioner.errors import GpuenvError
-from provisioner.formats import bundle as layout
-from provisioner.system import archive
-from tests import bundles, tiny
-from tests.server import Server
-from tests.support import answer, codes, gpuenv
+from tests.support import answer, bundles, codes, gpuenv, tiny
+from tests.support.server import Server
+from tests.support.toy_env import SITE, put
 from tests.test_replay import packages
-from tests.toy_env import SITE, put
 
 
 @pytest.fixture(autouse=True)

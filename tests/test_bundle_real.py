@@ -9,11 +9,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from provisioner.operations.locks import read_lock
-from tests import bundles, wine, wine_stack
-from tests.real import LIST_GPUS, environment, workspace
-from tests.support import answer
-from tests.toy_env import put
+from provisioner.packages.lockfile import read_lock
+from tests.support import answer, bundles, wine, wine_stack
+from tests.support.real import LIST_GPUS, environment, workspace
+from tests.support.toy_env import put
 
 NO_NETWORK = ("unshare", "--net")
 STUDENT = (*NO_NETWORK, "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")

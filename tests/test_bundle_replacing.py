@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import pytest
 
+from provisioner.bundles import archive
+from provisioner.bundles.manifest import MANIFEST, Manifest
+from provisioner.bundles.user_changes import BundleState, state_of
 from provisioner.errors import GpuenvError
-from provisioner.formats.bundle import MANIFEST, Manifest
 from provisioner.operations.bundle import bundle
-from provisioner.operations.locks import read_lock, write_lock
-from provisioner.system import archive
-from provisioner.system.bundlestate import State, state_of
+from provisioner.packages.lockfile import read_lock, write_lock
 from tests.test_bundle import lock  # noqa: F401
 
 CONTENTS = {"README.txt": b"Read me.", "pip/a.whl": b"PK\5\6" + bytes(18), "pip/b.whl": b"wheel" * 9}
@@ -78,15 +78,15 @@ def test_a_changed_bundle_is_kept(how, file, tiny_bundle):
 def test_damage_alone_is_no_change(file):
     whole = file.read_bytes()
     decay(file)
-    assert state_of(file) == State()
+    assert state_of(file) == BundleState()
     for length in range(30 + len(MANIFEST), len(whole)):
         file.write_bytes(whole[:length])
-        assert state_of(file) == State(), length
+        assert state_of(file) == BundleState(), length
 
 
 def test_zipping_it_again_is_no_change(file):
     rezip(file, {"pip/": b""}, zipfile.ZIP_DEFLATED)
-    assert state_of(file) == State("recipe")
+    assert state_of(file) == BundleState("recipe")
 
 
 def test_an_older_bundle_is_replaced_unless_it_changes_meanwhile(lock, file):  # noqa: F811

@@ -10,17 +10,16 @@ import uv
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from provisioner.decide.activation import Contents, activation, applied
-from provisioner.formats import executables, launchers
-from provisioner.formats.shells import SHELLS
+from provisioner.activation import executables, launchers
+from provisioner.activation.env_files import command_launcher, install, launcher
+from provisioner.activation.model import Contents, build_activation, variables_set_by
+from provisioner.activation.shells import SHELLS
 from provisioner.model import LINUX, WINDOWS, Env, Machine, Stack
-from provisioner.system.activate import command_launcher, install, launcher
-from tests import tiny
-from tests.host_support import known_env
-from tests.support import answer, gpuenv
+from tests.support import answer, gpuenv, tiny
+from tests.support.hosts import known_env
+from tests.support.toy_env import AWKWARD, SITE, put, seen, toy_env
 from tests.test_hosts import lmod
 from tests.test_shells import SHOW, in_shell, shell  # noqa: F401
-from tests.toy_env import AWKWARD, SITE, put, seen, toy_env
 
 NAMES = ("UV_CONSTRAINT", "PIP_CONSTRAINT")
 OTHER = "file:///other%20env/gpuenv/constraints.txt"
@@ -88,20 +87,20 @@ def test_the_envs_own_variable_is_added_to(tmp_path):
 @given(GIVEN, st.booleans())
 def test_every_shell_binds_as_the_rule_says(shell, before, has_caps):  # noqa: F811
     env = Env(f"/{AWKWARD}", Stack(LINUX, "2.10.1", "3.10", None, None), Machine(LINUX))
-    active = activation(env, Contents(python="bin/python", has_caps=has_caps))
+    active = build_activation(env, Contents(python="bin/python", has_caps=has_caps))
     after = json.loads(in_shell(shell, launchers.shell_code(active, SHELLS[shell]) * 2 + SHOW, **before))
-    assert of(after) == of(before | applied(active, before))
+    assert of(after) == of(before | variables_set_by(active, before))
     assert OTHER not in str(of(after))
 
 
 @given(GIVEN, st.booleans())
 def test_the_exe_binds_as_the_rule_says(before, has_caps):
     env = Env(r"C:\My envs\tf", Stack(WINDOWS, "2.10.1", "3.10", None, None), Machine(WINDOWS))
-    active = activation(env, Contents(python="python.exe", has_caps=has_caps))
+    active = build_activation(env, Contents(python="python.exe", has_caps=has_caps))
     starter, after = {"__name__": "starter"}, dict(before)
     exec(executables.starter(active, "python.exe"), starter)
     starter["activate"](after)
-    assert of(after) == of(before | applied(active, before))
+    assert of(after) == of(before | variables_set_by(active, before))
     assert active.caps == ("file:///C:/My%20envs/tf/gpuenv/constraints.txt" if has_caps else "")
 
 

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from provisioner.decide import cards
 from provisioner.errors import Exit, GpuenvError
-from provisioner.system.detect import card_table
+from provisioner.machine import cards
+from provisioner.machine.detect import card_table
 
 
 @pytest.fixture(scope="module")

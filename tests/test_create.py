@@ -7,10 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from tests import tiny
-from tests.support import answer, codes, gpuenv
-from tests.tiny import NAME, create
-from tests.toy_env import SITE, put
+from tests.support import answer, codes, gpuenv, tiny
+from tests.support.tiny import NAME, create
+from tests.support.toy_env import SITE, put
 
 KINDS = ("conda", "mamba", "micromamba")
 

@@ -10,15 +10,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
+from provisioner.envs.env_lock import check_whole, lock_of
 from provisioner.errors import GpuenvError
-from provisioner.formats import lock as lock_format
 from provisioner.model import Lock, PipPackage
 from provisioner.operations.envs import find
-from provisioner.operations.locks import check_whole, lock_of, read_lock
-from tests import tiny
-from tests.support import answer
+from provisioner.packages import lockfile as lock_format
+from provisioner.packages.lockfile import read_lock
+from tests.support import answer, tiny
+from tests.support.toy_env import PYTHON, put
 from tests.test_replay import locked
-from tests.toy_env import PYTHON, put
 
 
 def with_wheels(stack, *names):

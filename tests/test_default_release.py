@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from provisioner import catalog
-from provisioner.decide.fleet import one_version
-from provisioner.decide.knowledge import minor_of
+from provisioner.catalog.load import load_catalog
+from provisioner.decide.fleet import common_release
 from provisioner.decide.request import Request
 from provisioner.model import LINUX, WINDOWS
 from provisioner.operations.plan import plan, versions
+from provisioner.versions import minor_of
 from tests.test_fleet import room
 from tests.test_rules import CARDS, DRIVERS, machine, refused
 
@@ -73,7 +73,7 @@ def test_no_pc_of_a_room_gets_a_risk_that_it_would_be_spared_alone(found):
 
 
 def test_a_room_shares_the_release_that_its_oldest_driver_was_made_for():
-    assert one_version(room([machine("8.0", driver="535.183.01"), machine("8.9"), machine()])) == "2.15"
+    assert common_release(room([machine("8.0", driver="535.183.01"), machine("8.9"), machine()])) == "2.15"
 
 
 @pytest.mark.parametrize("release", ["2.20", "2.21", "2.22", None])
@@ -83,5 +83,5 @@ def test_numpy_2_6_is_past_the_cap(release):
 
 
 def test_every_release_caps_numpy_below_2_6():
-    for release in catalog.load().releases:
+    for release in load_catalog().releases:
         assert refused(machine(), tensorflow=release, pip=("numpy==2.6.0",)).code == "package-conflict"

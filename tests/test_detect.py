@@ -9,13 +9,14 @@ from pathlib import Path
 import pytest
 
 from provisioner.errors import Exit, GpuenvError
+from provisioner.machine import hardware
+from provisioner.machine.description import parse_driver
+from provisioner.machine.detect import detect
 from provisioner.model import Capability, Gpu, Machine
-from provisioner.operations.detect import parse_driver, target
-from provisioner.system import hardware
-from provisioner.system.detect import detect
+from provisioner.operations.detect import target
 from tests.support import CASES, TESTS, simulated
 
-MACHINES = json.loads((TESTS / "simgpu" / "machines.json").read_text())
+MACHINES = json.loads((TESTS / "support/simgpu" / "machines.json").read_text())
 CUDA, NVML, SMI = "libcuda.so.1", "libnvidia-ml.so.1", "nvidia-smi"
 CARD = {
     "sys/bus/pci/devices/0000:01:00.0/vendor": "0x10de",

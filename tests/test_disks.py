@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from tests import bundles, tiny
-from tests.host_support import snapshot
-from tests.running import Gates, Running
+from tests.support import bundles, tiny
+from tests.support.hosts import snapshot
+from tests.support.running import Gates, Running
+from tests.support.toy_env import put
 from tests.test_create import state
 from tests.test_interruptions import gates  # noqa: F401
-from tests.toy_env import put
 
 CREATE = ("create", *tiny.STACK, "--verify", "libraries")
 

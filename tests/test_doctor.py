@@ -13,18 +13,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from provisioner import catalog
-from provisioner.decide import checkup, inplace
-from provisioner.decide.cures import Patient, only_as_a_program
-from provisioner.decide.observation import Observation
-from provisioner.decide.sight import Row, Sight, observation
-from provisioner.decide.steps import Report, Step
-from provisioner.formats.report import Private, anonymous, markdown
+from provisioner.catalog.load import load_catalog, load_causes
+from provisioner.diagnosis.doctor import in_place_fixes, start_checks
+from provisioner.diagnosis.doctor.fixes import Patient, only_as_a_program
+from provisioner.diagnosis.doctor.forum_report import PrivateNames, anonymous, markdown
+from provisioner.diagnosis.doctor.inspection import Inspection, LibraryRow, observation
+from provisioner.diagnosis.doctor.library_search import compiler_files
+from provisioner.diagnosis.observation import Observation
+from provisioner.envs import prefixes
 from provisioner.model import LINUX, Capability, Finding, Gpu, Machine
+from provisioner.probe_report import ProbeReport, Step
 from provisioner.probes.verify_libraries import CUDNN_PARTS
-from provisioner.system import datafiles, prefixes
-from provisioner.system.copies import compiler_files
-from tests.doctor_support import (
+from provisioner.system import datafiles
+from tests.support import answer, codes, gpuenv
+from tests.support.doctor import (
     arguments,
     cudnn,
     distribution,
@@ -36,8 +38,7 @@ from tests.doctor_support import (
     snapshot,
     toolkit,
 )
-from tests.support import answer, codes, gpuenv
-from tests.toy_env import PYTHON, SITE, compile_library, put
+from tests.support.toy_env import PYTHON, SITE, compile_library, put
 
 CARD = "rtx2060s"
 
@@ -186,7 +187,7 @@ def test_a_broken_wheel_is_installed_by_force(env, cuda, working, gone, cause):
 
 def test_only_the_compilers_files_that_the_env_holds_are_cured_by_adopt():
     found = [Finding(code, "error", "", fix="other") for code in ("libdevice-missing", "ptxas-missing")]
-    cured = inplace.adopting(found, ["nvvm/libdevice/libdevice.10.bc"], "/my env", LINUX)
+    cured = in_place_fixes.adopting(found, ["nvvm/libdevice/libdevice.10.bc"], "/my env", LINUX)
     assert [each.fix.rpartition("  ")[2] for each in cured] == ["gpuenv adopt '/my env'", "other"]
 
 
@@ -390,10 +391,13 @@ def test_each_part_of_cudnn_must_load(tmp_path):
 def test_ptxas_and_libdevice_are_a_fault_where_keras_needs_them():
     def judged(version):
         python = Step("python", facts={"tensorflow": "x", "packages": [["tensorflow", version, "x"]]})
-        report = Report((python, Step("devices", facts={"count": 1})))
-        sight = Sight("bare", report, compiler=compiler_files({"PATH": ""}, []))
+        report = ProbeReport((python, Step("devices", facts={"count": 1})))
+        sight = Inspection("bare", report, compiler=compiler_files({"PATH": ""}, []))
         seen = observation(sight, Observation(Machine(LINUX)), Machine(LINUX, (Gpu("T4", Capability(7, 5)),)))
-        return {each.code: each.severity for each in checkup.judge(sight, seen, None, catalog.load(), catalog.causes())}
+        return {
+            each.code: each.severity
+            for each in start_checks.judge_start(sight, seen, None, load_catalog(), load_causes())
+        }
 
     assert judged("2.11.1") == {"libdevice-missing": "error", "ptxas-missing": "error"}
     assert judged("2.10.1") == {"libdevice-missing": "warning", "ptxas-missing": "warning"}
@@ -404,8 +408,8 @@ def test_ptxas_and_libdevice_are_a_fault_where_keras_needs_them():
 )
 def test_cuda_that_only_the_python_program_finds_is_a_warning_for_r(base, searched, cure):
     python = Step("python", facts={"base": base, "variables": {"LD_LIBRARY_PATH": searched}})
-    rows = (Row("cudnn", "libcudnn.so.7", f"{base}/lib/libcudnn.so.7", "7.6.5", ""),)
-    bare = Sight("bare", Report((python, Step("devices", facts={"count": 1}))), rows=rows)
+    rows = (LibraryRow("cudnn", "libcudnn.so.7", f"{base}/lib/libcudnn.so.7", "7.6.5", ""),)
+    bare = Inspection("bare", ProbeReport((python, Step("devices", facts={"count": 1}))), rows=rows)
     found = [(each.severity, each.fix.endswith(cure)) for each in only_as_a_program(bare, Patient("/env"), LINUX)]
     assert found == ([("warning", True)] if cure else [])
 
@@ -456,7 +460,7 @@ NAMES = st.from_regex(r"[QXZ][a-zü]{3,8}( [QXZ][a-z]{3,8})?", fullmatch=True)
 )
 def test_names_go_in_any_spelling(user, host, shape):
     text = f"{shape.format(user)} {shape.format(user.upper())} on {host.lower()}: cudnn 7.6.5.32"
-    left = anonymous(text, Private((f"C:\\Users\\{user}",), (user,), (host,))).lower()
+    left = anonymous(text, PrivateNames((f"C:\\Users\\{user}",), (user,), (host,))).lower()
     assert user.lower() not in left and host.lower() not in left and left.endswith("cudnn 7.6.5.32")
 
 
@@ -465,7 +469,7 @@ def test_names_go_in_any_spelling(user, host, shape):
 )
 def test_a_name_goes_in_the_consoles_code_page_too(user, page):
     echoed = f"set PATH=D:\\{user}\\tools".encode(page).decode("utf-8", "replace")
-    assert anonymous(echoed, Private((), (user,), ())) == "set PATH=D:\\<user>\\tools"
+    assert anonymous(echoed, PrivateNames((), (user,), ())) == "set PATH=D:\\<user>\\tools"
 
 
 def test_an_error_in_place_of_the_report_has_no_names_either(own_home):
@@ -477,12 +481,12 @@ def test_an_error_in_place_of_the_report_has_no_names_either(own_home):
 def test_other_peoples_folders_and_servers_go_too():
     text = r"C:\Users\Ann Lee\x /home/bob/y \\files01\share hostname: lab-7 ann@uni.example"
     expected = r"C:\Users\<user>\x /home/<user>/y \\<host>\share hostname: <host> <address>"
-    assert anonymous(text, Private((), (), ())) == expected
+    assert anonymous(text, PrivateNames((), (), ())) == expected
 
 
 @given(st.lists(st.text("`a \n", max_size=12), min_size=1))
 def test_no_line_can_close_the_reports_fence(lines):
-    _, _, body = markdown("T", [("H", ["a", *lines])], Private((), (), ())).partition("### H\n\n")
+    _, _, body = markdown("T", [("H", ["a", *lines])], PrivateNames((), (), ())).partition("### H\n\n")
     assert body.count(body.partition("text")[0]) == 2
 
 

@@ -7,11 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from provisioner.system import prefixes
-from tests import tiny
-from tests.doctor_support import arguments, distribution, finding, printed, row, search_path, snapshot
-from tests.support import answer, codes, gpuenv
-from tests.toy_env import SITE, compile_library, put
+from provisioner.envs import prefixes
+from tests.support import answer, codes, gpuenv, tiny
+from tests.support.doctor import arguments, distribution, finding, printed, row, search_path, snapshot
+from tests.support.toy_env import SITE, compile_library, put
 
 CARD = "h100"
 

@@ -9,13 +9,13 @@ from pathlib import Path
 import pytest
 import uv
 
-from provisioner import catalog
-from provisioner.system import pipconfig
+from provisioner.catalog.load import load_catalog
+from provisioner.packages.pypi import pip_config
 from provisioner.system.download import Network
-from tests.conda_tools import CACHE, executable
-from tests.doctor_support import arguments, cudnn, finding, printed, row, search_path, snapshot
-from tests.real import LIST_GPUS, environment, gpus_seen, workspace
 from tests.support import answer, codes, gpuenv
+from tests.support.conda_tools import CACHE, executable
+from tests.support.doctor import arguments, cudnn, finding, printed, row, search_path, snapshot
+from tests.support.real import LIST_GPUS, environment, gpus_seen, workspace
 
 OUTSIDE = dict(os.environ)  # read at import, before a test moves HOME
 
@@ -29,9 +29,9 @@ def conda_env(prefix, *specs):
 def by_hand(prefix, python, tensorflow):
     """A conda env with pip's TensorFlow and no CUDA."""
     conda_env(prefix, f"python={python}", "pip")
-    caps = catalog.load().releases[tensorflow.rpartition(".")[0]].caps
+    caps = load_catalog().releases[tensorflow.rpartition(".")[0]].caps
     command = [uv.find_uv_bin(), "pip", "install", "-q", "--python", prefix / "bin/python"]
-    variables = pipconfig.uv_environment({"UV_CACHE_DIR": str(CACHE / "uv"), **OUTSIDE}, Network())
+    variables = pip_config.uv_environment({"UV_CACHE_DIR": str(CACHE / "uv"), **OUTSIDE}, Network())
     subprocess.run([*command, f"tensorflow-gpu=={tensorflow}", *caps], env=variables, check=True)
     return prefix / "bin/python"
 

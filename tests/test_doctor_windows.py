@@ -5,10 +5,9 @@ import shutil
 import pytest
 
 from provisioner.probes.verify_libraries import CUDNN_PARTS
-from tests import wine, wine_stack
-from tests.doctor_support import printed, row
-from tests.support import codes
-from tests.toy_env import put
+from tests.support import codes, wine, wine_stack
+from tests.support.doctor import printed, row
+from tests.support.toy_env import put
 
 pytestmark = pytest.mark.extended
 

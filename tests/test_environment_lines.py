@@ -4,20 +4,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from provisioner import catalog
-from provisioner.decide.fleet import Pc
+from provisioner.catalog.load import load_catalog
 from provisioner.decide.request import Request, matching
-from provisioner.decide.wishes import as_range
+from provisioner.decide.version_limits import as_range
 from provisioner.errors import GpuenvError
-from provisioner.formats import matchspec
-from provisioner.formats import spec as spec_format
-from provisioner.model import LINUX, WINDOWS
+from provisioner.model import LINUX, WINDOWS, Pc
 from provisioner.operations import spec as operation
 from provisioner.operations.lock import digest
+from provisioner.project import match_spec
+from provisioner.project import spec as spec_format
 from tests.support import answer
 from tests.test_fleet import pc
 
-PATCHES = [patch for release in catalog.load().releases.values() for patch in release.patches]
+PATCHES = [patch for release in load_catalog().releases.values() for patch in release.patches]
 BY_SYSTEM = ('tensorflow==2.10.1; sys_platform == "win32"', 'tensorflow==2.18.0; sys_platform == "linux"')
 BY_PYTHON = ('tensorflow==2.3.1; python_version < "3.9"', 'tensorflow==2.15.0; python_version >= "3.9"')
 
@@ -221,7 +220,7 @@ def test_a_conda_line_that_cannot_be_honoured_is_refused_by_name(line):
         ("tensorflow=1.15.1", "1.15"),
         ("tensorflow=1.16", "1.15"),
         ("tensorflow>2.3.4,<2.3.9", "2.3"),
-        ("tensorflow=2.99", list(catalog.load().releases)[-1]),
+        ("tensorflow=2.99", list(load_catalog().releases)[-1]),
     ],
 )
 def test_a_tensorflow_with_no_build_is_refused_with_the_nearest(line, nearest):
@@ -274,8 +273,8 @@ def test_a_range_allows_just_the_versions_that_it_was_made_from(some):
 @given(st.lists(st.sampled_from([*"()|,*=<>![]' ", "2", "2.3", ".*", "version=", "py_0", "~="]), max_size=9))
 def test_a_match_spec_is_refused_or_reads_the_same_when_written_out(words):
     try:
-        first = matchspec.parse("a " + "".join(words))
+        first = match_spec.parse("a " + "".join(words))
     except GpuenvError:
         return
-    again = matchspec.parse(f"a{first.version}")
+    again = match_spec.parse(f"a{first.version}")
     assert again.specifiers == first.specifiers or "" in first.specifiers

@@ -5,8 +5,8 @@ import subprocess
 from pathlib import Path
 
 from tests.support import answer, gpuenv
-from tests.tiny import NAME, create
-from tests.toy_env import put
+from tests.support.tiny import NAME, create
+from tests.support.toy_env import put
 
 
 def listed():

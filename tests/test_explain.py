@@ -11,15 +11,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from provisioner import catalog
-from provisioner.decide.observation import Copy, Load, Observation, Package
+from provisioner.catalog.load import load_causes
+from provisioner.diagnosis.explain_failure import diagnose_observation
+from provisioner.diagnosis.logs import clean, match
+from provisioner.diagnosis.logs.facts import observe
+from provisioner.diagnosis.observation import Copy, Load, Observation, Package
 from provisioner.errors import GpuenvError
-from provisioner.formats import logs
-from provisioner.formats.logs import blocks, signs
-from provisioner.formats.text import decode
+from provisioner.machine.detect import card_table
 from provisioner.model import LINUX, Machine
-from provisioner.operations.explain import LIMIT, explain, explain_text, judge
-from provisioner.system.detect import card_table
+from provisioner.operations.explain import LIMIT, explain, explain_text
+from provisioner.system.text import decode
 from tests.support import CASES, TESTS, answer, codes, gpuenv
 
 EXPECTED = json.loads((CASES / "expected.json").read_text())
@@ -49,7 +50,7 @@ def cause(text):
 
 
 def streamed(chunks):
-    return judge(logs.observe(chunks, catalog.causes(), card_table()))
+    return diagnose_observation(observe(chunks, load_causes(), card_table()))
 
 
 def missing(*files):
@@ -119,7 +120,7 @@ def test_the_way_of_pasting_changes_no_report(paste):
 
 
 def test_a_fault_is_found_in_the_middle_of_a_long_log():
-    assert len(NOISE) > blocks.CROWDED > 10 * len(blocks.tidy(NOISE))
+    assert len(NOISE) > clean.CROWDED > 10 * len(clean.tidy(NOISE))
     for case in EXPECTED:
         assert cause(f"{NOISE}{sample(int(case['file'][:3]))}\n{NOISE[:9000]}") == case["cause"], case["file"]
 
@@ -164,7 +165,7 @@ def test_the_release_that_is_offered_is_not_the_one_that_is_refused():
 def test_a_symptom_alone_lists_the_candidates_and_how_to_tell_them_apart():
     found = explain_text("UnknownError: Failed to get convolution algorithm.")
     assert found.candidates[:2] == ("gpu-memory", "cudnn-version-mismatch")
-    assert all(catalog.causes().by_code[code].check in found.findings[0].message for code in found.candidates)
+    assert all(load_causes().by_code[code].check in found.findings[0].message for code in found.candidates)
     assert explain_text(sample(24)).candidates == ()
 
 
@@ -504,10 +505,10 @@ def test_the_drivers_cuda_version_is_explained():
 def test_facts_from_a_probe_go_through_the_same_rules():
     load = Load("libcudnn.so.7", True, picked=Copy("/usr/lib/libcudnn.so.7", "7.4.2"))
     seen = Observation(Machine(LINUX), "2.3.4", True, 1, (load,))
-    assert judge(seen).cause == "cudnn-version-mismatch"
+    assert diagnose_observation(seen).cause == "cudnn-version-mismatch"
     shadowing = replace(load, others=(Copy("/env/lib/libcudnn.so.7", "7.6.5"),))
-    assert judge(replace(seen, loads=(shadowing,))).cause == "library-shadowed"
-    (drift,) = judge(replace(seen, loads=(), packages=(Package("h5py", "3.1.0"),))).findings
+    assert diagnose_observation(replace(seen, loads=(shadowing,))).cause == "library-shadowed"
+    (drift,) = diagnose_observation(replace(seen, loads=(), packages=(Package("h5py", "3.1.0"),))).findings
     assert (drift.code, drift.severity) == ("h5py-mismatch", "warning") and 'install "h5py<3"' in drift.fix
 
 
@@ -532,14 +533,14 @@ _LINES = sorted({line for _, _, text in REPORTS for line in text.splitlines()} |
 @given(st.lists(st.sampled_from(_LINES) | st.sampled_from(_WORDS) | st.text(max_size=9), max_size=12), st.binary())
 def test_any_mixture_gets_an_answer_that_is_safe_to_print(parts, noise):
     found = streamed(["\n".join(parts).encode("utf-8", "replace") + noise])
-    assert found.cause is None or found.cause in catalog.causes().by_code
+    assert found.cause is None or found.cause in load_causes().by_code
     assert all(line.isprintable() for finding in found.findings for line in finding.evidence)
 
 
 @pytest.mark.parametrize("gap", ["\n", " "])
 def test_a_message_is_found_wherever_a_block_ends(gap):
     for shift in (5, 30, 60):
-        filler = ("nothing" + gap) * (blocks.BLOCK // 8)
+        filler = ("nothing" + gap) * (clean.BLOCK // 8)
         text = filler[:-shift] + " Loaded runtime CuDNN library: 8.0.5 but source was compiled with: 8.1.0. " + filler
         assert cause(text) == "cudnn-version-mismatch"
 
@@ -571,23 +572,23 @@ def test_bad_input_gets_a_cause_and_a_next_step(tmp_path):
 
 
 def test_the_data_is_sound():
-    causes = catalog.causes()
+    causes = load_causes()
     for message in causes.messages.values():
         assert set(message.means) <= set(causes.by_code)
         for form in message.forms:
-            signs.compiled(form)
+            match.compiled(form)
             assert form == form.lower() or re.search(r"\\[SW]", form), form
             assert not re.search(r"(?<!\\)[*+]|,\}", form), f"{form} has an unbounded repeat"
 
 
 def test_skipping_forms_by_their_words_loses_no_match():
-    text = blocks.tidy("\n".join([*_LINES, *map(sample, range(1, 27))]))
+    text = clean.tidy("\n".join([*_LINES, *map(sample, range(1, 27))]))
     folded = text.lower().replace('"', "'").replace("`", "'")
-    for message in catalog.causes().messages.values():
+    for message in load_causes().messages.values():
         for form in message.forms:
             found = (
-                list(signs.find(text, [replace(message, forms=(form,))], 0))
-                if signs.compiled(form).search(folded)
+                list(match.find(text, [replace(message, forms=(form,))], 0))
+                if match.compiled(form).search(folded)
                 else None
             )
             assert found != [], form

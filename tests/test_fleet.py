@@ -11,22 +11,22 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from provisioner import catalog
-from provisioner.decide import driverstate
-from provisioner.decide.cover import fewest
-from provisioner.decide.fleet import Pc, cover
-from provisioner.decide.pick import pick
+from provisioner.catalog.load import load_catalog
+from provisioner.decide.fleet import choose_for_room
+from provisioner.decide.from_lock import choose_from_lock
 from provisioner.decide.request import Request
+from provisioner.decide.set_cover import fewest
 from provisioner.errors import GpuenvError
-from provisioner.formats.machine import to_json
-from provisioner.model import LINUX, WINDOWS, Capability, Gpu, Lock, LockedStack, Machine
+from provisioner.machine import driver_findings
+from provisioner.machine.machine_file import to_json
+from provisioner.model import LINUX, WINDOWS, Capability, Gpu, Lock, LockedStack, Machine, Pc
 from provisioner.operations.fleet import fleet
 from provisioner.operations.plan import plan
 from provisioner.operations.spec import read_spec
 from tests.support import CASES, answer, codes, gpuenv
 from tests.test_rules import CARDS, DRIVERS
 
-BROKEN = (driverstate.missing(LINUX, False, ()),)
+BROKEN = (driver_findings.missing(LINUX, False, ()),)
 REQUESTS = [Request(), Request("2.3"), Request("2.10"), Request("2.18"), Request(">=2.4"), Request(cpu=True)]
 REQUESTS += [Request(profiles=("knime-tf2",)), Request(profiles=("knime-keras",)), Request(cuda="11.8")]
 
@@ -49,7 +49,7 @@ rooms = st.lists(machines, min_size=1, max_size=6).map(lambda found: [*found, pc
 
 
 def room(found, request=None):
-    return cover(request or Request(), [Pc(f"pc{n}", each) for n, each in enumerate(found)], catalog.load())
+    return choose_for_room(request or Request(), [Pc(f"pc{n}", each) for n, each in enumerate(found)], load_catalog())
 
 
 def shape(covered):
@@ -91,12 +91,12 @@ def test_each_verdict_is_what_the_lock_then_does_on_that_pc(found, request):
         assert seat.verdict == "gpu" or seat.findings
         if seat.verdict in ("update-driver", "unsupported"):
             with pytest.raises(GpuenvError):
-                pick(lock, machine, catalog.load(), Request())
+                choose_from_lock(lock, machine, load_catalog(), Request())
         if seat.verdict == "update-driver":
             machine = replace(machine, driver=seat.driver, findings=())
-            assert not machine.gpus or pick(lock, machine, catalog.load(), Request())[0].stack.cuda
+            assert not machine.gpus or choose_from_lock(lock, machine, load_catalog(), Request())[0].stack.cuda
         elif seat.verdict != "unsupported" and not (machine.findings and not machine.gpus):
-            stack = pick(lock, machine, catalog.load(), Request())[0].stack
+            stack = choose_from_lock(lock, machine, load_catalog(), Request())[0].stack
             assert stack == covered.stacks[seat.stack]
             assert (seat.verdict in ("gpu", "unknown")) == bool(stack.cuda and machine.gpus)
             assert seat.verdict != "gpu" or all(gpu.capability for gpu in machine.gpus)
@@ -125,7 +125,7 @@ def test_a_card_that_is_useless_on_windows_still_serves_on_linux():
     covered = room([pc("12.0", platform=WINDOWS), pc("12.0"), pc("3.0")])
     assert [seat.verdict for seat in covered.seats] == ["cpu-only", "gpu", "cpu-only"]
     lock = Lock(tuple(LockedStack(stack, (), ()) for stack in covered.stacks), cpu_cards=covered.cpu_cards)
-    assert pick(lock, pc("12.0"), catalog.load(), Request())[0].stack.cuda == "12.8"
+    assert choose_from_lock(lock, pc("12.0"), load_catalog(), Request())[0].stack.cuda == "12.8"
 
 
 def test_of_several_versions_a_cpu_stack_takes_its_own_platforms():
@@ -153,7 +153,7 @@ def test_the_written_spec_gives_the_same_stacks(tmp_path_factory, found, request
     folder = tmp_path_factory.mktemp("room")
     first = fleet([save(folder / "pcs", found)], request, output=folder / "specs/room.yml").fleet
     lab = read_spec(folder / "specs/room.yml")
-    again = cover(lab.spec.request, lab.pcs, catalog.load())
+    again = choose_for_room(lab.spec.request, lab.pcs, load_catalog())
     assert (again.stacks, again.cpu_cards) == (first.stacks, first.cpu_cards)
     assert [(s.pc.name, s.verdict) for s in again.seats] == [(s.pc.name, s.verdict) for s in first.seats]
 

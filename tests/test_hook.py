@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from provisioner.system.activate import install, launcher
-from tests.toy_env import AWKWARD, DUMP, SITE, build_cudnn, compile_library, output, put, seen, start, toy_env
+from provisioner.activation.env_files import install, launcher
+from tests.support.toy_env import AWKWARD, DUMP, SITE, build_cudnn, compile_library, output, put, seen, start, toy_env
 
 VERSIONS = "import tensorflow; print(*tensorflow.versions)"
 LOADED = "print('libcudnn' in open('/proc/self/maps').read())"

@@ -11,9 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from provisioner.hosts import modulefile, r
-from tests.host_support import LMOD_INIT, interrupted, kernel, known_env, printed, rscript, snapshot
 from tests.support import answer, codes
-from tests.toy_env import AWKWARD, DUMP, build_cudnn, output, put, start
+from tests.support.hosts import LMOD_INIT, interrupted, kernel, known_env, printed, rscript, snapshot
+from tests.support.toy_env import AWKWARD, DUMP, build_cudnn, output, put, start
 
 VERSIONS = "import tensorflow; print(*tensorflow.versions)"
 BY_NAME = "import ctypes; print(ctypes.CDLL('libcudnn.so').version())"

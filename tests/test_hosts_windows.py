@@ -4,10 +4,10 @@ import json
 
 import pytest
 
+from provisioner.envs import prefixes
 from provisioner.model import WINDOWS, Env, Machine, Stack
-from provisioner.system import prefixes
-from tests import wine
-from tests.toy_env import put
+from tests.support import wine
+from tests.support.toy_env import put
 
 
 @pytest.mark.extended

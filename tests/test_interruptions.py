@@ -15,18 +15,18 @@ import psutil
 import pytest
 
 from provisioner.cli.main import main
+from provisioner.envs import prefixes, registry
 from provisioner.model import LINUX, Env, Machine, Stack
 from provisioner.operations import envs
 from provisioner.operations.register import register, unregister
-from provisioner.system import files, prefixes, process, registry
-from tests import tiny
-from tests.host_support import known_env, snapshot
-from tests.running import PATIENCE, Gates, Running, alive, stopped_at, until
-from tests.support import answer
+from provisioner.system import files, process
+from tests.support import answer, tiny
+from tests.support.hosts import known_env, snapshot
+from tests.support.running import PATIENCE, Gates, Running, alive, stopped_at, until
+from tests.support.tiny import NAME
+from tests.support.toy_env import put
 from tests.test_bundle import bundle, lock, with_large_package  # noqa: F401
 from tests.test_create import state
-from tests.tiny import NAME
-from tests.toy_env import put
 
 CREATE = ("create", *tiny.STACK, "--verify", "libraries", *Gates.OPTIONS)
 SIGNALS = [pytest.param(number, id=number.name) for number in (SIGINT, SIGTERM, SIGKILL)]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests import wine
+from tests.support import wine
 
 pytestmark = pytest.mark.real
 

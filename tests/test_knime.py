@@ -8,14 +8,14 @@ from urllib.parse import unquote
 
 import pytest
 
-from provisioner.formats import properties
+from provisioner.activation import env_files
+from provisioner.envs import prefixes
 from provisioner.hosts import Options
-from provisioner.hosts.knime import PREFS, wire
-from provisioner.system import activate, prefixes
-from tests import jvm
-from tests.knime_support import DL, SCRIPT, SPEC, TESTER, from_java, kernel, new_workspace, prefs, read
-from tests.support import answer, codes, gpuenv
-from tests.toy_env import AWKWARD, SITE, build_cudnn, put, toy_env
+from provisioner.hosts.knime import properties
+from provisioner.hosts.knime.settings import PREFS, wire
+from tests.support import answer, codes, gpuenv, jvm
+from tests.support.knime import DL, SCRIPT, SPEC, TESTER, from_java, kernel, new_workspace, prefs, read
+from tests.support.toy_env import AWKWARD, SITE, build_cudnn, put, toy_env
 
 PACKAGES = {"numpy": "1.23.5", "pandas": "1.5.3", "Keras": "2.2.4", "h5py": "2.10.0", "py4j": "0.10", "pyarrow": "12.0"}
 THEIRS = b"#J\xfcrgen\r\neclipse.preferences.version=1\r\npythonEnvironmentType=conda\r\nserializerId=arrow\r\n"
@@ -28,7 +28,7 @@ def make(tmp_path):
         for package, version in packages.items():
             put(Path(env.prefix, SITE, f"{package}-{version}.dist-info/METADATA"))
         prefixes.write(env)
-        activate.install(env)
+        env_files.install(env)
         return env
 
     return make
@@ -54,7 +54,7 @@ def test_the_workspace_is_merged_backed_up_and_restored(make, workspace):
         "pythonConfigSelection": "dl",
         "pythonEnvironmentType": "manual",
         "librarySelection": "tf2",
-        "tf2ManualConfig": str(activate.launcher(env)),
+        "tf2ManualConfig": str(env_files.launcher(env)),
     }
     assert prefs(workspace).read_bytes().startswith(b"#J\xfcrgen\r\n")
     assert Path(result["backups"][0]).read_bytes() == THEIRS
@@ -69,7 +69,7 @@ def test_keras_and_tf2_envs_share_a_workspace(make, workspace):
     register(keras, "--workspace", workspace)
     assert codes(register(tf2, "--workspace", workspace)) == []
     both = read(prefs(workspace))
-    assert (both["manualConfig"], both["tf2ManualConfig"]) == tuple(str(activate.launcher(e)) for e in (keras, tf2))
+    assert (both["manualConfig"], both["tf2ManualConfig"]) == tuple(str(env_files.launcher(e)) for e in (keras, tf2))
     assert read(prefs(workspace, SCRIPT))["python3Path"] == both["tf2ManualConfig"]
     answer("unregister", tf2.prefix, "knime", "--workspace", workspace)
     del both["tf2ManualConfig"]
@@ -117,7 +117,7 @@ def test_the_other_nodes_keep_their_conda_env(make, workspace, old, stack, ours,
 def test_on_conda_the_bare_python_has_its_cuda_and_memory_growth(make, workspace, old):
     env = make()
     build_cudnn(Path(env.prefix, "lib"), 8)
-    activate.install(env)
+    env_files.install(env)
     save(workspace, DL, {"pythonConfigSelection": "dl", KERAS_CONDA: old})
     register(env, "--workspace", workspace)
     code = "import os, tensorflow; print(*tensorflow.versions, os.environ['TF_FORCE_GPU_ALLOW_GROWTH'])"
@@ -211,7 +211,7 @@ def test_without_a_workspace_there_is_a_file_to_import(make, tmp_path):
     with jvm.loader() as java:
         pairs = java(file.read_bytes())
     assert pairs["file_export_version"] == "3.0"
-    assert pairs[f"/instance/{DL}/tf2ManualConfig"] == str(activate.launcher(env))
+    assert pairs[f"/instance/{DL}/tf2ManualConfig"] == str(env_files.launcher(env))
     theirs = put(tmp_path / "mine.epf", "mine=1\n")
     assert register(env, "--output", theirs, status=2)["error"]["code"] == "file-in-use"
     assert register(env, "--output", tmp_path / "x.txt", status=2)["error"]["code"] == "usage"
@@ -262,7 +262,7 @@ def test_an_env_without_a_profile_is_judged_by_what_it_holds(make, workspace, st
 def test_java_starts_the_registered_launcher_as_a_tester_and_as_a_kernel(make, workspace, tmp_path):
     env = make(AWKWARD)
     build_cudnn(Path(env.prefix, "lib"), 8)
-    activate.install(env)
+    env_files.install(env)
     register(env, "--workspace", workspace)
     arguments = ["3", "-m", "pandas", "-o", SPEC]
     tester = put(tmp_path / "R&D 50%/tester.py", TESTER)

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from provisioner.formats import properties
-from tests import jvm
+from provisioner.hosts.knime import properties
+from tests.support import jvm
 
 PIECES = [*"ab=: \t\f#!\\\\\n\n\rtné\x85\0", "\r\n", "\\\n", "\\u00fc", "\\uD83D\\uDE00", "\\u12", "a=1\n", "b = 2\n"]
 FILES = st.lists(st.sampled_from(PIECES), max_size=20).map("".join)

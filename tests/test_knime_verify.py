@@ -6,20 +6,21 @@ from pathlib import Path
 
 import pytest
 
-from provisioner import catalog
-from provisioner.decide import knime, steps, verdict
-from provisioner.decide.route import Route
-from provisioner.decide.steps import Report, Step
+from provisioner.activation import env_files
+from provisioner.catalog.load import load_catalog, load_knime_nodes
+from provisioner.diagnosis.explain_failure import explainer
+from provisioner.diagnosis.verify import checks
+from provisioner.diagnosis.verify.device import DeviceChoice
+from provisioner.hosts.knime import node_needs
 from provisioner.model import LINUX, Env, Machine, Stack
 from provisioner.operations.envs import find
-from provisioner.operations.explain import explainer
 from provisioner.operations.verify import verify
+from provisioner.probe_report import TRIALS, ProbeReport, Step
 from provisioner.probes import verify_knime
-from provisioner.system import activate
-from tests.knime_support import kernel, new_workspace
-from tests.real import real_env
 from tests.support import answer, codes
-from tests.toy_env import SITE, put, toy_env
+from tests.support.knime import kernel, new_workspace
+from tests.support.real import real_env
+from tests.support.toy_env import SITE, put, toy_env
 
 NO_OBJECT = "AttributeError: module 'numpy' has no attribute 'object'."
 
@@ -27,15 +28,17 @@ NO_OBJECT = "AttributeError: module 'numpy' has no attribute 'object'."
 def judged(profile, tensorflow, *seen, import_seconds=1.0):
     env = Env("/env", Stack(LINUX, tensorflow, "3.8", None, None, profiles=(profile,)), Machine(LINUX))
     imported = Step("import", facts={"version": tensorflow, "path": "/env/tf"}, seconds=import_seconds)
-    nodes = knime.declared(env.stack, catalog.knime())
-    result = verdict.judge(env, "kernels", Route("cpu"), Report((imported, *seen)), explainer(env, env.machine), nodes)
+    nodes = node_needs.declared_nodes(env.stack, load_knime_nodes())
+    result = checks.judge_verification(
+        env, "kernels", DeviceChoice("cpu"), ProbeReport((imported, *seen)), explainer(env, env.machine), nodes
+    )
     return result.ok, [finding.code for finding in result.findings], result.findings
 
 
 def test_every_knime_profile_has_nodes_and_every_trial_exists():
-    profiles = {name for name in catalog.load().profiles if name.startswith("knime")}
-    assert {nodes.profile.name for nodes in catalog.knime()} == profiles
-    assert set(knime.trials(catalog.knime())) == set(verify_knime.TRIALS) == set(steps.TRIALS)
+    profiles = {name for name in load_catalog().profiles if name.startswith("knime")}
+    assert {nodes.profile.name for nodes in load_knime_nodes()} == profiles
+    assert set(node_needs.trials(load_knime_nodes())) == set(verify_knime.TRIALS) == set(TRIALS)
 
 
 def test_slow_imports_get_the_knime_ini_line():
@@ -66,7 +69,7 @@ def test_the_probe_finds_a_missing_module_and_an_old_one(tmp_path):
     for name, version in {"numpy": "1.23.5", "pandas": "1.5.3", "pyarrow": "4.0.1"}.items():
         put(site / f"{name}.py", f"__version__ = {version!r}")
     put(site / "py4j.py", "import its_missing_part")
-    activate.install(env)
+    env_files.install(env)
     result = verify(env, "libraries", Machine(LINUX))
     assert [check.name for check in result.checks if not check.passed] == ["module py4j", "module pyarrow"]
     missing, old = result.findings

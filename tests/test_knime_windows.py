@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from tests import jvm, wine
-from tests.knime_support import SPEC, TESTER, new_workspace, prefs, read
+from tests.support import jvm, wine
+from tests.support.knime import SPEC, TESTER, new_workspace, prefs, read
+from tests.support.toy_env import put
 from tests.test_windows_launchers import make
-from tests.toy_env import put
 
 pytestmark = pytest.mark.extended
 

@@ -9,14 +9,15 @@ from pathlib import Path
 
 import pytest
 
-from provisioner.decide.activation import Contents, activation, check_prefix, check_variables
+from provisioner.activation import launchers
+from provisioner.activation.env_files import command_launcher, install, launcher, outdated, uninstall
+from provisioner.activation.model import Contents, build_activation, check_prefix
+from provisioner.activation.start_command import program_variables
+from provisioner.decide.variables import check_variables
 from provisioner.errors import Exit, GpuenvError
-from provisioner.formats import launchers
 from provisioner.model import LINUX, WINDOWS, Env, Machine, Stack
-from provisioner.operations.run import variables
-from provisioner.system.activate import command_launcher, install, launcher, outdated, uninstall
 from tests.support import TESTS
-from tests.toy_env import AWKWARD, SITE, build_cudnn, compile_library, output, put, seen, start, toy_env, tree
+from tests.support.toy_env import AWKWARD, SITE, build_cudnn, compile_library, output, put, seen, start, toy_env, tree
 
 
 @pytest.fixture
@@ -100,7 +101,7 @@ def test_package_scripts_run_in_silence_and_disturb_nothing(env, monkeypatch):
     for command in ([command_launcher(env), launcher(env)], [*gpuenv_run(env), "python"]):
         assert output(*command, "-c", code, "word", stdin="typed\n") == f"2 {os.getcwd()} word typed"
     monkeypatch.setenv("FROM", "!")
-    assert variables(env)["FROM"] == "2!"
+    assert program_variables(env)["FROM"] == "2!"
 
 
 def test_a_package_script_that_exits_is_named(env):
@@ -109,7 +110,7 @@ def test_a_package_script_that_exits_is_named(env):
     assert result.returncode == 126
     assert "package.sh" in result.stderr
     with pytest.raises(GpuenvError, match=r"package\.sh"):
-        variables(env)
+        program_variables(env)
 
 
 def test_conda_config_vars_reach_the_launcher(env):
@@ -178,7 +179,7 @@ def test_a_cpu_env_gets_no_cuda_settings(env):
 def test_bat_files_are_ascii_with_crlf(prefix):
     env = Env(prefix, Stack(WINDOWS, "2.3.4", "3.8", "10.1", "7.6.5"), Machine(WINDOWS))
     tools = (("bin/ptxas.exe", "Library/bin/ptxas.exe"),)
-    texts = launchers.files(activation(env, Contents(python="python.exe", cuda_files=tools)))
+    texts = launchers.files(build_activation(env, Contents(python="python.exe", cuda_files=tools)))
     bats = [text for name, text in texts.items() if name.endswith(".bat")]
     assert len(bats) == 4
     assert all(text.isascii() and text.count("\n") == text.count("\r\n") for text in bats)

@@ -7,13 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from provisioner.operations.locks import read_lock
-from tests import real, tiny
-from tests.conda_tools import tool_env
-from tests.server import Server
-from tests.support import answer, codes, gpuenv, simulated
+from provisioner.packages.lockfile import read_lock
+from tests.support import answer, codes, gpuenv, real, simulated, tiny
+from tests.support.conda_tools import tool_env
+from tests.support.server import Server
+from tests.support.toy_env import PYTHON, put
 from tests.test_replay import packages
-from tests.toy_env import PYTHON, put
 
 SPEC = f"""name: lab
 tensorflow: 2.22

@@ -12,16 +12,15 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from provisioner.errors import GpuenvError
-from provisioner.formats.secrets import with_escaped_login, without_credentials
 from provisioner.model import LINUX, Stack
-from provisioner.system import condarc
-from provisioner.system.conda import Conda
+from provisioner.packages.conda import condarc
+from provisioner.packages.conda.tool import Conda
 from provisioner.system.log import Log
-from tests import tiny
-from tests.support import answer, gpuenv
+from provisioner.system.redact import with_escaped_login, without_credentials
+from tests.support import answer, gpuenv, tiny
+from tests.support.toy_env import PYTHON, put
 from tests.test_bundle import lock  # noqa: F401
 from tests.test_network import guarded, leaks, some
-from tests.toy_env import PYTHON, put
 
 KINDS = ["micromamba", "mamba", "conda"]
 SETTINGS = {

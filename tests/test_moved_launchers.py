@@ -7,13 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from provisioner.formats.shells import SHELLS
-from provisioner.system.activate import install, launcher
-from tests import tiny
-from tests.doctor_support import foreign_env
-from tests.support import answer, codes
+from provisioner.activation.env_files import install, launcher
+from provisioner.activation.shells import SHELLS
+from tests.support import answer, codes, tiny
+from tests.support.doctor import foreign_env
+from tests.support.toy_env import AWKWARD, SITE, output, put, start, toy_env
 from tests.test_shells import shell  # noqa: F401
-from tests.toy_env import AWKWARD, SITE, output, put, start, toy_env
 
 PREFIX = "import sys, tensorflow; print(sys.prefix)"
 

@@ -15,13 +15,12 @@ from hypothesis import strategies as st
 
 from provisioner.decide.request import channel_name
 from provisioner.errors import GpuenvError
-from provisioner.formats.secrets import with_escaped_login, without_credentials
 from provisioner.system.download import Network, download
-from tests import tiny
-from tests.server import Server
-from tests.support import gpuenv
+from provisioner.system.redact import with_escaped_login, without_credentials
+from tests.support import gpuenv, tiny
+from tests.support.server import Server
+from tests.support.toy_env import PYTHON, SITE, put
 from tests.test_settings import create, private  # noqa: F401
-from tests.toy_env import PYTHON, SITE, put
 
 DATA = bytes(range(256)) * 2000
 QUICK = {"GPUENV_TIMEOUT": 2, "UV_HTTP_RETRIES": 1, "MAMBA_REMOTE_MAX_RETRIES": 0, "CONDA_REMOTE_MAX_RETRIES": 0}

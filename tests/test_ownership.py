@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from provisioner.system import ownership, userfiles
-from tests.toy_env import SITE, put
+from provisioner.envs import ownership, user_files
+from tests.support.toy_env import SITE, put
 
 FROM_CONDA = ["bin/python", "share/man/a.1", "lib/libz.so", f"{SITE}/six.py"]
 FROM_PIP = ["pkg/__init__.py", "pkg/data/table.csv", "../../../bin/tool"]
@@ -38,8 +38,8 @@ def test_deleting_leaves_exactly_the_users_files(own):
         prefix = lay_out(Path(folder))
         for path in own:
             put(prefix / path, "mine")
-        assert userfiles.size_of(prefix, ownership.survey(prefix).users) == 4 * len(own)
-        assert userfiles.delete_installed(prefix) == []
+        assert user_files.size_of(prefix, ownership.survey(prefix).users) == 4 * len(own)
+        assert user_files.delete_installed(prefix) == []
         assert contents(prefix) == dict.fromkeys(own, "mine")
         assert all(any(each.iterdir()) for each in prefix.rglob("*") if each.is_dir())
 
@@ -52,9 +52,9 @@ def test_carrying_loses_nothing_and_overwrites_nothing(own, taken):
             for path in paths:
                 put(place / path, text)
         before = contents(new)
-        assert userfiles.carry(old, new, rename=False) == []
+        assert user_files.carry(old, new, rename=False) == []
         assert contents(new) == dict.fromkeys(own, "mine") | before
-        renamed = userfiles.carry(old, new, rename=True)
+        renamed = user_files.carry(old, new, rename=True)
         assert sorted(renamed) == sorted(new / f"{path}.kept" for path in own & taken)
         assert contents(new) == dict.fromkeys(own, "mine") | before | {f"{path}.kept": "mine" for path in own & taken}
 
@@ -66,8 +66,8 @@ def test_links_are_never_followed(tmp_path):
     put(prefix / SITE / "escape-1.dist-info/RECORD", f"../../../../outside/__init__.py,,\n{outside}/data/table.csv,,\n")
     before = contents(outside)
     assert ownership.survey(prefix).users == [f"{SITE}/pkg"]
-    userfiles.delete_users(prefix)
-    userfiles.delete_installed(prefix)
+    user_files.delete_users(prefix)
+    user_files.delete_installed(prefix)
     assert contents(outside) == before and os.listdir(prefix) == []
 
 
@@ -76,19 +76,19 @@ def test_a_users_file_is_not_carried_through_a_link_of_the_new_env(tmp_path):
     put(old / "share/man/own.1", "mine")
     (new / "share/man").rename(tmp_path / "outside")
     (new / "share/man").symlink_to(tmp_path / "outside")
-    assert userfiles.carry(old, new, rename=True) == [new / "share/man.kept/own.1"]
+    assert user_files.carry(old, new, rename=True) == [new / "share/man.kept/own.1"]
     assert os.listdir(tmp_path / "outside") == ["a.1"]
 
 
 @pytest.mark.parametrize("record", ["conda-meta/base-1-0.json", f"{SITE}/pkg-1.dist-info/RECORD"])
 def test_files_whose_record_is_unreadable_count_as_the_users(record, tmp_path):
     (lay_out(tmp_path) / record).write_bytes(b"\0{")
-    userfiles.delete_installed(tmp_path)
+    user_files.delete_installed(tmp_path)
     assert (tmp_path / ("bin/python" if "conda" in record else "bin/tool")).exists()
 
 
 def test_a_folder_that_was_private_stays_private(tmp_path):
     old, new = lay_out(tmp_path / "old"), lay_out(tmp_path / "new")
     put(old / "share/secret", "mine").parent.chmod(0o700)
-    userfiles.carry(old, new, rename=True)
+    user_files.carry(old, new, rename=True)
     assert (new / "share").stat().st_mode & 0o777 == 0o700

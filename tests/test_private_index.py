@@ -8,13 +8,12 @@ import pytest
 
 from provisioner.errors import GpuenvError
 from provisioner.model import LINUX, Stack
+from provisioner.packages.pypi.uv import Pip
 from provisioner.system.download import Network
 from provisioner.system.log import Log
-from provisioner.system.pip import Pip
-from tests import tiny
-from tests.server import Server
-from tests.support import answer, codes
-from tests.toy_env import PYTHON, SITE, put
+from tests.support import answer, codes, tiny
+from tests.support.server import Server
+from tests.support.toy_env import PYTHON, SITE, put
 
 LOGIN = "Basic " + base64.b64encode(b"me:hush").decode()
 

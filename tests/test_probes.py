@@ -14,11 +14,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from provisioner.activation import env_files
+from provisioner.diagnosis.verify.run_probe import PROBES
 from provisioner.errors import GpuenvError
 from provisioner.model import LINUX, Env, Finding, Gpu, Library, Machine, Stack
-from provisioner.operations.verify import PROBES, verify
+from provisioner.operations.verify import verify
 from provisioner.probes.verify_libraries import CUDNN_PARTS, with_parts
-from provisioner.system import activate, datafiles, probing
+from provisioner.system import datafiles, probe
 
 BARE = Machine(LINUX)
 WORKSTATION = Machine(LINUX, (Gpu("GeForce RTX 3080", None),), "460.39")
@@ -78,8 +80,8 @@ def env(prefix):
     """Its launchers put the env's libraries last, so that a stale copy can win."""
     env = Env(str(prefix), Stack(LINUX, "2.10.1", "3.10", "11.2", "8.1", LIBRARIES), BARE)
     paths = f'export LD_LIBRARY_PATH="$LD_LIBRARY_PATH:{prefix}/lib" PYTHONPATH="{prefix}/site"'
-    script(activate.launcher(env), f'{paths}\nexec "{sys.executable}" "$@"')
-    script(activate.command_launcher(env), f'{paths}\nexec "$@"')
+    script(env_files.launcher(env), f'{paths}\nexec "{sys.executable}" "$@"')
+    script(env_files.command_launcher(env), f'{paths}\nexec "$@"')
     return env
 
 
@@ -160,7 +162,7 @@ def test_ptxas_and_libdevice_are_sought_where_xla_looks(env, prefix, monkeypatch
 
 
 def test_a_libraries_only_env_needs_no_python_of_its_own(env, prefix):
-    activate.launcher(env).unlink()
+    env_files.launcher(env).unlink()
     env = replace(env, stack=replace(env.stack, tensorflow=None, python=None))
     result = verify(env, machine=WORKSTATION)
     assert (result.ok, result.level, len(result.libraries)) == (True, "libraries", len(SOURCES))
@@ -201,7 +203,7 @@ def test_a_hung_driver_is_not_entered_again(env):
 
 
 def test_a_missing_launcher_is_a_finding(env):
-    os.remove(activate.launcher(env))
+    os.remove(env_files.launcher(env))
     assert codes(verify(env, machine=WORKSTATION)) == ["start-failed"]
 
 
@@ -223,13 +225,13 @@ def test_probes_are_python_3_6(name):
     ast.parse(datafiles.probe(name).read_text(), feature_version=(3, 6))
 
 
-@given(st.lists(st.text() | st.text().map(lambda text: probing.MARK + text)), st.text("ab {}"))
+@given(st.lists(st.text() | st.text().map(lambda text: probe.MARK + text)), st.text("ab {}"))
 def test_noise_never_hides_or_invents_a_step(noise, glued):
-    reader = probing.Reader()
+    reader = probe.OutputReader()
     begin = {"event": "begin", "kind": "import", "subject": ""}
     end = {"event": "end", "facts": {"version": "2.3.4"}, "error": "", "seconds": 1.5}
     for record in (begin, end, {"event": "done"}):
-        for line in (*noise, glued + probing.MARK + json.dumps(record)):
+        for line in (*noise, glued + probe.MARK + json.dumps(record)):
             reader.read(line)
     report = reader.report(0, False)
     assert [(step.kind, step.facts) for step in report.steps] == [("import", {"version": "2.3.4"})]

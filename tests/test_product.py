@@ -13,7 +13,7 @@ import pytest
 
 from provisioner.cli.main import COMMANDS
 from tests.support import CASES, TESTS, answer, codes, gpuenv
-from tests.toy_env import put
+from tests.support.toy_env import put
 
 ROOT = TESTS.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.host_support import interrupted, kernel, printed, rscript
-from tests.real import LIST_GPUS, real_env, stale_cudnn
 from tests.support import answer, gpuenv, simulated
-from tests.toy_env import compile_library, put
+from tests.support.hosts import interrupted, kernel, printed, rscript
+from tests.support.real import LIST_GPUS, real_env, stale_cudnn
+from tests.support.toy_env import compile_library, put
 
 ATTENTION = r"""
 #define _GNU_SOURCE

@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
-from tests.conda_tools import executable
-from tests.real import gpus_seen, real_env, stale_cudnn, workspace
 from tests.support import answer, codes, gpuenv
+from tests.support.conda_tools import executable
+from tests.support.real import gpus_seen, real_env, stale_cudnn, workspace
 
 
 @pytest.fixture(

@@ -8,12 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from tests import tiny
-from tests.doctor_support import finding
-from tests.support import answer, codes, gpuenv
+from tests.support import answer, codes, gpuenv, tiny
+from tests.support.doctor import finding
+from tests.support.tiny import NAME, create
+from tests.support.toy_env import SITE, put
 from tests.test_create import conda_packages, python_packages, state
-from tests.tiny import NAME, create
-from tests.toy_env import SITE, put
 
 
 @pytest.fixture

@@ -9,15 +9,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from provisioner import catalog
-from provisioner.decide import rules
-from provisioner.decide.guard import guard
+from provisioner.activation import env_files
+from provisioner.activation.card_guard import build_guard
+from provisioner.catalog.load import load_catalog
+from provisioner.decide import compatibility
+from provisioner.envs import prefixes
 from provisioner.model import LINUX, Capability, Env, Gpu, Machine, Stack, faults
-from provisioner.system import activate, prefixes
-from tests import tiny
-from tests.doctor_support import cudnn, distribution, finding, foreign_env, toolkit
-from tests.support import answer, codes, simulated
-from tests.toy_env import AWKWARD, SITE, put, start, toy_env
+from tests.support import answer, codes, simulated, tiny
+from tests.support.doctor import cudnn, distribution, finding, foreign_env, toolkit
+from tests.support.toy_env import AWKWARD, SITE, put, start, toy_env
 
 IMPORT = "import tensorflow; print('imported')"
 AMPERE = Machine(LINUX, (Gpu("GeForce RTX 3080", Capability(8, 6)),))
@@ -33,7 +33,7 @@ def old_env(prefix, **changes):
 @pytest.fixture(scope="module")
 def env(tmp_path_factory):
     made = old_env(tmp_path_factory.mktemp("cards") / AWKWARD)
-    activate.install(made)
+    env_files.install(made)
     return made
 
 
@@ -53,7 +53,7 @@ def check_passed(result):
 
 def test_the_import_stops_with_the_card_and_the_next_step(env):
     check_stopped(imported(env.prefix, "rtx3080"), "GeForce RTX 3080")
-    check_stopped(start(*simulated("rtx3080"), activate.launcher(env), "-c", IMPORT), "GeForce RTX 3080")
+    check_stopped(start(*simulated("rtx3080"), env_files.launcher(env), "-c", IMPORT), "GeForce RTX 3080")
     assert "too old" in imported(env.prefix, "gtx680").stderr
     assert f"CUDA_VISIBLE_DEVICES={GTX} " in imported(env.prefix, "mixed").stderr
 
@@ -118,17 +118,17 @@ def test_a_forced_env_starts(tmp_path, changes, old_record, stops):
         put(
             record, json.dumps({key: value for key, value in json.loads(record.read_text()).items() if key != "forced"})
         )
-    activate.install(prefixes.read(tmp_path / "env"))
+    env_files.install(prefixes.read(tmp_path / "env"))
     result = imported(env.prefix, "rtx3080")
     check_stopped(result, "GeForce RTX 3080") if stops else check_passed(result)
 
 
-@given(st.sampled_from(list(catalog.load().releases.values())), st.integers(1, 30), st.integers(0, 9))
+@given(st.sampled_from(list(load_catalog().releases.values())), st.integers(1, 30), st.integers(0, 9))
 def test_the_guard_refuses_what_the_rules_refuse(release, major, minor):
-    known, stack = catalog.load(), Stack(LINUX, release.minor, "3.8", release.built_cuda, release.built_cudnn)
+    known, stack = load_catalog(), Stack(LINUX, release.minor, "3.8", release.built_cuda, release.built_cudnn)
     machine = Machine(LINUX, (Gpu("card", Capability(major, minor)),))
-    refused = bool(faults(rules.judge_stack(stack, machine, known)))
-    assert guard(Env("/env", stack, Machine(LINUX)), known).refuses(machine) == refused
+    refused = bool(faults(compatibility.judge_stack(stack, machine, known)))
+    assert build_guard(Env("/env", stack, Machine(LINUX)), known).refuses(machine) == refused
 
 
 def test_every_module_is_python_3_6_and_in_the_manifest(env):

@@ -11,16 +11,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from provisioner.errors import GpuenvError
-from provisioner.formats import ledger
-from provisioner.formats.settings import values_in
 from provisioner.hosts import Options
+from provisioner.hosts.edits import ledger, transaction
+from provisioner.hosts.edits.syntax import values_in
 from provisioner.hosts.r import RENVIRON
 from provisioner.operations import envs
 from provisioner.operations.register import register, unregister
-from provisioner.system import settings
-from tests.host_support import known_env, snapshot
 from tests.support import answer, codes
-from tests.toy_env import put
+from tests.support.hosts import known_env, snapshot
+from tests.support.toy_env import put
 
 
 @pytest.fixture
@@ -86,7 +85,7 @@ def test_links_and_permissions_are_kept_and_copies_are_private(first, renviron, 
     for step in (lambda: register(first, "r"), lambda: unregister(first.prefix, "r")):
         assert step().changed
         assert renviron.is_symlink() and target.stat().st_mode & 0o777 == 0o640
-    assert settings.folder().stat().st_mode & 0o077 == 0
+    assert transaction.folder().stat().st_mode & 0o077 == 0
 
 
 @pytest.mark.parametrize(
@@ -181,7 +180,7 @@ def test_remove_undoes_what_it_can_and_names_the_rest(first, renviron):
 
 @pytest.mark.parametrize(("content", "code"), [("{", "damaged-ledger"), ('{"format": 2}', "newer-format")])
 def test_a_ledger_that_cant_be_read_stops_all_but_remove(first, renviron, content, code):
-    put(settings.folder() / "ledger.json", content)
+    put(transaction.folder() / "ledger.json", content)
     assert refusal(register, first, "r") == code
     assert not renviron.exists()
     assert [finding.code for finding in envs.remove(first).findings] == ["still-registered"]
@@ -226,7 +225,7 @@ def test_several_files_change_all_or_none(tmp_path, how):
         done = subprocess.run([sys.executable, "-c", STOPPED, folder, how, str(step)], capture_output=True)
         if how == "kill":
             outcomes.append(snapshot(folder) != before)
-            with settings.held():
+            with transaction.held():
                 pass
         if done.returncode == 0:
             break

@@ -9,16 +9,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from provisioner import catalog
-from provisioner.decide.pick import pick
+from provisioner.catalog.load import load_catalog
+from provisioner.decide.from_lock import choose_from_lock
 from provisioner.decide.request import Request
 from provisioner.errors import GpuenvError
-from provisioner.formats import lock as lock_format
-from provisioner.formats import yamlfile
 from provisioner.model import WINDOWS, CondaPackage, Lock, LockedStack, PipPackage
 from provisioner.operations.plan import plan
-from tests import tiny
-from tests.support import answer, codes, gpuenv
+from provisioner.packages import lockfile as lock_format
+from provisioner.system import yaml_file
+from tests.support import answer, codes, gpuenv, tiny
 from tests.test_rules import machine
 
 
@@ -62,7 +61,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for 
 def test_yaml_past_the_limits_is_refused_at_once(text):
     started = time.process_time()
     with pytest.raises(GpuenvError, match=r"it, line \d+"):
-        yamlfile.load(text, "it", "bad")
+        yaml_file.load(text, "it", "bad")
     assert time.process_time() - started < 5
 
 
@@ -81,7 +80,7 @@ def test_yaml_past_the_limits_is_refused_at_once(text):
 )
 def test_each_machine_gets_its_stack_and_never_the_cpu_by_surprise(on, expected):
     try:
-        chosen, findings = pick(ROOM, on, catalog.load(), Request())
+        chosen, findings = choose_from_lock(ROOM, on, load_catalog(), Request())
     except GpuenvError as error:
         assert (error.code, error.status) == (expected, 3)
     else:

@@ -6,13 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
-from provisioner import catalog
+from provisioner.catalog.load import build_catalog
 from provisioner.decide.request import Request
 from provisioner.errors import Exit, GpuenvError
-from provisioner.formats import environment
-from provisioner.model import LINUX, WINDOWS, Capability, Finding, Gpu, Machine, faults, numbers
+from provisioner.model import LINUX, WINDOWS, Capability, Finding, Gpu, Machine, faults
 from provisioner.operations.plan import environment_text, plan, versions
 from provisioner.system import datafiles
+from provisioner.system.yaml_file import scalar
+from provisioner.versions import numbers
 
 MINORS = ["1.13", "1.14", "1.15", *(f"2.{minor}" for minor in range(23))]
 CARDS = [
@@ -231,7 +232,7 @@ def test_a_newer_driver_never_hurts_and_another_card_never_helps(on, card):
 
 @given(st.text(st.characters(codec="utf-8")))
 def test_any_text_survives_in_environment_yml(text):
-    assert YAML(typ="safe").load(f"key: {environment.scalar(text)}") == {"key": text}
+    assert YAML(typ="safe").load(f"key: {scalar(text)}") == {"key": text}
 
 
 def test_environment_yml_has_the_stack_and_no_password():
@@ -247,7 +248,7 @@ def test_a_wrong_catalogue_row_is_caught(key, value):
     data = copy.deepcopy(datafiles.load("tensorflow.yaml"))
     data["releases"]["2.3"][key] = value
     with pytest.raises(GpuenvError, match="catalogue"):
-        catalog.build(data, datafiles.load("cuda.yaml"), datafiles.load("profiles.yaml"))
+        build_catalog(data, datafiles.load("cuda.yaml"), datafiles.load("profiles.yaml"))
 
 
 @pytest.mark.parametrize(("typed", "wanted"), [("2.99", "tensorflow==2.99.*"), ("2.22.7", "tensorflow==2.22.7")])

@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from provisioner import catalog
+from provisioner.catalog.load import load_catalog
 from scripts import compatibility_table
 from tests.support import TESTS
 
@@ -17,7 +17,7 @@ def test_the_compatibility_page_is_current():
 def test_every_row_has_pins_within_its_caps():
     from packaging.requirements import Requirement
 
-    for release in catalog.load().releases.values():
+    for release in load_catalog().releases.values():
         for platform in release.platforms:
             lines = (TESTS.parent / "envspecs/pins" / platform / f"{release.minor}.txt").read_text().splitlines()
             pins = dict(line.split("==") for line in lines[1:])

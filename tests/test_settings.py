@@ -9,10 +9,10 @@ import pytest
 
 from provisioner.system import datafiles
 from provisioner.system.download import sha256_of
-from tests import tiny
-from tests.conda_tools import CACHE
-from tests.server import Server
-from tests.toy_env import put
+from tests.support import tiny
+from tests.support.conda_tools import CACHE
+from tests.support.server import Server
+from tests.support.toy_env import put
 
 
 def create(*options, **more):

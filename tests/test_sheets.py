@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from provisioner.errors import Exit, GpuenvError
+from provisioner.machine.room.saved_files import read_pcs
 from provisioner.model import LINUX, WINDOWS
 from provisioner.operations.detect import read_machine
 from provisioner.operations.fleet import fleet
-from provisioner.operations.machines import read_pcs
 from provisioner.operations.spec import read_spec
 from tests.support import CASES, answer
 from tests.test_smi import QUERY

@@ -8,14 +8,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from provisioner.decide.activation import Contents, activation, applied, xla_flag
+from provisioner.activation import launchers
+from provisioner.activation.env_files import install
+from provisioner.activation.model import Contents, build_activation, variables_set_by, xla_flag
+from provisioner.activation.shells import SHELLS, quote_cmd, quote_powershell, shell_named
 from provisioner.errors import Exit, GpuenvError
-from provisioner.formats import launchers
-from provisioner.formats.shells import SHELLS, quote_cmd, quote_powershell, shell_named
 from provisioner.model import LINUX, WINDOWS, Env, Machine, Stack
 from provisioner.operations.run import shell_code
-from provisioner.system.activate import install
-from tests.toy_env import AWKWARD, DUMP, output, put, toy_env
+from tests.support.toy_env import AWKWARD, DUMP, output, put, toy_env
 
 TEXT = st.text(st.sampled_from("'\"\\$`!*?~#%&;(){}[] \t\naé王-"))
 SHOW = f"{shlex.quote(sys.executable)} -I -S -c '{DUMP}'"
@@ -66,10 +66,10 @@ def test_xla_gets_no_backslash_on_windows():
 )
 def test_every_shell_does_what_the_rule_says(shell, entries, flags):
     env = Env(f"/{AWKWARD}", Stack(LINUX, "2.10.1", "3.10", "11.2", "8.1"), Machine(LINUX))
-    active = activation(env, Contents(cuda_files=(("bin/ptxas", "bin/ptxas"),)))
+    active = build_activation(env, Contents(cuda_files=(("bin/ptxas", "bin/ptxas"),)))
     before = {"PATH": "/usr/bin:/bin", "LD_LIBRARY_PATH": ":".join(entries), "XLA_FLAGS": flags}
     before["GPUENV_XLA_FLAG"] = f"{FLAG}=/outer"
-    expected = applied(active, before)
+    expected = variables_set_by(active, before)
     after = json.loads(in_shell(shell, launchers.shell_code(active, SHELLS[shell]) * 2 + SHOW, **before))
     assert {name: after[name] for name in expected} == expected
 

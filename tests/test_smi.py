@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from provisioner.errors import Exit, GpuenvError
-from provisioner.formats import machine as machine_format
-from provisioner.formats import smi
+from provisioner.machine import machine_file as machine_format
+from provisioner.machine import nvidia_smi
 from provisioner.model import Capability, Finding, Gpu, Machine
 from provisioner.operations.detect import parse_machine, read_machine
 from tests.support import CASES
@@ -51,12 +51,12 @@ def test_platform_cuda_and_memory(file, expected):
     ],
 )
 def test_a_table_survives_pasting(paste):
-    assert smi.parse(paste(TWO_CARDS)) == smi.parse(TWO_CARDS)
+    assert nvidia_smi.parse(paste(TWO_CARDS)) == nvidia_smi.parse(TWO_CARDS)
 
 
 def test_the_banner_of_the_newest_drivers():
     text = TWO_CARDS.replace("Driver Version", "KMD Version").replace("CUDA Version: 11.6", "CUDA UMD Version: 13.3")
-    assert (smi.parse(text).driver, smi.parse(text).cuda) == ("510.108.03", "13.3")
+    assert (nvidia_smi.parse(text).driver, nvidia_smi.parse(text).cuda) == ("510.108.03", "13.3")
 
 
 QUERY = """==============NVSMI LOG==============
@@ -118,7 +118,7 @@ def test_complaints(text, code):
 @pytest.mark.parametrize("piece", [" ", "\n", "0 a", "1 ", "| 0 A ", "NVIDIA-SMI 440.1 ", "GPU 0: ", "name,", "{"])
 def test_a_megabyte_of_near_misses_is_read_in_time(piece):
     started = time.process_time()
-    assert smi.parse(piece * (1_000_000 // len(piece))) is None
+    assert nvidia_smi.parse(piece * (1_000_000 // len(piece))) is None
     assert time.process_time() - started < 10
 
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from provisioner.model import LINUX, Stack
-from provisioner.system.conda import Conda
+from provisioner.packages.conda.tool import Conda
 from provisioner.system.folders import cache_folder
 from provisioner.system.log import Log
-from tests import tiny
+from tests.support import tiny
 from tests.test_network import some
 
 WAYS = {

@@ -8,14 +8,14 @@ from hypothesis import strategies as st
 
 from provisioner.decide.request import Request
 from provisioner.errors import GpuenvError
-from provisioner.formats import spec as spec_format
-from provisioner.formats import yamlfile
-from provisioner.formats.requirements import Includes
-from provisioner.formats.spec import Entry, Spec
 from provisioner.model import WINDOWS
 from provisioner.operations.lock import digest
 from provisioner.operations.plan import environment_text, plan
 from provisioner.operations.spec import plan_from_spec, read_spec
+from provisioner.project import spec as spec_format
+from provisioner.project.requirements_txt import Includes
+from provisioner.project.spec import MachineEntry, Spec
+from provisioner.system import yaml_file
 from provisioner.system.datafiles import ENVSPECS
 from tests.support import answer
 from tests.test_fleet import pc
@@ -99,8 +99,10 @@ words = st.text(st.characters(codec="utf-8", exclude_categories=["Cc"]))
 
 @given(words, words)
 def test_a_spec_survives_saving(value, name):
-    spec = Spec("a", Request("2.10", pip=("b>=1,<2",), variables=(("A", value),)), (Entry(name, "f", avx=False),))
-    root = yamlfile.load(spec_format.dumps(spec), "it", "bad")
+    spec = Spec(
+        "a", Request("2.10", pip=("b>=1,<2",), variables=(("A", value),)), (MachineEntry(name, "f", avx=False),)
+    )
+    root = yaml_file.load(spec_format.dumps(spec), "it", "bad")
     assert spec_format.parse(root, "it", Path(), Includes(Path.read_text, {})) == spec
 
 

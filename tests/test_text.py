@@ -7,14 +7,13 @@ from pathlib import Path
 import pytest
 
 from provisioner.errors import GpuenvError
-from provisioner.formats import yamlfile
 from provisioner.operations.detect import read_machine
-from provisioner.operations.locks import read_lock
-from tests import tiny
-from tests.support import answer
+from provisioner.packages.lockfile import read_lock
+from provisioner.system import yaml_file
+from tests.support import answer, tiny
+from tests.support.toy_env import put
 from tests.test_create import run
 from tests.test_network import some
-from tests.toy_env import put
 
 RAN = "$(touch ${MARK}) `touch $MARK`"
 
@@ -45,7 +44,7 @@ def test_an_awkward_folder_works_or_is_refused(name, kind, tools, mirror, tmp_pa
     made = tiny.create(*options, cwd=work)
     assert made["ok"] and os.listdir(work) == [name] and (work / name / "lib/seen").read_text() == str(work / name)
     assert run(made["launcher"], "-c", "import sys, sourceonly; print(sys.prefix)") == f"{work / name}\n"
-    assert yamlfile.load(Path(made["environment_file"]).read_text(), "it", "bad")["name"] == name
+    assert yaml_file.load(Path(made["environment_file"]).read_text(), "it", "bad")["name"] == name
     answer("remove", work / name, "--yes")
     assert os.listdir(work) == []
 

@@ -8,13 +8,12 @@ from pathlib import Path
 
 import pytest
 
-from tests import tiny
-from tests.doctor_support import finding
-from tests.running import Running
-from tests.support import answer, gpuenv
+from tests.support import answer, gpuenv, tiny
+from tests.support.doctor import finding
+from tests.support.running import Running
+from tests.support.tiny import NAME, create
+from tests.support.toy_env import SITE, put
 from tests.test_create import state
-from tests.tiny import NAME, create
-from tests.toy_env import SITE, put
 
 OWN = (
     "scripts/train.py",

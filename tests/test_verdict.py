@@ -4,17 +4,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from provisioner.decide.route import Route, route
-from provisioner.decide.steps import Report, Step
-from provisioner.decide.verdict import judge
+from provisioner.diagnosis.explain_failure import explainer
+from provisioner.diagnosis.verify.checks import judge_verification
+from provisioner.diagnosis.verify.device import DeviceChoice, choose_device
 from provisioner.model import LINUX, WINDOWS, Capability, Env, Finding, Gpu, Machine, Stack
-from provisioner.operations.explain import explainer
+from provisioner.probe_report import ProbeReport, Step
 
 CARD = Gpu("GeForce RTX 3080", Capability(8, 6))
 BARE = Machine(LINUX)
 WORKSTATION = Machine(LINUX, (CARD,), "460.39")
 ENV = Env("/envs/tf", Stack(LINUX, "2.10.1", "3.10", "11.2", "8.1.0", ptxas=True), BARE)
-GPU, CPU = Route("gpu", 1), Route("cpu")
+GPU, CPU = DeviceChoice("gpu", 1), DeviceChoice("cpu")
 
 
 def with_stack(**changes):
@@ -22,7 +22,7 @@ def with_stack(**changes):
 
 
 def judged(*steps, env=ENV, where=GPU, **report):
-    return judge(env, "kernels", where, Report(steps, **report), explainer(env, WORKSTATION))
+    return judge_verification(env, "kernels", where, ProbeReport(steps, **report), explainer(env, WORKSTATION))
 
 
 def codes(result):
@@ -47,12 +47,12 @@ def library(name, file="libx.so", **facts):
     ],
 )
 def test_only_a_machine_that_never_had_a_card_may_pass_on_the_cpu(env, machine, device, expected, ok):
-    result = judged(env=env, where=route(env, machine))
+    result = judged(env=env, where=choose_device(env, machine))
     assert (result.device, codes(result), result.ok) == (device, expected, ok)
 
 
 def test_hidden_cards_are_not_expected():
-    assert route(ENV, replace(WORKSTATION, gpus=(CARD, replace(CARD, hidden=True), CARD))).gpus == 2
+    assert choose_device(ENV, replace(WORKSTATION, gpus=(CARD, replace(CARD, hidden=True), CARD))).gpus == 2
 
 
 SMALL = "Ignoring visible gpu device (device: 1) with core count: 4. Adjust TF_MIN_GPU_MULTIPROCESSOR_COUNT."
@@ -71,7 +71,7 @@ OLD = "Ignoring visible gpu device (device: 0) with Cuda compute capability 3.0.
     ],
 )
 def test_every_visible_gpu_must_register(count, expected, log, found, ok):
-    result = judged(Step("devices", facts={"count": count}), where=Route("gpu", expected), log=log)
+    result = judged(Step("devices", facts={"count": count}), where=DeviceChoice("gpu", expected), log=log)
     assert (codes(result), result.ok) == (found, ok)
 
 

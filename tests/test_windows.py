@@ -8,16 +8,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from provisioner.decide import pathlength
-from provisioner.decide.activation import Contents, activation, applied
+from provisioner.activation import executables, launchers
+from provisioner.activation.model import Contents, build_activation, variables_set_by
+from provisioner.activation.shells import CMD, POWERSHELL
+from provisioner.building import path_length
 from provisioner.decide.request import Request
 from provisioner.errors import Exit, GpuenvError
-from provisioner.formats import executables, launchers
-from provisioner.formats.shells import CMD, POWERSHELL
 from provisioner.model import WINDOWS, Env, Machine, Stack
 from provisioner.operations.plan import plan
-from provisioner.system import datafiles, windows
-from tests.toy_env import put
+from provisioner.packages.conda.vc_runtime import supply_runtime
+from provisioner.system import datafiles
+from tests.support.toy_env import put
 
 PREFIX = r"C:\Users\Jürgen\.conda\envs\tf"
 RUNTIME = ("msvcp140.dll", "vcruntime140.dll", "vcruntime140_1.dll")
@@ -26,12 +27,14 @@ RUNTIME = ("msvcp140.dll", "vcruntime140.dll", "vcruntime140_1.dll")
 def active(prefix=PREFIX):
     env = Env(prefix, Stack(WINDOWS, "2.3.4", "3.8", "10.1", "7.6.5", variables=(("A", "1"),)), Machine(WINDOWS))
     libdevice = (("nvvm/libdevice/libdevice.10.bc", "Library/bin/libdevice.10.bc"),)
-    return activation(env, Contents(python="python.exe", site_packages="Lib/site-packages", cuda_files=libdevice))
+    return build_activation(env, Contents(python="python.exe", site_packages="Lib/site-packages", cuda_files=libdevice))
 
 
 def too_long(prefix, cache=r"C:\c"):
     longest = datafiles.load("windows.yaml")["longest_path"]
-    return [each.severity for each in pathlength.findings(prefix, cache, int(longest["module"]), int(longest["file"]))]
+    return [
+        each.severity for each in path_length.path_findings(prefix, cache, int(longest["module"]), int(longest["file"]))
+    ]
 
 
 def test_the_default_place_fits_the_longest_account_name():
@@ -45,7 +48,7 @@ def test_path_limits(length, expected):
 
 
 def test_a_deep_cache_names_its_own_cure():
-    (found,) = pathlength.findings(r"C:\e", "C:\\" + "x" * 100, 134, 169)
+    (found,) = path_length.path_findings(r"C:\e", "C:\\" + "x" * 100, 134, 169)
     assert found.severity == "error" and "GPUENV_CACHE" in found.fix
 
 
@@ -66,7 +69,7 @@ def micromamba(tmp_path, monkeypatch):
 def test_no_runtime_anywhere_is_refused(micromamba):
     put(Path.home() / ".conda/envs/half/vcruntime140.dll")
     with pytest.raises(GpuenvError) as raised:
-        windows.supply_runtime(micromamba)
+        supply_runtime(micromamba)
     assert (raised.value.code, raised.value.status) == ("msvc-runtime-missing", Exit.REFUSED)
     assert list(micromamba.parent.iterdir()) == [micromamba]
 
@@ -74,7 +77,7 @@ def test_no_runtime_anywhere_is_refused(micromamba):
 def test_micromamba_borrows_an_envs_runtime(micromamba):
     for name in RUNTIME:
         put(Path.home() / ".conda/envs/old" / name, name)
-    windows.supply_runtime(micromamba)
+    supply_runtime(micromamba)
     assert tuple(micromamba.with_name(name).read_text() for name in RUNTIME) == RUNTIME
 
 
@@ -97,7 +100,7 @@ def test_the_exe_sets_what_every_other_way_sets(environment):
     exec(executables.starter(active(), "python.exe"), starter)
     changed = {**environment, "PYTHONHOME": "x"}
     starter["activate"](changed)
-    assert changed == environment | applied(active(), environment)
+    assert changed == environment | variables_set_by(active(), environment)
 
 
 def test_shell_code_is_ascii_since_the_code_page_is_unknown():

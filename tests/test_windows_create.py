@@ -5,9 +5,8 @@ import shutil
 
 import pytest
 
-from tests import wine, wine_stack
-from tests.support import codes
-from tests.wine_stack import MACHINE
+from tests.support import codes, wine, wine_stack
+from tests.support.wine_stack import MACHINE
 
 pytestmark = pytest.mark.real
 

@@ -8,10 +8,10 @@ import sys
 
 import pytest
 
-from provisioner.system.activate import install
-from tests import wine
-from tests.conda_tools import tool_env
-from tests.toy_env import put, toy_env
+from provisioner.activation.env_files import install
+from tests.support import wine
+from tests.support.conda_tools import tool_env
+from tests.support.toy_env import put, toy_env
 
 pytestmark = pytest.mark.real
 

@@ -13,28 +13,28 @@ import typer
 from provisioner import __version__
 from provisioner.cli import render
 from provisioner.errors import Exit, GpuenvError, bad_input
-from provisioner.formats.secrets import without_credentials
+from provisioner.system.redact import without_credentials
 
-# In the order of --help. Each is a function in a module of this package.
+# In the order of --help. Each is a function in a module of cli/commands.
 COMMANDS = {
-    "create": "creating.create",
-    "plan": "choosing.plan",
-    "versions": "choosing.versions",
-    "detect": "choosing.detect",
-    "verify": "using.verify",
-    "doctor": "doctoring.doctor",
-    "explain": "explaining.explain",
-    "list": "using.list_envs",
-    "run": "using.run",
-    "env": "using.env",
-    "register": "registering.register",
-    "unregister": "registering.unregister",
-    "adopt": "using.adopt",
-    "remove": "using.remove",
-    "fleet": "labs.fleet",
-    "lock": "labs.lock",
-    "bundle": "bundling.bundle",
-    "export": "labs.export",
+    "create": "create.create",
+    "plan": "plan.plan",
+    "versions": "versions.versions",
+    "detect": "detect.detect",
+    "verify": "verify.verify",
+    "doctor": "doctor.doctor",
+    "explain": "explain.explain",
+    "list": "list_envs.list_envs",
+    "run": "run.run",
+    "env": "env.env",
+    "register": "register.register",
+    "unregister": "register.unregister",
+    "adopt": "adopt.adopt",
+    "remove": "remove.remove",
+    "fleet": "fleet.fleet",
+    "lock": "lock.lock",
+    "bundle": "bundle.bundle",
+    "export": "export.export",
 }
 
 
@@ -46,7 +46,7 @@ def application(first_word: str = "") -> typer.Typer:
     app.callback(invoke_without_command=True)(gpuenv)
     for name in [first_word] if first_word in COMMANDS else COMMANDS:
         module, function = COMMANDS[name].split(".")
-        command = getattr(importlib.import_module(f"provisioner.cli.{module}"), function)
+        command = getattr(importlib.import_module(f"provisioner.cli.commands.{module}"), function)
         app.command(name, context_settings={"allow_interspersed_args": name != "run"})(command)
     return app
 
@@ -116,7 +116,7 @@ def _explained(error: Exception, first_word: str = "") -> GpuenvError:
     if isinstance(error, OSError):
         where = f"{error.filename}: " if error.filename else ""
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            from provisioner.formats.failures import DISK_HINT
+            from provisioner.errors import DISK_HINT
 
             return GpuenvError("disk-full", f"{where}The disk is full.", DISK_HINT)
         return GpuenvError(

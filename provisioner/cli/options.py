@@ -47,3 +47,7 @@ Fresh = Annotated[bool, option("--fresh", None, "In a rebuild, drop the packages
 CondaExe = Annotated[
     str | None, option("--conda-exe", "PROGRAM", "conda, mamba, micromamba or a path. Default: the quickest found.")
 ]
+
+
+def output_file(help: str) -> Any:
+    return typer.Option("--output", "-o", metavar="FILE", help=help, show_default=False)

@@ -13,9 +13,9 @@ from typing import Any, TextIO
 import typer
 
 from provisioner.errors import Exit, GpuenvError
-from provisioner.formats.machine import SCHEMA, finding_to_json
-from provisioner.formats.secrets import without_credentials
+from provisioner.machine.machine_file import SCHEMA, finding_to_json
 from provisioner.model import Finding
+from provisioner.system.redact import without_credentials
 
 _SEVERITY = {"error": ("Problem", "red"), "warning": ("Warning", "yellow"), "info": ("Note", "cyan")}
 

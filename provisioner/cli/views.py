@@ -9,13 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from provisioner.cli import render
-from provisioner.decide.commands import typed
-from provisioner.formats import machine as machine_format
-from provisioner.formats.environment import describe
-from provisioner.model import LINUX, WINDOWS, Gpu, Machine, Plan, Stack
+from provisioner.decide.commands import shell_join
+from provisioner.machine import machine_file as machine_format
+from provisioner.model import LINUX, WINDOWS, Gpu, Machine, Plan, Stack, describe
 
 if TYPE_CHECKING:
-    from provisioner.decide.steps import Verification
+    from provisioner.diagnosis.verify.results import Verification
 
 
 def card(gpu: Gpu) -> str:
@@ -27,7 +26,7 @@ def card(gpu: Gpu) -> str:
 
 def command(*words: str) -> str:
     """A gpuenv command to paste on this computer."""
-    return typed(WINDOWS if sys.platform == "win32" else LINUX, "gpuenv", *words)
+    return shell_join(WINDOWS if sys.platform == "win32" else LINUX, "gpuenv", *words)
 
 
 def size(count: int) -> str:

@@ -1,1 +1,1 @@
-"""Pure decisions: compatibility rules, choice, activation and diagnosis. Nothing here has an effect."""
+"""Chooses the versions for a request on a machine. Nothing here reads a file or starts a process."""

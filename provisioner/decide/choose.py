@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 from itertools import takewhile
 
+from provisioner.catalog.schema import Catalog, libraries
 from provisioner.decide import profiles
-from provisioner.decide.knowledge import Catalog, libraries, minor_of
-from provisioner.decide.options import Option, best, caps_of, options, past_cap
-from provisioner.decide.refusal import refusal
+from provisioner.decide.alternatives import refusal
+from provisioner.decide.candidates import Candidate, best_candidate, caps_of, list_candidates, past_cap
+from provisioner.decide.compatibility import DRIVER_BEHIND, driver_needed, pairing_of
 from provisioner.decide.request import (
     Request,
     channel_name,
@@ -17,9 +18,9 @@ from provisioner.decide.request import (
     pip_requirement,
     plain_version,
 )
-from provisioner.decide.rules import DRIVER_BEHIND, driver_needed, pairing_of
 from provisioner.errors import Exit, GpuenvError, bad_input
-from provisioner.model import LINUX, PLATFORMS, WINDOWS, Finding, Machine, Plan, Stack, faults, numbers
+from provisioner.model import LINUX, PLATFORMS, WINDOWS, Finding, Machine, Plan, Stack, faults
+from provisioner.versions import minor_of, numbers
 
 _COMMON_GLIBC = "2.28"  # what current wheels ask for; a stack is solved for less only where the machine has less
 _PYTHON_MB = 60
@@ -40,21 +41,21 @@ def choose(request: Request, machine: Machine, catalog: Catalog) -> Plan:
         pip=tuple(map(pip_requirement, request.pip)),
         profiles=profiles.profile_names(request.profiles, catalog),
     )
-    candidates = options(request, machine, catalog)
+    candidates = list_candidates(request, machine, catalog)
     state = () if request.cpu else check_machine(machine, request.require_gpu, request.force)
-    chosen = best(candidates, request, catalog)
+    chosen = best_candidate(candidates, request, catalog)
     if chosen is None:
         if not request.force:
             raise refusal(candidates, request, machine, catalog)
         chosen = min(candidates, key=lambda option: option.has(profiles.HOST_MISMATCH))
-        chosen = replace(chosen, findings=forced(chosen.findings))
+        chosen = replace(chosen, findings=as_forced_warnings(chosen.findings))
     chosen_plan = Plan(
         stack=_stack(chosen, request, machine, catalog),
         machine=machine,
         findings=(*state, *chosen.findings),
         reasons=_reasons(chosen, candidates, machine, catalog),
     )
-    return sized(chosen_plan, catalog)
+    return with_size_estimate(chosen_plan, catalog)
 
 
 def check_platform(machine: Machine) -> None:
@@ -93,7 +94,7 @@ def check_machine(machine: Machine, require_gpu: bool, force: bool) -> tuple[Fin
     return tuple(replace(finding, severity="warning") if finding.severity == "error" else finding for finding in found)
 
 
-def forced(findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
+def as_forced_warnings(findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
     """Refusals, turned into the warnings that --force leaves."""
     return tuple(
         replace(finding, severity="warning", message=f"Going on because of --force: {finding.message}")
@@ -103,7 +104,7 @@ def forced(findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
     )
 
 
-def _stack(option: Option, request: Request, machine: Machine, catalog: Catalog) -> Stack:
+def _stack(option: Candidate, request: Request, machine: Machine, catalog: Catalog) -> Stack:
     release, cuda, cudnn = option.pairing.release, option.pairing.cuda, option.pairing.cudnn
     conda: list[str] = []
     pip: list[str] = []
@@ -150,7 +151,7 @@ def _stack(option: Option, request: Request, machine: Machine, catalog: Catalog)
     )
 
 
-def sized(plan: Plan, catalog: Catalog) -> Plan:
+def with_size_estimate(plan: Plan, catalog: Catalog) -> Plan:
     """The plan with an estimate of its download and its size on disk."""
     pairing = pairing_of(plan.stack, catalog)
     release, cuda, cudnn = pairing.release, pairing.cuda, pairing.cudnn
@@ -159,7 +160,7 @@ def sized(plan: Plan, catalog: Catalog) -> Plan:
     return replace(plan, download_mb=download, disk_mb=int(round(download * _UNPACKED, -2)))
 
 
-def _reasons(option: Option, candidates: list[Option], machine: Machine, catalog: Catalog) -> tuple[str, ...]:
+def _reasons(option: Candidate, candidates: list[Candidate], machine: Machine, catalog: Catalog) -> tuple[str, ...]:
     release, cuda, cudnn = option.pairing.release, option.pairing.cuda, option.pairing.cudnn
     reasons = []
     newer = takewhile(lambda other: other.version != option.version, candidates)
@@ -197,3 +198,8 @@ def _reasons(option: Option, candidates: list[Option], machine: Machine, catalog
     if cuda and machine.driver:
         reasons.append(f"It needs driver {driver_needed(option.pairing, machine, catalog)}; yours is {machine.driver}.")
     return tuple(reasons)
+
+
+def default_name(stack: Stack) -> str:
+    first = f"tf-{minor_of(stack.tensorflow)}" if stack.tensorflow else f"cuda-{stack.cuda}"
+    return "-".join((first, *stack.profiles, *(() if stack.cuda else ("cpu",))))

@@ -8,7 +8,7 @@ import shlex
 from provisioner.model import WINDOWS, Env
 
 
-def typed(platform: str, *words: str) -> str:
+def shell_join(platform: str, *words: str) -> str:
     if platform != WINDOWS:
         return shlex.join(words)
     return " ".join(word if re.fullmatch(r"[\w.:\\/=-]+", word) else f'"{word}"' for word in words)
@@ -25,10 +25,10 @@ def rebuild(env: Env, fresh: bool = False) -> str:
     options += f" --python {stack.python}" if stack.python else ""
     options += " --force" if (stack.tensorflow or "").count(".") == 1 else ""  # a release that the catalogue lacks
     options += " --fresh" if fresh else ""
-    command = f"gpuenv create --replace {options} --prefix {typed(env.stack.platform, env.prefix)}"
+    command = f"gpuenv create --replace {options} --prefix {shell_join(env.stack.platform, env.prefix)}"
     return f"Rebuild it, adding any packages of your own: {command}"
 
 
 def repair(env: Env) -> str:
     """For damage that `doctor` sees too. It keeps to the env's lock."""
-    return f"To repair the env:  {typed(env.stack.platform, 'gpuenv', 'doctor', '--fix', env.prefix)}"
+    return f"To repair the env:  {shell_join(env.stack.platform, 'gpuenv', 'doctor', '--fix', env.prefix)}"

@@ -7,16 +7,18 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Literal
 
-from provisioner.decide import driverstate, profiles
+from provisioner.catalog.schema import Catalog
+from provisioner.decide import profiles
+from provisioner.decide.candidates import Candidate, list_candidates, past_cap
 from provisioner.decide.choose import choose
-from provisioner.decide.cover import Need, fewest
-from provisioner.decide.knowledge import Catalog, minor_of
-from provisioner.decide.options import Option, options, past_cap
-from provisioner.decide.pick import badness, card_key
+from provisioner.decide.compatibility import DRIVER_BEHIND, drawbacks, driver_needed, judge_pairing
+from provisioner.decide.from_lock import card_key, rank_findings
 from provisioner.decide.request import Request
-from provisioner.decide.rules import DRIVER_BEHIND, drawbacks, driver_needed, judge
+from provisioner.decide.set_cover import Need, fewest
 from provisioner.errors import Exit, GpuenvError
-from provisioner.model import LINUX, PLATFORMS, Finding, Gpu, Machine, Stack, faults, numbers
+from provisioner.machine import driver_findings
+from provisioner.model import LINUX, PLATFORMS, Finding, Gpu, Machine, Pc, Stack, faults
+from provisioner.versions import minor_of, numbers
 
 Outcome = Literal["gpu", "unknown", "update-driver", "cpu-only", "unsupported"]
 _OLD_DRIVER = "driver-too-old"
@@ -29,15 +31,7 @@ _BROKEN = (Finding("driver-failed", "error", ""),)
 
 
 @dataclass(frozen=True)
-class Pc:
-    name: str
-    machine: Machine
-    file: str | None = None  # where it was read from
-    part: str | None = None  # which of that file's PCs it is, where the file names or numbers them
-
-
-@dataclass(frozen=True)
-class Seat:
+class Assignment:
     """What one PC gets."""
 
     pc: Pc
@@ -51,7 +45,7 @@ class Seat:
 class Fleet:
     stacks: tuple[Stack, ...]
     cpu_cards: tuple[str, ...]
-    seats: tuple[Seat, ...]
+    seats: tuple[Assignment, ...]
     findings: tuple[Finding, ...]
 
     @property
@@ -75,7 +69,7 @@ def kind_of(machine: Machine) -> Machine:
     )
 
 
-def cover(request: Request, pcs: Sequence[Pc], catalog: Catalog) -> Fleet:
+def choose_for_room(request: Request, pcs: Sequence[Pc], catalog: Catalog) -> Fleet:
     """Each card gets a stack that suits its present driver as well as the one that `choose` would give it alone.
 
     That outranks fewness.
@@ -88,7 +82,7 @@ def cover(request: Request, pcs: Sequence[Pc], catalog: Catalog) -> Fleet:
     given = {kind: room.given(kind, chosen) for kind in room.kinds}
     stacks = tuple(room.stack(n, [kind for kind in room.kinds if given[kind] == n]) for n in chosen)
     seat_of = cache(lambda machine, kind: room.seat(machine, kind, given[kind], chosen))
-    seats = tuple(Seat(pc, *seat_of(pc.machine, kind)) for pc, kind in zip(pcs, kinds, strict=True))
+    seats = tuple(Assignment(pc, *seat_of(pc.machine, kind)) for pc, kind in zip(pcs, kinds, strict=True))
     if not stacks:
         why = seats[0].findings[0]
         message = f"TensorFlow can't run on any of these machines.\n{seats[0].pc.name}: {why.message}"
@@ -103,7 +97,7 @@ def cover(request: Request, pcs: Sequence[Pc], catalog: Catalog) -> Fleet:
 @dataclass(frozen=True)
 class _Candidate:
     platform: str
-    option: Option
+    option: Candidate
 
     @property
     def for_gpu(self) -> bool:
@@ -146,7 +140,7 @@ class _Room:
         for_gpu = [n for n in fitting if self.candidates[n].for_gpu]
         for_cpu = [n for n in fitting if n not in for_gpu]
         among = (for_gpu or for_cpu) if _has_card(kind) else (for_cpu or for_gpu)
-        return min(among, key=lambda n: badness(self._judge(n, kind)), default=None)
+        return min(among, key=lambda n: rank_findings(self._judge(n, kind)), default=None)
 
     def possible(self, kind: Machine) -> dict[int, str | None]:
         """The candidates that run on this kind with a new enough driver, each with that driver."""
@@ -170,7 +164,7 @@ class _Room:
         if self.request.cpu:
             return "cpu-only", index, None, (Finding("cpu-only", "info", "The CPU was asked for."),)
         if not _has_card(kind):
-            return "cpu-only", index, None, (Finding(driverstate.NO_GPU, "info", "It has no NVIDIA card."),)
+            return "cpu-only", index, None, (Finding(driver_findings.NO_GPU, "info", "It has no NVIDIA card."),)
         if not self.candidates[number].for_gpu:
             return "cpu-only", index, None, self._why_not(machine, [number], for_gpu=True)
         found = (*_driver_faults(machine), *self._judge(number, machine))
@@ -196,20 +190,22 @@ class _Room:
     def _versions(self, chosen: list[int]) -> list[str]:
         return list(dict.fromkeys(self.candidates[n].option.version for n in chosen))
 
-    def _options(self) -> list[Option]:
+    def _options(self) -> list[Candidate]:
         """Some releases have a second CUDA, which `options` offers only to the cards that need it."""
         cards = sorted({gpu.capability for kind in self.kinds for gpu in kind.gpus if gpu.capability})
-        asked = options(self.request, Machine(LINUX), self.catalog)
+        asked = list_candidates(self.request, Machine(LINUX), self.catalog)
         found = {option.pairing.cuda and (option.version, option.pairing.cuda.version): option for option in asked}
         usable = [] if self.request.cpu else [option for option in found.values() if not faults(option.findings)]
         for card in () if self.request.cpu else cards:
-            for option in options(self.request, Machine(LINUX, (Gpu("card", card),)), self.catalog):
+            for option in list_candidates(self.request, Machine(LINUX, (Gpu("card", card),)), self.catalog):
                 key = option.pairing.cuda and (option.version, option.pairing.cuda.version)
                 if key not in found and not faults(option.findings):
                     found[key] = option
                     usable.append(option)
         allowed = {option.version for option in asked if not faults(option.findings)}
-        on_cpu = [option for option in options(self.on_cpu, Machine(LINUX), self.catalog) if option.version in allowed]
+        on_cpu = [
+            option for option in list_candidates(self.on_cpu, Machine(LINUX), self.catalog) if option.version in allowed
+        ]
         newest_first = sorted([*on_cpu, *usable], key=lambda option: numbers(option.version), reverse=True)
         return sorted(
             newest_first,
@@ -251,7 +247,7 @@ class _Room:
         return frozenset(n for n, rank in ranks.items() if rank == least) or usable
 
     def _judge(self, number: int, machine: Machine) -> tuple[Finding, ...]:
-        return judge(self.candidates[number].option.pairing, machine, self.catalog)
+        return judge_pairing(self.candidates[number].option.pairing, machine, self.catalog)
 
     def _has_gpu_build(self, number: int, platform: str) -> bool:
         release = self.candidates[number].option.pairing.release
@@ -274,7 +270,7 @@ def _hardware(kind: Machine) -> Machine:
 
 
 def _driver_faults(machine: Machine) -> tuple[Finding, ...]:
-    return tuple(finding for finding in faults(machine.findings) if finding.code not in driverstate.ABOUT_CARDS)
+    return tuple(finding for finding in faults(machine.findings) if finding.code not in driver_findings.ABOUT_CARDS)
 
 
 def _has_card(kind: Machine) -> bool:
@@ -286,7 +282,7 @@ def _has_unknown_card(machine: Machine) -> bool:
     return any(gpu.capability is None for gpu in machine.gpus)
 
 
-def _summary(seats: Sequence[Seat], idle: Sequence[Seat]) -> Iterable[Finding]:
+def _summary(seats: Sequence[Assignment], idle: Sequence[Assignment]) -> Iterable[Finding]:
     behind = [seat for seat in seats if seat.verdict == "update-driver"]
     left_out = [seat for seat in seats if seat.verdict == "unsupported"]
     unknown = [seat for seat in seats if seat.verdict in ("unknown", "update-driver")]
@@ -303,6 +299,6 @@ def _summary(seats: Sequence[Seat], idle: Sequence[Seat]) -> Iterable[Finding]:
             yield Finding(code, "warning", message, fix=_FIND_OUT if code == _UNKNOWN_CARD else "")
 
 
-def one_version(fleet: Fleet) -> str | None:
+def common_release(fleet: Fleet) -> str | None:
     """The minor release that all of the stacks share."""
     return minor_of(fleet.versions[0]) if len(fleet.versions) == 1 else None

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from provisioner.decide.knowledge import Additions, Catalog, Profile, minor_of
+from provisioner.catalog.schema import Catalog, Profile, ProfileAdditions
 from provisioner.decide.request import matching, package_name
 from provisioner.errors import bad_input
-from provisioner.model import Finding, numbers
+from provisioner.model import Finding
+from provisioner.versions import minor_of, numbers
 
 HOST_CAVEAT = "host-caveat"
 HOST_MISMATCH = "host-mismatch"
@@ -23,12 +24,12 @@ def profile_names(typed: Iterable[str], catalog: Catalog) -> tuple[str, ...]:
     return tuple(sorted(names))
 
 
-def additions(profiles: Iterable[Profile], tensorflow: str | None) -> Iterator[Additions]:
+def additions(profiles: Iterable[Profile], tensorflow: str | None) -> Iterator[ProfileAdditions]:
     for profile in profiles:
         for each in profile.additions:
             if each.tensorflow is None or (tensorflow and matching(each.tensorflow, [tensorflow], "TensorFlow")):
                 pip = tuple(spec.replace("{minor}", minor_of(tensorflow or "")) for spec in each.pip)
-                yield Additions(each.tensorflow, pip, each.caps, each.variables, each.caveat)
+                yield ProfileAdditions(each.tensorflow, pip, each.caps, each.variables, each.caveat)
 
 
 def pythons(profiles: Iterable[Profile], versions: Iterable[str]) -> list[str]:
@@ -38,7 +39,7 @@ def pythons(profiles: Iterable[Profile], versions: Iterable[str]) -> list[str]:
     return allowed
 
 
-def judge(profiles: Iterable[Profile], tensorflow: str | None, python: str | None) -> Iterator[Finding]:
+def judge_profiles(profiles: Iterable[Profile], tensorflow: str | None, python: str | None) -> Iterator[Finding]:
     name = f"TensorFlow {minor_of(tensorflow)}" if tensorflow else "an env without TensorFlow"
     for profile in profiles:
         if profile.tensorflow and not (tensorflow and matching(profile.tensorflow, [tensorflow], "TensorFlow")):

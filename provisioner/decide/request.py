@@ -6,9 +6,11 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from provisioner.decide.knowledge import starts_with
+from packaging.utils import canonicalize_name
+
 from provisioner.errors import bad_input
 from provisioner.model import Variables
+from provisioner.versions import starts_with
 
 TENSORFLOW_PACKAGES = ("tensorflow", "tensorflow-gpu", "tensorflow-cpu", "tensorflow-base", "tensorflow-intel")
 
@@ -81,13 +83,9 @@ def _patch_of(typed: str, listed: str) -> bool:
     return listed.count(".") == 1 and starts_with(typed, listed)
 
 
-def canonical(name: str) -> str:
-    return re.sub(r"[-_.]+", "-", name).lower()
-
-
 def package_name(spec: str) -> str:
     """The package in a conda spec or a pip requirement."""
-    return canonical(re.split(r"[^\w.-]", spec.rpartition("::")[2], maxsplit=1)[0])
+    return canonicalize_name(re.split(r"[^\w.-]", spec.rpartition("::")[2], maxsplit=1)[0])
 
 
 def conda_spec(text: str) -> str:
@@ -126,7 +124,7 @@ def constraint(text: str) -> str:
     if limit.marker or limit.extras or not limit.specifier:
         raise bad_input("bad-package", f"{text!r} is not a limit on a version.", 'Write it as "pandas<2".')
     terms = re.sub(r"~=((\d+(?:\.\d+)*)\.\d+[^,]*)", r">=\1,==\2.*", str(limit.specifier).replace("===", "=="))
-    return canonical(limit.name) + re.sub(r"\+[^,]*", "", terms)
+    return canonicalize_name(limit.name) + re.sub(r"\+[^,]*", "", terms)
 
 
 def _not_ours(spec: str) -> str:

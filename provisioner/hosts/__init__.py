@@ -12,13 +12,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from provisioner.activation.env_files import activation_of
 from provisioner.errors import bad_input
-from provisioner.formats.settings import WHOLE, Syntax
+from provisioner.hosts.edits.syntax import WHOLE, Syntax
 from provisioner.model import Env, Finding
-from provisioner.system.activate import activation_of
 
 HOSTS = {  # name: (module, its Host)
-    "knime": ("knime", "HOST"),
+    "knime": ("knime.settings", "HOST"),
     "jupyter": ("jupyter", "HOST"),
     "r": ("r", "HOST"),
     "vscode": ("editors", "VSCODE"),

@@ -8,13 +8,13 @@ import re
 from pathlib import Path
 from typing import Any
 
+from provisioner.activation.env_files import command_launcher
 from provisioner.errors import GpuenvError, bad_input
-from provisioner.formats.environment import describe
-from provisioner.formats.settings import Syntax, values_in
-from provisioner.hosts import Edit, Host, Options, Wiring, own_file, short_name
-from provisioner.model import HOME_FOLDER, WINDOWS, Env
-from provisioner.system import hostfolders, process, settings
-from provisioner.system.activate import command_launcher
+from provisioner.hosts import Edit, Host, Options, Wiring, folders, own_file, short_name
+from provisioner.hosts.edits import transaction
+from provisioner.hosts.edits.syntax import Syntax, values_in
+from provisioner.model import HOME_FOLDER, WINDOWS, Env, describe
+from provisioner.system import process
 
 _MARK = "gpuenv"  # in a kernel's metadata
 _HAS_IPYKERNEL = "import importlib.util as u; print(u.find_spec('ipykernel') is not None)"
@@ -85,8 +85,8 @@ def _check_ipykernel(env: Env, launcher: Path) -> None:
 
 def _new_kernel(env: Env, spec: dict[str, Any], options: Options) -> Wiring:
     name = short_name(env, options).lower()
-    folder = (options.output or hostfolders.user_kernels()) / name
-    other = None if options.output else hostfolders.kernels().get(name)
+    folder = (options.output or folders.user_kernels()) / name
+    other = None if options.output else folders.kernels().get(name)
     if other and other != folder and not _is_ours(other):  # one of the two would hide the other
         raise bad_input("file-in-use", f"There is a kernel called {name} in {other}.", "Choose another --name.")
     metadata = spec.get("metadata")
@@ -130,7 +130,7 @@ def _wrap(env: Env, kernel: str, options: Options) -> Wiring:
 
 
 def _find(kernel: str) -> Path:
-    installed = hostfolders.kernels()
+    installed = folders.kernels()
     if kernel.lower() in installed:
         return installed[kernel.lower()]
     if kernel and os.path.isfile(os.path.join(kernel, "kernel.json")):
@@ -142,8 +142,8 @@ def _find(kernel: str) -> Path:
 
 def _spec(folder: Path) -> dict[str, Any]:
     path = folder / "kernel.json"
-    with settings.explained(path):
-        spec = {key: json.loads(value) for key, value in values_in(settings.read(path), JSON).items()}
+    with transaction.explained(path):
+        spec = {key: json.loads(value) for key, value in values_in(transaction.read(path), JSON).items()}
         argv = spec.get("argv")
         if not (isinstance(argv, list) and argv and all(isinstance(word, str) for word in argv)):
             raise ValueError('its "argv" isn\'t a command')

@@ -7,14 +7,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from provisioner.decide.activation import XLA_OPTION, applied
+from provisioner.activation import start_command
+from provisioner.activation.env_files import activation_of
+from provisioner.activation.model import XLA_OPTION, variables_set_by
+from provisioner.activation.shells import SH
 from provisioner.errors import bad_input
-from provisioner.formats.environment import describe
-from provisioner.formats.shells import SH
 from provisioner.hosts import Host, Options, Wiring, own_file, short_name
-from provisioner.model import WINDOWS, Env
-from provisioner.system import handover
-from provisioner.system.activate import activation_of
+from provisioner.model import WINDOWS, Env, describe
 from provisioner.system.folders import home_folder
 
 
@@ -41,7 +40,7 @@ def wire(env: Env, launcher: Path, options: Options) -> Wiring:
 def _lines(env: Env, launcher: Path) -> Iterator[str]:
     active = activation_of(env)
     bare = {"PATH": os.defpath}
-    variables = {**applied(active, bare), **handover.after_package_scripts(env, bare)}
+    variables = {**variables_set_by(active, bare), **start_command.after_package_scripts(env, bare)}
     yield "-- Written by gpuenv (format 1)."
     yield f"whatis({quoted(describe(env.stack))})"
     yield 'family("gpuenv")'

@@ -6,11 +6,10 @@ import os
 import re
 from pathlib import Path
 
-from provisioner.decide.activation import PLAIN_PYTHON
-from provisioner.formats.settings import line_syntax
-from provisioner.hosts import Edit, Host, Options, Wiring, interpreter_of
+from provisioner.activation.model import PLAIN_PYTHON
+from provisioner.hosts import Edit, Host, Options, Wiring, folders, interpreter_of
+from provisioner.hosts.edits.syntax import line_syntax
 from provisioner.model import WINDOWS, Env, Finding
-from provisioner.system import hostfolders
 
 
 def quoted(value: str) -> str:
@@ -29,7 +28,7 @@ RENVIRON = line_syntax("renviron", _parse, "{}={}".format)
 
 
 def wire(env: Env, launcher: Path, options: Options) -> Wiring:
-    usual = hostfolders.renviron()
+    usual = folders.renviron()
     path = options.output or usual
     path = path / ".Renviron" if options.output and path.is_dir() else path
     # Under the other name, reticulate sees a conda env and runs conda to activate it. 1.28 stops if there is none.

@@ -8,20 +8,22 @@ import posixpath
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from provisioner import catalog
-from provisioner.decide import rules
-from provisioner.decide.activation import check_prefix
+from provisioner.activation import env_files
+from provisioner.activation.model import check_prefix
+from provisioner.activation.scan import contents_of
+from provisioner.catalog.load import load_catalog
+from provisioner.decide import compatibility
+from provisioner.decide.alternatives import suggest_alternative
 from provisioner.decide.choose import check_platform
-from provisioner.decide.knowledge import minor_of
-from provisioner.decide.refusal import way_out
 from provisioner.decide.request import TENSORFLOW_PACKAGES, Request
+from provisioner.envs import prefixes, registry
 from provisioner.errors import bad_input
-from provisioner.model import HOME_FOLDER, Env, Finding, Machine, Stack, faults, numbers
+from provisioner.model import HOME_FOLDER, Env, Finding, Machine, Stack, faults
 from provisioner.operations.detect import detect
-from provisioner.operations.envs import absolute, list_envs
-from provisioner.system import activate, prefixes, registry
-from provisioner.system.contents import contents_of
-from provisioner.system.installed import Installed, conda_envs_called, env_holding, installed
+from provisioner.operations.envs import list_envs
+from provisioner.packages.importable import ImportablePackages, conda_envs_called, env_holding, importable_packages
+from provisioner.system.files import absolute
+from provisioner.versions import minor_of, numbers
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def adopt(text: str) -> Adopted:
         raise bad_input("already-ours", f"gpuenv made {prefix}, so it has its launchers.", "There is nothing to do.")
     if before is None and os.path.lexists(prefix / HOME_FOLDER):
         raise bad_input("prefix-in-use", f"{prefix / HOME_FOLDER} exists, and isn't gpuenv's.", "Rename it first.")
-    has = installed(prefix, machine.platform)
+    has = importable_packages(prefix, machine.platform)
     if has.python and numbers(has.python) < (3, 6):
         message = f"{prefix} has Python {has.python}, and the hook needs 3.6 or later."
         raise bad_input("python-too-old", message, "Build a new env:  gpuenv create")
@@ -73,11 +75,11 @@ def adopt(text: str) -> Adopted:
     try:
         if changed:
             prefixes.write(env)
-        changed = bool(activate.install(env)) or changed
+        changed = bool(env_files.install(env)) or changed
     except BaseException:
         if before is None:
             with contextlib.suppress(Exception):
-                activate.uninstall(env)
+                env_files.uninstall(env)
             with contextlib.suppress(OSError):
                 prefixes.erase_record(prefix)
         raise
@@ -85,9 +87,9 @@ def adopt(text: str) -> Adopted:
     return Adopted(env, changed, findings)
 
 
-def _examine(prefix: Path, has: Installed, machine: Machine) -> tuple[Env, tuple[Finding, ...]]:
+def _examine(prefix: Path, has: ImportablePackages, machine: Machine) -> tuple[Env, tuple[Finding, ...]]:
     """The stack lists only the libraries that the env holds. The others may still come from the system."""
-    known = catalog.load()
+    known = load_catalog()
     packages = [name for name in TENSORFLOW_PACKAGES if name in has.pip]
     version = has.pip[packages[0]] if packages else None
     release = known.releases.get(minor_of(version)) if version else None
@@ -103,7 +105,7 @@ def _examine(prefix: Path, has: Installed, machine: Machine) -> tuple[Env, tuple
     from_pip = "tensorflow" not in has.conda  # conda's builds are made for other CUDA versions
     if machine.platform not in release.platforms or (from_pip and release.package not in packages):
         message = f"This env's TensorFlow {version} is a build for the CPU alone."
-        fix = way_out(release.minor, Request(), machine, known)
+        fix = suggest_alternative(release.minor, Request(), machine, known)
         return replace(env, stack=replace(stack, cuda=None, cudnn=None)), (
             Finding("cpu-only-build", "warning", message, fix=fix),
         )
@@ -125,12 +127,14 @@ def _examine(prefix: Path, has: Installed, machine: Machine) -> tuple[Env, tuple
         libraries=tuple(library for library in wanted if library.file in held),
         ptxas=any("ptxas" in place for place, _ in contents.cuda_files),
     )
-    for fault in faults(rules.judge(rules.pairing_of(stack, known), machine, known)):
-        findings.append(replace(fault, severity="warning", fix=way_out(release.minor, Request(), machine, known)))
+    for fault in faults(compatibility.judge_pairing(compatibility.pairing_of(stack, known), machine, known)):
+        findings.append(
+            replace(fault, severity="warning", fix=suggest_alternative(release.minor, Request(), machine, known))
+        )
     return replace(env, stack=stack), tuple(findings)
 
 
-def _version(has: Installed, conda_names: tuple[str, ...], wheel_start: str) -> str | None:
+def _version(has: ImportablePackages, conda_names: tuple[str, ...], wheel_start: str) -> str | None:
     found = [has.conda[name] for name in conda_names if name in has.conda]
     found += [version for name, version in sorted(has.pip.items()) if name.startswith(wheel_start)]
     return found[0] if found else None

@@ -12,18 +12,20 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from provisioner.bundles import archive, downloads, gpuenv_wheel, user_changes
+from provisioner.bundles import manifest as layout
+from provisioner.bundles.manifest import Manifest, Member
 from provisioner.errors import GpuenvError, bad_input
-from provisioner.formats import bundle as layout
-from provisioner.formats import lock as lock_format
-from provisioner.formats.bundle import Manifest, Member
-from provisioner.model import WINDOWS, CondaPackage, Finding, Lock, LockedStack, PipPackage, Stack, numbers
-from provisioner.operations.create import tools
-from provisioner.operations.locks import read_lock
-from provisioner.operations.solve import solve
-from provisioner.system import archive, bundlestate, datafiles, selfpack, store, together
-from provisioner.system.conda import Conda
+from provisioner.model import WINDOWS, CondaPackage, Finding, Lock, LockedStack, PipPackage, Stack
+from provisioner.packages import lockfile as lock_format
+from provisioner.packages.conda.tool import Conda
+from provisioner.packages.lockfile import read_lock
+from provisioner.packages.pypi.uv import Pip
+from provisioner.packages.solve import solve
+from provisioner.packages.tools import package_tools
+from provisioner.system import datafiles, parallel
 from provisioner.system.log import Log, Progress, silent
-from provisioner.system.pip import Pip
+from provisioner.versions import numbers
 
 Package = CondaPackage | PipPackage
 _SECONDS_BETWEEN_REPORTS = 5
@@ -51,7 +53,7 @@ def bundle(
 ) -> Bundled:
     """With `installer`, it also holds a Python and this gpuenv for each platform, and scripts that set those up."""
     lock, file = _for_platform(read_lock(lock_file), platform), Path(os.path.realpath(os.path.expanduser(output)))
-    text, wheel = lock_format.dumps(lock).encode(), selfpack.wheel() if installer else b""
+    text, wheel = lock_format.dumps(lock).encode(), gpuenv_wheel.wheel() if installer else b""
     micromamba = datafiles.load("micromamba.yaml")["version"]
     recipe = hashlib.sha256(text + micromamba.encode() + wheel).hexdigest()
     findings = tuple(_source_packages(lock))
@@ -63,7 +65,7 @@ def bundle(
         raise GpuenvError("not-writable", f"Can't write in {file.parent}.", "Give another file after -o.")
 
     log = Log("bundle", progress, detail)
-    conda, pip = tools(log, conda_exe, channels)
+    conda, pip = package_tools(log, conda_exe, channels)
     platforms = sorted({locked.stack.platform for locked in lock.stacks})
     runtimes = [_runtime(each, lock, conda, pip) for each in platforms if installer]
     stacks = (*runtimes, *lock.stacks)
@@ -104,7 +106,7 @@ def _replaceable(file: Path) -> str | None:
         return None
     if not (file.is_file() and archive.is_bundle(file)):
         raise bad_input("file-exists", f"{file} exists, and isn't a gpuenv bundle.", "Give another file after -o.")
-    state = bundlestate.state_of(file)
+    state = user_changes.state_of(file)
     if state.changes:
         more = f"; and {len(state.changes) - 5} more" if len(state.changes) > 5 else ""
         raise bad_input(
@@ -130,11 +132,11 @@ def _runtime(platform: str, lock: Lock, conda: Conda, pip: Pip) -> LockedStack:
     """The Python and the libraries that this gpuenv runs on, as far as they exist for that platform."""
     python = "{}.{}".format(*sys.version_info)
     glibc = min((each.stack.glibc for each in lock.stacks if each.stack.glibc), key=numbers, default=None)
-    stack = Stack(platform, None, python, None, None, conda=(f"python={python}",), pip=selfpack.requirements())
+    stack = Stack(platform, None, python, None, None, conda=(f"python={python}",), pip=gpuenv_wheel.requirements())
     conda.log.say(f"Choosing the installer's own packages for {platform}")
     try:
         locked = solve(
-            replace(stack, glibc=None if platform == WINDOWS else glibc), conda, pip, selfpack.installed_versions()
+            replace(stack, glibc=None if platform == WINDOWS else glibc), conda, pip, gpuenv_wheel.installed_versions()
         )
         if lacking := [package.name for package in locked.pip if not package.filename.endswith(".whl")]:
             raise GpuenvError("unsolvable", f"There is no wheel of {', '.join(lacking)}.", "")
@@ -146,7 +148,7 @@ def _runtime(platform: str, lock: Lock, conda: Conda, pip: Pip) -> LockedStack:
 
 def _fetch(stacks: Sequence[LockedStack], conda: Conda, pip: Pip) -> dict[Package, Path]:
     packages = list(dict.fromkeys(package for locked in stacks for package in layout.packages_of(locked)))
-    found = together.run([partial(store.cached, package) for package in packages])
+    found = parallel.run([partial(downloads.cached, package) for package in packages])
     have = {package: path for package, path in zip(packages, found, strict=True) if path}
     missing = [package for package in packages if package not in have]
     conda.log.say(f"Fetching {len(packages)} packages ({len(missing)} not cached)")
@@ -158,7 +160,9 @@ def _fetch(stacks: Sequence[LockedStack], conda: Conda, pip: Pip) -> dict[Packag
 
     def job(package: Package) -> None:
         network = conda.settings.network if isinstance(package, CondaPackage) else pip.network(places[package])
-        have[package] = store.fetch(package, places[package], network, partial(sizes.__setitem__, package), cancelled)
+        have[package] = downloads.fetch(
+            package, places[package], network, partial(sizes.__setitem__, package), cancelled
+        )
 
     def report() -> None:
         nonlocal last
@@ -168,7 +172,7 @@ def _fetch(stacks: Sequence[LockedStack], conda: Conda, pip: Pip) -> dict[Packag
 
     # A lock has no size for a wheel, and TensorFlow's is the largest.
     missing.sort(key=lambda p: (not p.name.startswith("tensorflow"), -p.size if isinstance(p, CondaPackage) else 0))
-    together.run([partial(job, package) for package in missing], cancelled, report)
+    parallel.run([partial(job, package) for package in missing], cancelled, report)
     return have
 
 
@@ -177,17 +181,17 @@ def _micromamba(
 ) -> dict[str, bytes]:
     """A fresh Windows has no Visual C++ runtime, so a copy goes beside micromamba.exe."""
     name = layout.micromamba_name(platform)
-    files = {name: store.micromamba(platform, conda).read_bytes()}
+    files = {name: downloads.micromamba(platform, conda).read_bytes()}
     runtimes = [package for locked in stacks for package in locked.conda if package.name == "vc14_runtime"]
     if platform == WINDOWS and runtimes:
         newest = max(runtimes, key=lambda package: numbers(package.version))
-        libraries = store.read_from(fetched[newest], datafiles.load("windows.yaml")["micromamba_needs"])
+        libraries = downloads.read_from(fetched[newest], datafiles.load("windows.yaml")["micromamba_needs"])
         files |= {f"{name.rpartition('/')[0]}/{library}": content for library, content in libraries.items()}
     return files
 
 
 def _installer(runtime: LockedStack, wheel: bytes, programs: Mapping[str, bytes]) -> dict[str, bytes]:
-    own = archive.member_for(f"runtime/{selfpack.WHEEL}", wheel)
+    own = archive.member_for(f"runtime/{gpuenv_wheel.WHEEL}", wheel)
     parts = [own.sha256, *(package.sha256 for package in layout.packages_of(runtime))]
     identity = hashlib.sha256("".join(parts).encode()).hexdigest()[:10]
     started = {**programs, "runtime/finish.py": layout.template("finish.py.in")}

@@ -7,23 +7,22 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from provisioner import catalog
-from provisioner.decide.choose import sized
-from provisioner.decide.commands import typed
+from provisioner.building.carryover import tools_for_rebuild
+from provisioner.building.ensure import Created, Options, ensure_env, env_folder, machine_to_build_on
+from provisioner.catalog.load import load_catalog
+from provisioner.decide.choose import with_size_estimate
+from provisioner.decide.commands import shell_join
 from provisioner.decide.request import Request
+from provisioner.envs import prefixes
 from provisioner.errors import GpuenvError
-from provisioner.model import Finding, Lock, LockedStack, Machine, Plan, Stack, Variables
-from provisioner.operations.envs import absolute
+from provisioner.model import Finding, Lock, LockedStack, Machine, Plan
 from provisioner.operations.plan import plan
-from provisioner.operations.settle import Created, Options, place, settle, this_machine
-from provisioner.system import prefixes
+from provisioner.system.files import absolute
 from provisioner.system.log import Log
 
 if TYPE_CHECKING:
-    from provisioner.operations.carryover import Carryover
-    from provisioner.operations.install import Parts
-    from provisioner.system.conda import Conda
-    from provisioner.system.pip import Pip
+    from provisioner.building.carryover import Carryover
+    from provisioner.building.install import Parts
 
 __all__ = ["Created", "Options", "create", "create_from_lock"]
 
@@ -31,15 +30,15 @@ __all__ = ["Created", "Options", "create", "create_from_lock"]
 def create(request: Request, machine: Machine | None = None, options: Options | None = None) -> Created:
     """Build the env for `machine`, by default this one. A failed verification keeps it, and is in the result."""
     options = options or Options()
-    here = this_machine(request, machine)
+    here = machine_to_build_on(request, machine)
     return create_planned(plan(request, machine or here), request, here, options)
 
 
 def create_planned(chosen: Plan, request: Request, here: Machine, options: Options) -> Created:
-    target = place(options.name, options.prefix, chosen.stack)
+    target = env_folder(options.name, options.prefix, chosen.stack)
     chosen = _for_registered_hosts(chosen, request, target, options)
     prepare = partial(_prepare, chosen, None, request, options, target)
-    return settle(chosen, here, replace(options, name=None, prefix=target), prepare, forced=request.force)
+    return ensure_env(chosen, here, replace(options, name=None, prefix=target), prepare, forced=request.force)
 
 
 def _for_registered_hosts(chosen: Plan, request: Request, target: Path, options: Options) -> Plan:
@@ -48,7 +47,7 @@ def _for_registered_hosts(chosen: Plan, request: Request, target: Path, options:
     old = prefixes.read(target)
     if old is None or not (dropped := set(old.stack.profiles) - set(chosen.stack.profiles)):
         return chosen
-    from provisioner.operations.register import hosts_of
+    from provisioner.hosts.registrations import hosts_of
 
     for profile in sorted(dropped):
         if (host := profile.partition("-")[0]) in hosts_of(old.prefix):
@@ -57,7 +56,8 @@ def _for_registered_hosts(chosen: Plan, request: Request, target: Path, options:
                 again = plan(wanted, chosen.machine)
             except GpuenvError as error:
                 message = f"{old.name} is registered with {host}, which the new env doesn't serve.\n{error.message}"
-                undo = f"undo the registration:  {typed(old.stack.platform, 'gpuenv', 'unregister', old.prefix, host)}"
+                command = shell_join(old.stack.platform, "gpuenv", "unregister", old.prefix, host)
+                undo = f"undo the registration:  {command}"
                 if options.fresh or not (options.replace or options.update):
                     warning = Finding("host-needs", "warning", message, fix=f"Register another env, or {undo}")
                     chosen = replace(chosen, findings=(*chosen.findings, warning))
@@ -77,51 +77,27 @@ def create_from_lock(
 
     Of the request, only `cpu`, `force`, `require_gpu` and the addresses in `channels` count.
     """
-    from provisioner.operations.locks import read_lock
+    from provisioner.packages.lockfile import read_lock
 
     request, lock = request or Request(), read_lock(path)
-    here = this_machine(request, machine)
+    here = machine_to_build_on(request, machine)
     locked, chosen = plan_from_lock(lock, machine or here, request)
     named = named_after(lock, options or Options())
-    prepare = partial(_prepare, chosen, locked, request, named, place(named.name, named.prefix, chosen.stack))
-    return settle(chosen, here, named, prepare, locked, str(absolute(path)), forced=request.force)
+    prepare = partial(_prepare, chosen, locked, request, named, env_folder(named.name, named.prefix, chosen.stack))
+    return ensure_env(chosen, here, named, prepare, locked, str(absolute(path)), forced=request.force)
 
 
 def plan_from_lock(lock: Lock, machine: Machine, request: Request) -> tuple[LockedStack, Plan]:
-    from provisioner.decide.pick import pick
+    from provisioner.decide.from_lock import choose_from_lock
 
-    locked, findings = pick(lock, machine, catalog.load(), request)
-    return locked, sized(
-        Plan(locked.stack, machine, findings, ("It is the lock's stack for this machine.",)), catalog.load()
+    locked, findings = choose_from_lock(lock, machine, load_catalog(), request)
+    return locked, with_size_estimate(
+        Plan(locked.stack, machine, findings, ("It is the lock's stack for this machine.",)), load_catalog()
     )
 
 
 def named_after(lock: Lock, options: Options) -> Options:
     return replace(options, name=lock.name) if options.name is None and options.prefix is None else options
-
-
-def tools(
-    log: Log, conda_exe: str | None, channels: tuple[str, ...], prefix: Path | None = None, pip_settings: Variables = ()
-) -> tuple[Conda, Pip]:
-    from provisioner.system import findconda
-    from provisioner.system.conda import Conda
-    from provisioner.system.pip import Pip
-
-    conda = Conda(findconda.find(log, conda_exe, prefix), log, channels)
-    return conda, Pip(log, conda.settings.network, pip_settings)
-
-
-def tools_for_rebuild(
-    log: Log, kept: Carryover, stack: Stack, request: Request, conda_exe: str | None, prefix: Path
-) -> tuple[Conda, Pip]:
-    """The tools, knowing also where the packages that were added to the old env came from."""
-    from provisioner.operations.carryover import channel_addresses
-
-    settings = tuple((dict(kept.pip_settings) | dict(request.pip_settings)).items())
-    conda, pip = tools(log, conda_exe, request.channels, prefix, settings)
-    if more := channel_addresses(kept, stack, conda):
-        return tools(log, conda_exe, (*request.channels, *more), prefix, settings)
-    return conda, pip
 
 
 def _prepare(
@@ -133,9 +109,9 @@ def _prepare(
     log: Log,
     kept: Carryover,
 ) -> Parts:
-    from provisioner.operations import install
-    from provisioner.operations.carryover import solve_with
-    from provisioner.operations.space import check_space
+    from provisioner.building import install
+    from provisioner.building.carryover import solve_with
+    from provisioner.building.disk_space import check_space
 
     conda, pip = tools_for_rebuild(log, kept, chosen.stack, request, options.conda_exe, prefix)
     if locked is None:

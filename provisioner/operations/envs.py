@@ -7,10 +7,12 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from provisioner.activation import env_files
 from provisioner.decide.commands import repair
+from provisioner.envs import prefixes, registry
 from provisioner.errors import Exit, GpuenvError, bad_input
 from provisioner.model import Env, Finding
-from provisioner.system import activate, prefixes, registry
+from provisioner.system.files import absolute
 from provisioner.system.log import Progress, silent
 
 
@@ -21,12 +23,6 @@ class Removed:
     unregistered: tuple[Path, ...] = ()  # hosts' files that no longer name it
     findings: tuple[Finding, ...] = ()
     kept_bytes: int = 0  # without what links and mounts lead to
-
-
-def absolute(path: str | Path) -> Path:
-    """With its parent folders' links resolved, so that one env has one spelling."""
-    full = Path(os.path.abspath(os.path.expanduser(path)))
-    return full.parent.resolve() / full.name
 
 
 def list_envs() -> tuple[Env, ...]:
@@ -71,16 +67,6 @@ def find(text: str, *, ready: bool = True) -> Env:
     return env
 
 
-def launcher_of(env: Env) -> Path:
-    """The script that starts Python, or in an env without Python, the one for any command."""
-    return activate.launcher(env) if env.stack.python else activate.command_launcher(env)
-
-
-def host_launcher(env: Env) -> Path:
-    """The launcher to give a host. On Windows it is the .exe, because cmd corrupts some of a .bat's arguments."""
-    return activate.host_launcher(env) if env.stack.python else activate.command_launcher(env)
-
-
 def users_files(env: Env) -> tuple[list[Path], int]:
     """What is in the env's folder that neither gpuenv nor a package put there, and how many bytes that is."""
     return prefixes.users_files(Path(env.prefix))
@@ -88,7 +74,7 @@ def users_files(env: Env) -> tuple[list[Path], int]:
 
 def remove(env: Env, progress: Progress = silent, everything: bool = False) -> Removed:
     """Delete what gpuenv and packages installed. With `everything`, the user's files go too, but no mounted folder."""
-    from provisioner.operations.register import unregister_all
+    from provisioner.hosts.registrations import unregister_all
 
     prefix = Path(env.prefix)
     if env.adopted and everything:
@@ -96,7 +82,7 @@ def remove(env: Env, progress: Progress = silent, everything: bool = False) -> R
         raise bad_input("conflicting-options", message, "Leave out --all to take away the launchers and the hook.")
     if env.adopted:  # only what `adopt` added goes
         undone = unregister_all(env.prefix)
-        activate.uninstall(env)
+        env_files.uninstall(env)
         prefixes.erase_record(prefix)
         registry.forget(prefix)
         return Removed(env.prefix, (prefix,), undone.files, undone.findings)

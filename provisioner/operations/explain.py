@@ -6,17 +6,15 @@ import contextlib
 import os
 import stat
 import sys
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
 from pathlib import Path
 
-from provisioner import catalog
-from provisioner.decide.diagnose import Diagnosis, diagnose
-from provisioner.decide.observation import Observation
+from provisioner.catalog.load import load_causes
+from provisioner.diagnosis.diagnose import Diagnosis
+from provisioner.diagnosis.explain_failure import diagnose_observation, observe_log
+from provisioner.diagnosis.logs.facts import observe
 from provisioner.errors import GpuenvError, bad_input
-from provisioner.formats import logs
-from provisioner.model import Env, Machine
-from provisioner.system.detect import card_table
+from provisioner.machine.detect import card_table
 
 LIMIT = 1 << 30
 _CHUNK = 1 << 20
@@ -31,32 +29,11 @@ _NOT_TEXT = {
 
 def explain(path: str | Path, limit: int = LIMIT) -> Diagnosis:
     """The diagnosis of a file. "-" is standard input."""
-    return judge(logs.observe(_chunks(str(path), limit), catalog.causes(), card_table()))
+    return diagnose_observation(observe(_chunks(str(path), limit), load_causes(), card_table()))
 
 
 def explain_text(text: str) -> Diagnosis:
-    return judge(read(text))
-
-
-def read(text: str) -> Observation:
-    """The facts in a text, to which a caller may add its own before `judge`."""
-    return logs.observe_text(text, catalog.causes(), card_table())
-
-
-def judge(seen: Observation) -> Diagnosis:
-    return diagnose(seen, catalog.load(), catalog.causes())
-
-
-def explainer(env: Env, machine: Machine) -> Callable[[str], Diagnosis]:
-    """Explains text that came from a known env, which needn't be guessed from it."""
-    stack = env.stack
-    known = replace(machine, platform=stack.platform, findings=())
-
-    def explain_failure(text: str) -> Diagnosis:
-        seen = replace(read(text), machine=known, tensorflow=stack.tensorflow, profiles=stack.profiles)
-        return judge(replace(seen, gpu_build=True))  # for a CPU env too, where a build without CUDA is no fault
-
-    return explain_failure
+    return diagnose_observation(observe_log(text))
 
 
 def _chunks(path: str, limit: int) -> Iterator[bytes]:

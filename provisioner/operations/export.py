@@ -8,22 +8,24 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from provisioner import catalog
-from provisioner.decide.pick import pick
+from provisioner.catalog.load import load_catalog
+from provisioner.decide.choose import default_name
+from provisioner.decide.from_lock import choose_from_lock
 from provisioner.decide.request import Request
+from provisioner.envs import package_settings
+from provisioner.envs.env_lock import lock_of
 from provisioner.errors import bad_input
-from provisioner.formats import exports
-from provisioner.formats.environment import describe
-from provisioner.model import Env, Finding, Lock, LockedStack, Machine
+from provisioner.model import Env, Finding, Lock, LockedStack, Machine, describe
 from provisioner.operations.envs import find
-from provisioner.operations.locks import lock_of, read_lock
-from provisioner.operations.plan import default_name
-from provisioner.system import envsettings, generated, pipconfig
+from provisioner.packages.lockfile import read_lock
+from provisioner.packages.pypi import pip_config
+from provisioner.project import export_formats
+from provisioner.system import generated_file
 from provisioner.system.log import Log, Progress, silent
 
 if TYPE_CHECKING:
-    from provisioner.system.conda import Conda
-    from provisioner.system.pip import Pip
+    from provisioner.packages.conda.tool import Conda
+    from provisioner.packages.pypi.uv import Pip
 
 Format = Literal["explicit", "requirements", "pixi"]
 
@@ -53,32 +55,32 @@ def export(
 
     @cache
     def started() -> tuple[Conda, Pip]:
-        from provisioner.operations.create import tools
+        from provisioner.packages.tools import package_tools
 
-        settings = envsettings.pip_settings(env) if env else ()
-        return tools(Log("export", progress), conda_exe, channels, pip_settings=settings)
+        settings = package_settings.pip_settings(env) if env else ()
+        return package_tools(Log("export", progress), conda_exe, channels, pip_settings=settings)
 
     if env:
-        from provisioner.operations.snapshot import as_installed
+        from provisioner.envs.snapshot import as_installed
 
         locked, left_out = as_installed(env, locked, started)
         found += left_out
     if form == "requirements":
-        text = exports.requirements(locked)
+        text = export_formats.requirements(locked)
         found += _half("CUDA and Python" if locked.stack.cuda else "Python", "explicit")
     else:
         address = started()[0].settings.address
         if form == "explicit":
-            text = exports.explicit(locked, address)
+            text = export_formats.explicit(locked, address)
             found += _half("TensorFlow", "requirements") if locked.stack.tensorflow else ()
         else:
-            index = os.environ.get("UV_DEFAULT_INDEX") or pipconfig.pip_settings(os.environ).get("index-url")
-            text = exports.pixi(locked, lock.name or default_name(locked.stack), address, index)
-    unset = [name for name, value in locked.stack.variables if form != "pixi" or not exports.pixi_keeps(value)]
+            index = os.environ.get("UV_DEFAULT_INDEX") or pip_config.pip_settings(os.environ).get("index-url")
+            text = export_formats.pixi(locked, lock.name or default_name(locked.stack), address, index)
+    unset = [name for name, value in locked.stack.variables if form != "pixi" or not export_formats.pixi_keeps(value)]
     if unset:
         message = f"This format can't hold the value of {', '.join(unset)} as it is."
         found += (Finding("left-out", "warning", message, fix="Set it yourself before Python starts."),)
-    return Exported(locked, text, output is not None and generated.write(output, text), found)
+    return Exported(locked, text, output is not None and generated_file.write(output, text), found)
 
 
 def _half(missing: str, other: str) -> tuple[Finding, ...]:
@@ -107,7 +109,7 @@ def _chosen(lock: Lock, number: int | None, machine: Machine | None) -> tuple[Lo
         return lock.stacks[(number or 1) - 1], ()
     from provisioner.operations.detect import detect
 
-    locked, found = pick(lock, machine or detect(), catalog.load(), Request())
+    locked, found = choose_from_lock(lock, machine or detect(), load_catalog(), Request())
     if machine is None:
         message = f"This is this machine's stack: {describe(locked.stack)}."
         found += (Finding("stack-chosen", "info", message, fix=f"The lock has:\n{listed}"),)

@@ -9,16 +9,16 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from provisioner import catalog
-from provisioner.decide.fleet import Fleet, Pc, cover, kind_of, one_version
+from provisioner.catalog.load import load_catalog
+from provisioner.decide.fleet import Fleet, choose_for_room, common_release, kind_of
 from provisioner.decide.request import Request
 from provisioner.errors import GpuenvError, bad_input
-from provisioner.formats import spec as spec_format
-from provisioner.formats.spec import Entry, Spec
-from provisioner.model import PLATFORMS, Capability, faults
-from provisioner.operations.machines import place_of, read_pcs
+from provisioner.machine.room.saved_files import place_of, read_pcs
+from provisioner.model import PLATFORMS, Capability, Pc, faults
 from provisioner.operations.spec import Lab, card_named, read_spec, request_for_room
-from provisioner.system import generated
+from provisioner.project import spec as spec_format
+from provisioner.project.spec import MachineEntry, Spec
+from provisioner.system import generated_file
 
 
 @dataclass(frozen=True)
@@ -45,19 +45,19 @@ def fleet(
         hint = "On each PC, run `gpuenv detect --json > NAME.json`. Then:  gpuenv fleet FOLDER"
         raise bad_input("no-machines", "No machines were given.", hint)
     request, notes = request_for_room(lab.spec, request or Request(), pcs)
-    room = cover(request, pcs, catalog.load())
+    room = choose_for_room(request, pcs, load_catalog())
     if output and (broken := next((pc for pc in pcs if not pc.file and faults(pc.machine.findings)), None)):
         message = f"{broken.name} has a broken driver, and a spec can't point to standard input for that."
         raise bad_input("bad-machine-file", message, "Save the input as a file, and give that.")
     folder = Path(output).parent if output else Path()
-    pinned = replace(request, tensorflow=request.tensorflow or one_version(room), profiles=room.stacks[0].profiles)
+    pinned = replace(request, tensorflow=request.tensorflow or common_release(room), profiles=room.stacks[0].profiles)
     entries = tuple(_entry(seat.pc, folder) for seat in room.seats if seat.pc.machine.platform in PLATFORMS)
     text = spec_format.dumps(Spec(name or lab.spec.name, pinned, entries))
-    changed = output is not None and generated.write(output, text)
+    changed = output is not None and generated_file.write(output, text)
     return Covered(replace(room, findings=(*room.findings, *notes)), text, changed)
 
 
-def _entry(pc: Pc, folder: Path) -> Entry:
+def _entry(pc: Pc, folder: Path) -> MachineEntry:
     """The machine written out, so that the spec stands alone; its file where the keys can't say it all."""
     machine, kind = pc.machine, kind_of(pc.machine)
     cards = [_card(gpu.name, gpu.capability) for gpu in machine.gpus]
@@ -65,12 +65,12 @@ def _entry(pc: Pc, folder: Path) -> Entry:
         file = os.path.abspath(pc.file)
         with contextlib.suppress(ValueError):  # on another drive
             file = os.path.relpath(file, folder)
-        return Entry(pc.name, place_of(pc, Path(file).as_posix()), machine.platform)
+        return MachineEntry(pc.name, place_of(pc, Path(file).as_posix()), machine.platform)
     if None in cards:
         hint = "Save it as a file, and give that."
         raise bad_input("unknown-gpu", "The machine on standard input has a card that gpuenv doesn't know.", hint)
     glibc = kind.glibc and ".".join(kind.glibc.split(".")[:2])
-    return Entry(
+    return MachineEntry(
         pc.name, None, machine.platform, tuple(filter(None, cards)), kind.driver, glibc, kind.avx, kind.wsl or None
     )
 

@@ -10,20 +10,19 @@ from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from provisioner import catalog
-from provisioner.decide.activation import check_variables
-from provisioner.decide.complete import constrained
-from provisioner.decide.fleet import Fleet, cover, kind_of
+from provisioner.catalog.load import load_catalog, tested_pins
+from provisioner.decide.fleet import Fleet, choose_for_room, kind_of
 from provisioner.decide.profiles import profile_names
+from provisioner.decide.reconcile import with_constraints
 from provisioner.decide.request import Request, channel_name, conda_spec, package_name, pip_requirement, plain_version
+from provisioner.decide.variables import check_variables
 from provisioner.errors import GpuenvError, bad_input
-from provisioner.formats.environment import describe
-from provisioner.formats.requirements import Line
-from provisioner.model import Finding, Lock, LockedStack, Machine, Stack
-from provisioner.operations.create import tools
+from provisioner.model import Finding, Lock, LockedStack, Machine, Stack, describe
 from provisioner.operations.detect import detect
-from provisioner.operations.locks import read_lock, write_lock
 from provisioner.operations.spec import Lab, plan_from_spec, read_spec
+from provisioner.packages.lockfile import read_lock, write_lock
+from provisioner.packages.tools import package_tools
+from provisioner.project.requirements_txt import Line
 from provisioner.system.log import Log, Progress, silent
 
 
@@ -55,10 +54,10 @@ def lock(
     if old and old.spec == meaning and not upgrade:
         return Locked(old, file, False, None, ())
 
-    room = cover(lab.spec.request, lab.pcs, catalog.load()) if lab.pcs else None
+    room = choose_for_room(lab.spec.request, lab.pcs, load_catalog()) if lab.pcs else None
     if room:
         request, findings = lab.spec.request, room.findings
-        stacks = tuple(constrained(stack, request.constraints) for stack in room.stacks)
+        stacks = tuple(with_constraints(stack, request.constraints) for stack in room.stacks)
     else:
         chosen, request = plan_from_spec(lab, Request(), machine or detect())
         stacks, findings = (chosen.stack,), chosen.findings
@@ -90,7 +89,7 @@ def digest(lab: Lab, machine: Machine | None = None) -> str:
         conda=tuple(sorted(set(map(conda_spec, request.conda)))),
         pip=tuple(sorted(set(map(pip_requirement, request.pip)))),
         channels=tuple(dict.fromkeys((*map(channel_name, request.channels), "conda-forge"))),
-        profiles=profile_names(request.profiles, catalog.load()),
+        profiles=profile_names(request.profiles, load_catalog()),
         pip_settings=tuple((name, str(len(value.split()))) for name, value in request.pip_settings),
         constraints=tuple(sorted(request.constraints)),
     )
@@ -136,9 +135,9 @@ def _existing(file: Path, upgrade: bool) -> Lock | None:
 def _solved(
     stacks: Sequence[Stack], earlier: Sequence[LockedStack], log: Log, conda_exe: str | None, request: Request
 ) -> tuple[LockedStack, ...]:
-    from provisioner.operations.solve import solve
+    from provisioner.packages.solve import solve
 
-    started = cache(lambda: tools(log, conda_exe, request.channels, None, request.pip_settings))
+    started = cache(lambda: package_tools(log, conda_exe, request.channels, None, request.pip_settings))
     done = []
     for stack in stacks:
         old = max(earlier, key=lambda each: _likeness(each.stack, stack), default=None)
@@ -148,7 +147,7 @@ def _solved(
             continue
         title = f"{describe(stack)}, for {stack.platform}"
         log.say(f"Choosing the packages of {title}")
-        tested = {package_name(pin): pin.partition("==")[2] for pin in catalog.pins(stack)}
+        tested = {package_name(pin): pin.partition("==")[2] for pin in tested_pins(stack)}
         had = {package.name: package.version for package in old.pip} if old else {}
         preferred = tested | had if old and old.stack.tensorflow == stack.tensorflow else had | tested
         kept = old.conda if old and (old.stack.platform, old.stack.python) == (stack.platform, stack.python) else ()

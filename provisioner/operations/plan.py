@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from provisioner import catalog
-from provisioner.decide.choose import check_platform, choose
-from provisioner.decide.knowledge import minor_of
-from provisioner.decide.options import options
+from provisioner.catalog.load import load_catalog, tested_pins
+from provisioner.decide.candidates import list_candidates
+from provisioner.decide.choose import check_platform, choose, default_name
+from provisioner.decide.compatibility import Verdict, verdict
 from provisioner.decide.request import Request
-from provisioner.decide.rules import Verdict, verdict
-from provisioner.formats import environment
-from provisioner.model import Finding, Machine, Plan, Stack
+from provisioner.model import Finding, Machine, Plan
+from provisioner.project import environment_writer
 
 
 @dataclass(frozen=True)
@@ -28,26 +27,21 @@ class Version:
 
 
 def plan(request: Request, machine: Machine) -> Plan:
-    return choose(request, machine, catalog.load())
-
-
-def default_name(stack: Stack) -> str:
-    first = f"tf-{minor_of(stack.tensorflow)}" if stack.tensorflow else f"cuda-{stack.cuda}"
-    return "-".join((first, *stack.profiles, *(() if stack.cuda else ("cpu",))))
+    return choose(request, machine, load_catalog())
 
 
 def environment_text(chosen: Plan, request: Request, name: str | None = None) -> str:
     """The environment.yml for a plan. The tested pins are shown only where nothing added could move them."""
     stack = replace(chosen.stack, caps=tuple(cap for cap in chosen.stack.caps if cap not in request.constraints))
-    release = next((r for r in catalog.load().releases.values() if r.latest == stack.tensorflow), None)
+    release = next((r for r in load_catalog().releases.values() if r.latest == stack.tensorflow), None)
     as_tested = (
         release
         and stack.python == release.python
         and stack.cuda
         and not (request.conda or request.pip or request.constraints or stack.profiles)
     )
-    pins = catalog.pins(stack) if as_tested else ()
-    return environment.planned(stack, name or default_name(stack), pins, request.channels, request.pip_settings)
+    pins = tested_pins(stack) if as_tested else ()
+    return environment_writer.planned(stack, name or default_name(stack), pins, request.channels, request.pip_settings)
 
 
 def versions(machine: Machine) -> tuple[Version, ...]:
@@ -63,6 +57,6 @@ def versions(machine: Machine) -> tuple[Version, ...]:
             verdict(option.findings),
             option.findings,
         )
-        for option in reversed(options(Request(), machine, catalog.load()))
+        for option in reversed(list_candidates(Request(), machine, load_catalog()))
         if (release := option.pairing.release)
     )

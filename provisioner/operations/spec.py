@@ -8,30 +8,31 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from provisioner import catalog
-from provisioner.decide import cards, driverstate, profiles
-from provisioner.decide.activation import check_variables
-from provisioner.decide.choose import check_platform, sized
-from provisioner.decide.complete import Completed, complete, constrained
-from provisioner.decide.fleet import Pc, cover
-from provisioner.decide.options import options as candidates
-from provisioner.decide.pick import pick
+from provisioner.building.ensure import machine_to_build_on
+from provisioner.catalog.load import load_catalog
+from provisioner.decide import profiles
+from provisioner.decide.candidates import list_candidates as candidates
+from provisioner.decide.choose import check_platform, with_size_estimate
+from provisioner.decide.fleet import choose_for_room
+from provisioner.decide.from_lock import choose_from_lock
+from provisioner.decide.reconcile import Reconciled, reconcile, with_constraints
 from provisioner.decide.request import Request, package_name
-from provisioner.decide.wishes import Reading
+from provisioner.decide.variables import check_variables
+from provisioner.decide.version_limits import EnvironmentRequest
 from provisioner.errors import Exit, GpuenvError, bad_input
-from provisioner.formats import foreign, yamlfile
-from provisioner.formats import spec as spec_format
-from provisioner.formats.conditions import Target, marker_for
-from provisioner.formats.requirements import Includes
-from provisioner.formats.spec import Entry, Reader, Spec
-from provisioner.model import LINUX, PLATFORMS, Gpu, Lock, LockedStack, Machine, Plan
+from provisioner.machine import cards, driver_findings
+from provisioner.machine import detect as system
+from provisioner.machine.description import parse_driver, parse_platform
+from provisioner.machine.room.saved_files import read_pcs
+from provisioner.model import LINUX, PLATFORMS, Gpu, Lock, LockedStack, Machine, Pc, Plan
 from provisioner.operations.create import Created, Options, create_planned
-from provisioner.operations.detect import parse_driver, parse_platform
-from provisioner.operations.machines import read_pcs
 from provisioner.operations.plan import plan
-from provisioner.operations.settle import this_machine
-from provisioner.system import detect as system
-from provisioner.system import files
+from provisioner.project import environment_yml
+from provisioner.project import spec as spec_format
+from provisioner.project.conditions import ConditionTarget, marker_for
+from provisioner.project.requirements_txt import Includes
+from provisioner.project.spec import MachineEntry, NodeReader, Spec
+from provisioner.system import files, yaml_file
 
 
 @dataclass(frozen=True)
@@ -45,10 +46,10 @@ class Lab:
 def read_spec(path: str | Path, force: bool = False) -> Lab:
     source = "standard input" if str(path) == "-" else str(path)
     text = spec_format.with_plain_spaces(files.read_text(path))
-    root = yamlfile.load(text, source, spec_format.CODE)
-    folder, read, includes = Path(path).parent, Reader(source), Includes(files.read_text, os.environ)
-    if foreign.is_environment(root):
-        spec = foreign.parse(root, text, source, folder, includes)
+    root = yaml_file.load(text, source, spec_format.CODE)
+    folder, read, includes = Path(path).parent, NodeReader(source), Includes(files.read_text, os.environ)
+    if environment_yml.is_environment(root):
+        spec = environment_yml.parse(root, text, source, folder, includes)
     else:
         spec = spec_format.parse(root, source, folder, includes)
     pcs = tuple(pc for number, entry in enumerate(spec.machines, 1) for pc in _pcs(entry, number, folder, read))
@@ -78,7 +79,7 @@ def merged(base: Request, given: Request) -> Request:
     )
 
 
-def request_for(spec: Spec, given: Request, machine: Machine, platform: str | None = None) -> Completed:
+def request_for(spec: Spec, given: Request, machine: Machine, platform: str | None = None) -> Reconciled:
     """What to build, and what had to change in an environment.yml for it.
 
     Its conditions are judged for `platform`, by default the machine's.
@@ -86,14 +87,14 @@ def request_for(spec: Spec, given: Request, machine: Machine, platform: str | No
     if not spec.foreign:
         return merged(spec.request, given), spec.findings
 
-    def read(python: str) -> Reading:
-        found = foreign.reading(spec, Target(platform or machine.platform, python))
+    def read(python: str) -> EnvironmentRequest:
+        found = environment_yml.request_of(spec, ConditionTarget(platform or machine.platform, python))
         return replace(found, request=merged(found.request, given))
 
-    return complete(read, machine, catalog.load(), given)
+    return reconcile(read, machine, load_catalog(), given)
 
 
-def request_for_room(spec: Spec, given: Request, pcs: Sequence[Pc]) -> Completed:
+def request_for_room(spec: Spec, given: Request, pcs: Sequence[Pc]) -> Reconciled:
     """One request for all the PCs. Only its pip packages can differ between their platforms."""
     platforms = [each for each in PLATFORMS if any(pc.machine.platform == each for pc in pcs)] or [LINUX]
     done = {platform: request_for(spec, given, Machine(LINUX), platform) for platform in platforms}
@@ -118,7 +119,7 @@ def request_for_room(spec: Spec, given: Request, pcs: Sequence[Pc]) -> Completed
 def plan_from_spec(lab: Lab, given: Request, machine: Machine) -> tuple[Plan, Request]:
     """With `machines`, the stack that the room's cover gives this one: the same that a lock would."""
     chosen, request = _plan(lab, given, machine)
-    return replace(chosen, stack=constrained(chosen.stack, request.constraints)), request
+    return replace(chosen, stack=with_constraints(chosen.stack, request.constraints)), request
 
 
 def _plan(lab: Lab, given: Request, machine: Machine) -> tuple[Plan, Request]:
@@ -127,20 +128,20 @@ def _plan(lab: Lab, given: Request, machine: Machine) -> tuple[Plan, Request]:
     if not lab.pcs or request.no_tf:
         chosen = plan(request, machine)
         return replace(chosen, findings=(*chosen.findings, *notes)), request
-    room = cover(merged(lab.spec.request, replace(given, cpu=False)), lab.pcs, catalog.load())
+    room = choose_for_room(merged(lab.spec.request, replace(given, cpu=False)), lab.pcs, load_catalog())
     if given.cpu:
         own = next((stack for stack in room.stacks if stack.platform == machine.platform), room.stacks[0])
         return plan(replace(request, tensorflow=own.tensorflow), machine), request
     unsolved = Lock(tuple(LockedStack(stack, (), ()) for stack in room.stacks), cpu_cards=room.cpu_cards)
     try:
-        locked, found = pick(unsolved, machine, catalog.load(), request)
+        locked, found = choose_from_lock(unsolved, machine, load_catalog(), request)
     except GpuenvError as error:
         hint = _of_a_spec(error.hint)
         raise GpuenvError(error.code, _of_a_spec(error.message), hint, error.status, error.findings) from None
     found = tuple(replace(finding, message=_of_a_spec(finding.message)) for finding in found)
     found += tuple(finding for finding in room.findings if finding.code == profiles.HOST_CAVEAT)
     why = f"Of the stacks that cover the spec's {len(lab.pcs)} machines, it is the one for this machine."
-    return sized(Plan(locked.stack, machine, found, (why,)), catalog.load()), request
+    return with_size_estimate(Plan(locked.stack, machine, found, (why,)), load_catalog()), request
 
 
 def create_from_spec(
@@ -148,7 +149,7 @@ def create_from_spec(
 ) -> Created:
     given, options = given or Request(), options or Options()
     lab = read_spec(path, given.force)
-    here = this_machine(given, machine)
+    here = machine_to_build_on(given, machine)
     chosen, request = plan_from_spec(lab, given, machine or here)
     if options.name is None and options.prefix is None:
         options = replace(options, name=lab.spec.name)
@@ -160,12 +161,12 @@ def _of_a_spec(words: str) -> str:
     return words.replace(", and lock again", "'s `machines`").replace("he lock", "he spec")
 
 
-def _check(spec: Spec, pcs: tuple[Pc, ...], read: Reader, force: bool) -> None:
+def _check(spec: Spec, pcs: tuple[Pc, ...], read: NodeReader, force: bool) -> None:
     """What only the catalogue or the machines can fault, while its line is known."""
     with read.at(spec.lines.get("for", 1)):
-        profiles.profile_names(spec.request.profiles, catalog.load())
+        profiles.profile_names(spec.request.profiles, load_catalog())
     with read.at(spec.lines.get("tensorflow", 1)):
-        candidates(Request(spec.request.tensorflow, force=force), Machine(LINUX), catalog.load())
+        candidates(Request(spec.request.tensorflow, force=force), Machine(LINUX), load_catalog())
     with read.at(spec.lines.get("variables", 1)):
         for platform in {pc.machine.platform for pc in pcs}:
             check_variables(spec.request.variables, platform)
@@ -176,7 +177,7 @@ def card_named(text: str) -> Gpu:
     return cards.parse_gpu(text, system.card_table())
 
 
-def _pcs(entry: Entry, number: int, folder: Path, read: Reader) -> list[Pc]:
+def _pcs(entry: MachineEntry, number: int, folder: Path, read: NodeReader) -> list[Pc]:
     def line(key: str) -> int:
         return entry.lines.get(key, entry.lines[""])
 
@@ -201,7 +202,7 @@ def _pcs(entry: Entry, number: int, folder: Path, read: Reader) -> list[Pc]:
         if platform and platform != machine.platform:
             machine = replace(machine, platform=platform, glibc=None, os=None, wsl=False)
         if entry.gpu is not None:
-            kept = tuple(finding for finding in machine.findings if finding.code not in driverstate.ABOUT_CARDS)
+            kept = tuple(finding for finding in machine.findings if finding.code not in driver_findings.ABOUT_CARDS)
             machine = replace(machine, gpus=gpus, findings=kept if gpus else ())
         if driver:
             machine = replace(machine, driver=driver, driver_cuda=None, findings=())

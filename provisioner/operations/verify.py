@@ -1,106 +1,25 @@
-"""Checks an env the way its users start it: through the launcher."""
+"""Check that an env uses the GPU."""
 
 from __future__ import annotations
 
-import os
-import sys
-from collections.abc import Callable
-from dataclasses import replace
-
-from provisioner import catalog
-from provisioner.decide import knime, verdict
-from provisioner.decide.route import route
-from provisioner.decide.steps import Level, Report, Step, Verification
-from provisioner.errors import GpuenvError, bad_input
-from provisioner.model import WINDOWS, Env, Machine, faults
-from provisioner.operations import run
+from provisioner.diagnosis.verify.results import Level, Verification
+from provisioner.diagnosis.verify.run_probe import verify_env
+from provisioner.model import Env, Machine
 from provisioner.operations.detect import detect
-from provisioner.operations.drift import drift_findings
-from provisioner.operations.explain import explainer
-from provisioner.system import activate, probing
+from provisioner.system.log import Progress, silent
 
 __all__ = ["Level", "Verification", "verify"]
-
-PROBES = ("verify_env", "verify_libraries", "verify_kernels", "verify_knime")
-_SECONDS = 900.0
-_SECONDS_ON_GPU = 3600.0  # at a first start, the driver may compile TensorFlow's kernels for half an hour
 
 
 def verify(
     env: Env,
     level: Level = "kernels",
     machine: Machine | None = None,
-    progress: Callable[[str], None] = lambda message: None,
+    progress: Progress = silent,
     allow_cpu: bool = False,
 ) -> Verification:
-    """Check the env. A fault in it or in the machine is a finding of the result, not an exception.
+    """Check the env through its launcher. A fault in it or in the machine is a finding, not an exception.
 
     A GPU env on a machine with no card is a fault, unless `allow_cpu` is true.
     """
-    stack = env.stack
-    if stack.tensorflow is None:
-        level = "libraries"
-    machine = machine or detect()
-    where = route(env, machine, allow_cpu)
-    timeout = time_limit(_SECONDS_ON_GPU if (level, where.device) == ("kernels", "gpu") else _SECONDS)
-    real = replace(env, prefix=os.path.realpath(env.prefix))
-    if any(finding.code == "driver-hung" for finding in where.findings):  # TensorFlow would hang in it too
-        return verdict.judge(real, level, where, Report(()), explainer(env, machine))
-
-    nodes = knime.declared(stack, catalog.knime()) if stack.profiles else []
-    request = {
-        "prefix": real.prefix,
-        "tensorflow": stack.tensorflow is not None,
-        "device": where.device,
-        "libraries": [(library.name, library.file) for library in stack.libraries],
-        "ptxas": stack.ptxas,
-        "kernels": level == "kernels",
-        "modules": knime.modules(nodes),
-        "trials": knime.trials(nodes) if level == "kernels" or stack.tensorflow is None else [],
-    }
-    variables = {"TF_CPP_MIN_LOG_LEVEL": "0", "KERAS_BACKEND": "tensorflow"}  # the log says why a GPU is left out
-    if where.device == "cpu":
-        variables["CUDA_VISIBLE_DEVICES"] = "-1"
-    try:
-        if stack.python is None and stack.platform == WINDOWS:
-            variables = {**run.variables(env), **variables}
-        report = probing.run(
-            _python(env), PROBES, request, timeout=timeout, variables=variables, on_step=lambda s: progress(_words(s))
-        )
-    except GpuenvError as error:
-        if error.code != "cannot-start":
-            raise
-        report = Report((Step("start", error=error.message),))
-    result = verdict.judge(real, level, where, report, explainer(env, machine), nodes)
-    changes = drift_findings(env, machine)
-    repeated = {fault.code for fault in faults(changes)}  # the env's hook refuses a card by the same rules
-    findings = (*(finding for finding in result.findings if finding.code not in repeated), *changes)
-    return replace(result, findings=findings, ok=not faults(findings))
-
-
-def _python(env: Env) -> list[str | os.PathLike[str]]:
-    if env.stack.python is None and env.stack.platform == WINDOWS:  # no .exe, and cmd misreads some paths
-        return [sys.executable, "-I"]
-    if env.stack.python is None:
-        return [activate.command_launcher(env), sys.executable, "-I"]
-    return [activate.host_launcher(env)]
-
-
-def _words(step: Step) -> str:
-    slow = " (a first start can take many minutes)" if step.name == "matmul GPU:0" else ""
-    return step.doing[0].upper() + step.doing[1:] + slow
-
-
-def time_limit(default: float) -> float:
-    text = os.environ.get("GPUENV_VERIFY_TIMEOUT", "").strip()
-    try:
-        seconds = float(text or default)
-    except ValueError:
-        seconds = 0
-    if not 0 < seconds <= 1_000_000:
-        raise bad_input(
-            "bad-timeout",
-            f"GPUENV_VERIFY_TIMEOUT is {text!r}, which isn't a usable number of seconds.",
-            "Set it to a number such as 3600, or unset it.",
-        )
-    return seconds
+    return verify_env(env, level, machine or detect(), progress, allow_cpu)

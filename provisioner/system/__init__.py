@@ -1,1 +1,1 @@
-"""Every effect: processes, the driver, conda, pip, downloads and prefixes."""
+"""Files, folders, processes and downloads. Nothing here knows of GPUs."""

@@ -13,9 +13,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote_to_bytes, urlsplit
 
-from provisioner.errors import GpuenvError
-from provisioner.formats.failures import CERTIFICATE_HINT, NETWORK_HINT
-from provisioner.formats.secrets import without_credentials
+from provisioner.errors import CERTIFICATE_HINT, NETWORK_HINT, GpuenvError
+from provisioner.system.redact import without_credentials
 
 if TYPE_CHECKING:
     import requests

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from provisioner.errors import bad_input
-from provisioner.formats.text import decode
+from provisioner.system.text import decode
 
 SMALL_FILE_LIMIT = 1 << 20
 
@@ -86,3 +86,9 @@ def delete_tree(folder: Path) -> None:
                 if not os.path.islink(path := os.path.join(parent, name)):
                     os.chmod(path, 0o700)
         shutil.rmtree(folder)
+
+
+def absolute(path: str | Path) -> Path:
+    """With its parent folders' links resolved, so that one env has one spelling."""
+    full = Path(os.path.abspath(os.path.expanduser(path)))
+    return full.parent.resolve() / full.name

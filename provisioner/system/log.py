@@ -11,9 +11,9 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from provisioner.formats.secrets import without_credentials
 from provisioner.system import process
 from provisioner.system.folders import home_folder
+from provisioner.system.redact import without_credentials
 
 Progress = Callable[[str], None]
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from provisioner.errors import GpuenvError
-from provisioner.system import tether
+from provisioner.system import child_lifetime
 
 _running: set[subprocess.Popen[bytes]] = set()
 _PIPE_GRACE = 5.0  # a grandchild may hold a pipe open after the child has gone
@@ -56,7 +56,7 @@ def run(
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with contextlib.ExitStack() as cleanup:
         try:
-            child = cleanup.enter_context(tether.started(arguments, env=env, cwd=cwd, **pipes))
+            child = cleanup.enter_context(child_lifetime.started(arguments, env=env, cwd=cwd, **pipes))
         except OSError as error:
             raise GpuenvError(
                 "cannot-start",

@@ -1,0 +1,57 @@
+"""Turns an Activation into the hook: the modules in site-packages that work however Python was started."""
+
+from __future__ import annotations
+
+from provisioner.activation.card_guard import CardGuard
+from provisioner.activation.model import Activation
+from provisioner.activation.shells import fill
+from provisioner.decide.commands import shell_join
+
+MODULES = ("_gpuenv_hook", "_gpuenv_cuda", "_gpuenv_cards")
+
+
+def files(activation: Activation, guard: CardGuard | None) -> dict[str, str]:
+    """By path from the prefix. The .pth file comes last, so that it never names a module that isn't written yet."""
+    if not activation.site_packages:
+        return {}
+    watcher, loader, cards = MODULES
+    variables = dict(activation.configured + activation.variables)
+    texts = {f"{cards}.py": _cards(activation, guard)} if guard else {}
+    texts[f"{loader}.py"] = fill(
+        "cuda.py.in",
+        prefix=ascii(activation.prefix),
+        variables=ascii(variables),
+        defaults=ascii(dict(activation.defaults)),
+        programs=ascii([activation.path(folder) for folder in activation.hook_programs]),
+        library_folder=ascii(activation.library_folder and activation.path(activation.library_folder)),
+        xla_flag=ascii(activation.xla_flag),
+        preload="".join(f"    {activation.path(path)!a},\n" for path in activation.preload),
+    )
+    texts[f"{watcher}.py"] = fill(
+        "hook.py.in",
+        prefix=ascii(activation.prefix),
+        site_packages=ascii(activation.path(activation.site_packages)),
+        caps=ascii(activation.caps),
+        keeps_user_site=ascii(activation.keeps_user_site),
+        guarded=ascii(guard is not None),
+        functions=shared_functions(),
+        names=ascii(tuple(variables)),
+    )
+    texts[f"{watcher}.pth"] = f"import {watcher}\n"
+    return {f"{activation.site_packages}/{name}": text for name, text in texts.items()}
+
+
+def shared_functions() -> str:
+    """The source that the hook and the .exe launchers both hold."""
+    return f"{fill('caps.py.in')}\n\n{fill('moved.py.in')}".rstrip()
+
+
+def _cards(activation: Activation, guard: CardGuard) -> str:
+    return fill(
+        "cards.py.in",
+        title=ascii(guard.title),
+        refused=ascii([(tuple(oldest), tuple(newest), code) for oldest, newest, code in guard.refused]),
+        only_with=ascii(guard.only_with),
+        python=ascii(activation.path(activation.python or "")),
+        doctor=ascii(shell_join(activation.platform, "gpuenv", "doctor", activation.prefix)),
+    )

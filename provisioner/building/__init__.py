@@ -1,0 +1,1 @@
+"""Builds, rebuilds and repairs an env from a plan, a lock or a bundle."""

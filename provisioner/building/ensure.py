@@ -1,0 +1,211 @@
+"""What every kind of create shares: where the env goes, whether it must be built, and the check at the end."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from provisioner.activation import env_files
+from provisioner.activation.env_files import launcher_of
+from provisioner.activation.model import check_prefix
+from provisioner.building.path_length import check_paths
+from provisioner.catalog.load import load_catalog
+from provisioner.decide.choose import check_machine, check_platform, default_name
+from provisioner.decide.request import Request, package_name
+from provisioner.decide.variables import check_variables
+from provisioner.envs import permissions, prefixes, registry
+from provisioner.errors import bad_input
+from provisioner.machine.detect import detect
+from provisioner.model import HOME_FOLDER, WINDOWS, Env, Finding, LockedStack, Machine, Plan, Stack, describe
+from provisioner.system.files import absolute
+from provisioner.system.folders import envs_folder
+from provisioner.system.log import Log, Progress, silent
+from provisioner.versions import minor_of
+
+if TYPE_CHECKING:
+    from provisioner.building.rebuild import Prepare
+    from provisioner.diagnosis.verify.results import Verification
+
+
+@dataclass(frozen=True)
+class Options:
+    name: str | None = None
+    prefix: str | Path | None = None
+    replace: bool = False  # rebuild in any case
+    update: bool = False  # rebuild if what is there differs
+    fresh: bool = False  # in a rebuild, drop the packages and settings that the user added
+    shared: bool = False  # open the installed files to every account
+    verify: Literal["none", "libraries", "kernels"] = "kernels"
+    conda_exe: str | None = None
+    bundle: str | Path | None = None  # for a repair: where the env's files are
+    on_plan: Callable[[Plan], None] = lambda plan: None
+    progress: Progress = silent
+    detail: Progress = silent
+
+
+@dataclass(frozen=True)
+class Created:
+    plan: Plan
+    env: Env
+    launcher: Path
+    environment_file: Path
+    changed: bool
+    verification: Verification | None
+    log: Path | None  # of the build, if there was one
+    findings: tuple[Finding, ...] = ()  # what a rebuild did with the user's packages and files
+    put_back: bool = False  # the new env failed its check, and the old one is as it was
+
+    @property
+    def ok(self) -> bool:
+        return self.verification is None or self.verification.ok
+
+    @property
+    def gpu_verified(self) -> bool:
+        """Whether the check passed on a GPU. On a machine with no card, an env is `ok` without that."""
+        return self.verification is not None and self.verification.ok and self.verification.device == "gpu"
+
+
+def machine_to_build_on(request: Request, target: Machine | None) -> Machine:
+    """This machine, if an env for `target` can be built on it."""
+    here = detect()
+    check_platform(here)
+    if target and target.platform != here.platform:
+        raise bad_input(
+            "other-platform",
+            f"This is a {here.platform} machine, so it can't build an env for {target.platform}.",
+            "Run `gpuenv create` there. `gpuenv plan` and `gpuenv lock` work from here.",
+        )
+    if request.require_gpu:
+        check_machine(here, require_gpu=True, force=request.force)
+    return here
+
+
+def ensure_env(
+    chosen: Plan,
+    here: Machine,
+    options: Options,
+    prepare: Prepare,
+    locked: LockedStack | None = None,
+    source: str | None = None,
+    before: Callable[[], None] = lambda: None,
+    forced: bool = False,
+    repairing: bool = False,
+) -> Created:
+    """Build what `prepare` gives, unless the env is there already: with this stack, and with `locked`'s files if given.
+
+    `before` may refuse a build while nothing has been written yet.
+    """
+    if options.fresh and not (options.replace or options.update):
+        raise bad_input("conflicting-options", "--fresh says how an env is rebuilt.", "Add --replace or --update.")
+    target = env_folder(options.name, options.prefix, chosen.stack)
+    check_variables(chosen.stack.variables, here.platform)
+    chosen = replace(chosen, findings=(*chosen.findings, *check_paths(target)))
+    options.on_plan(chosen)
+
+    prefixes.mend(target)
+    shared = options.shared or bool((existing := prefixes.read(target)) and existing.shared)
+    env = Env(str(target), chosen.stack, here, source=source, forced=forced, shared=shared)
+    log, built = Log(env.name, options.progress, options.detail), None
+
+    def check(each: Env) -> Verification:
+        from provisioner.diagnosis.verify.run_probe import verify_env
+
+        assert options.verify != "none"
+        result = verify_env(each, options.verify, here, log.say if needed else options.progress, allow_cpu=True)
+        if needed:
+            log.note(result.log)
+        return result
+
+    if needed := _must_build(env, locked, options):
+        before()
+        permissions.make_parent_folders(env)
+    with prefixes.held(target, options.progress) if needed else contextlib.nullcontext():
+        if needed := needed and _must_build(env, locked, options):  # another gpuenv may have done it meanwhile
+            from provisioner.building.rebuild import build
+
+            prefixes.check_removable(target)
+            log.note(f"{chosen.stack}\n{here}")
+            fetch = f"up to {chosen.download_mb} MB to download, " if chosen.download_mb else ""
+            log.say(f"Building {target}: {fetch}about {chosen.disk_mb} MB on disk")
+            gate = None if options.verify == "none" else check
+            built = build(env, prepare, gate, log, fresh=options.fresh, repairing=repairing)
+        if built:
+            env, changed = prefixes.read(target) or env, built.replaced
+        else:
+            env, changed = _bring_up_to_date(env, options.shared)
+    if changed and (closed := permissions.closed_parent(env)):
+        log.say(f"Other accounts can't enter {closed}. If they are to use this env, run chmod go+x on that folder.")
+    registry.remember(target)
+
+    verification = built.verification if built else None
+    if verification is None and options.verify != "none":
+        verification = check(env)
+    created = Created(
+        chosen, env, launcher_of(env), target / HOME_FOLDER / "environment.yml", changed, verification, None
+    )
+    return replace(created, log=log.path, findings=built.findings, put_back=not built.replaced) if built else created
+
+
+def _bring_up_to_date(wanted: Env, share: bool) -> tuple[Env, bool]:
+    """For an env that needs no rebuild: its record, its launchers and its permissions. Says whether any changed."""
+    found = prefixes.read(Path(wanted.prefix)) or wanted
+    env = replace(found, forced=True if wanted.forced else found.forced, shared=wanted.shared)
+    if changed := env != found:
+        prefixes.write(env)
+    changed = bool(env_files.install(env)) or changed
+    return env, ((share or changed) and permissions.share(env)) or changed
+
+
+def env_folder(name: str | None, prefix: str | Path | None, stack: Stack) -> Path:
+    """Where the env goes. A place that isn't free is refused."""
+    if name is not None and prefix is not None:
+        raise bad_input("conflicting-options", "--name and --prefix both say where the env goes.", "Give one.")
+    if prefix is not None and (not str(prefix).strip() or not str(prefix).isprintable()):
+        raise bad_input("bad-prefix", f"{str(prefix)!r} can't be an env's folder.", "Give an ordinary path.")
+    if name is not None and (not re.fullmatch(r"\w([\w.+-]{0,62}\w)?", name) or name in ("base", "root")):
+        raise bad_input(
+            "bad-name",
+            f"{name!r} can't be an env's name.",
+            "Use up to 64 letters, digits, dots and dashes, other than base. For a folder, use --prefix.",
+        )
+    target = absolute(envs_folder() / (name or default_name(stack)) if prefix is None else prefix)
+    check_prefix(os.fspath(target), stack.platform)
+    if stack.platform != WINDOWS and (code := re.search(r"`|\$[({\[]", str(target))):
+        # mamba puts the path between double quotes in the script that runs a package's own steps.
+        message = f"An env can't live in {str(target)!r}: mamba would run what follows {code[0]} as a command."
+        raise bad_input("bad-prefix", message, "Choose another folder with --prefix.")
+    prefixes.check_free(target)
+    return target
+
+
+def _must_build(env: Env, locked: LockedStack | None, options: Options) -> bool:
+    """Another env in this one's place is an error, unless the options say to rebuild."""
+    existing = prefixes.read(Path(env.prefix))
+    if options.replace or existing is None or not existing.ready or prefixes.is_emptied(existing):
+        return True
+    same = existing.stack == env.stack
+    if same and locked:
+        from provisioner.envs.env_lock import lock_of
+
+        lock = lock_of(existing)
+        same = lock is not None and lock.stacks == (locked,)
+    if not same and not options.update and not (locked is None and _only_caps_are_newer(existing.stack, env.stack)):
+        alike = describe(existing.stack) == describe(env.stack)
+        raise bad_input(
+            "env-exists",
+            f"{env.prefix} exists already, with {'other packages or settings' if alike else describe(existing.stack)}.",
+            "Add --replace to rebuild it, or choose another --name.",
+        )
+    return not same or prefixes.built_elsewhere(Path(env.prefix)) is not None
+
+
+def _only_caps_are_newer(old: Stack, new: Stack) -> bool:
+    """Whether the request is the same, and gpuenv has since learnt of a package version that breaks the release."""
+    release = load_catalog().releases.get(minor_of(new.tensorflow or ""))
+    known = {package_name(cap) for cap in release.caps} if release else set()
+    return replace(old, caps=new.caps) == new and set(map(package_name, {*old.caps} ^ {*new.caps})) <= known

@@ -1,0 +1,148 @@
+"""Turn a locked stack into an env: fill the caches first, and touch the prefix only after that."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from provisioner.activation import env_files
+from provisioner.building import bytecode, windows_commands
+from provisioner.building.carryover import FRESH_HINT, Carryover
+from provisioner.envs import integrity, ownership, package_settings, permissions, prefixes, registry
+from provisioner.envs.additions import DirectPackage
+from provisioner.envs.env_lock import check_whole, lock_file
+from provisioner.errors import GpuenvError
+from provisioner.model import HOME_FOLDER, CondaPackage, Env, Lock, LockedStack
+from provisioner.packages.conda import package_cache
+from provisioner.packages.conda.tool import Conda
+from provisioner.packages.lockfile import write_lock
+from provisioner.packages.pypi.uv import Pip, python_of
+from provisioner.project import environment_writer
+from provisioner.system import files, parallel
+from provisioner.system.log import Log
+
+_ONLY_THE_TOOL_CAN = ("access-denied", "bad-address", "untrusted-certificate")  # it may have a login or a plug-in
+_SECONDS_BETWEEN_REPORTS = 5
+
+
+@dataclass(frozen=True)
+class Parts:
+    """A locked stack whose files have been fetched, and the tools that install it."""
+
+    locked: LockedStack
+    conda: Conda
+    pip: Pip
+    cached: bool = True  # False if conda must still fetch something itself
+    channels: tuple[str, ...] = ()  # as the user gave them, for the environment.yml
+    wheels: Path | None = None  # a folder with the pip packages, in place of the index
+    thorough: bool = False  # read every cached wheel, whatever its files' times say
+
+
+def environment_file(env: Env) -> Path:
+    return Path(env.prefix, HOME_FOLDER, "environment.yml")
+
+
+def fetch(locked: LockedStack, conda: Conda, pip: Pip) -> bool:
+    """Download and unpack both parts at once. Returns False if conda itself must still fetch something."""
+    log, cancelled = conda.log, threading.Event()
+    sizes = {package: 0 for package in locked.conda if not package_cache.is_ready(package)}
+    busy: set[str] = set()
+    last = time.monotonic()
+
+    def conda_job(package: CondaPackage) -> bool:
+        busy.add(package.name)
+        on_size = partial(sizes.__setitem__, package) if package in sizes else lambda size: None
+        try:
+            package_cache.fetch(package, conda.url(package), conda.settings.network, log, on_size, cancelled)
+        except GpuenvError as error:
+            if error.code not in _ONLY_THE_TOOL_CAN:
+                raise
+            log.note(f"{error.message} Leaving it to {conda.kind}.")
+            return False
+        finally:
+            busy.discard(package.name)
+        return True
+
+    def pip_job() -> bool:
+        busy.add("the pip packages")
+        pip.prefetch(locked.stack, locked.pip)
+        busy.discard("the pip packages")
+        return True
+
+    def report() -> None:
+        nonlocal last
+        if time.monotonic() - last >= _SECONDS_BETWEEN_REPORTS:
+            last = time.monotonic()
+            done, total = sum(sizes.values()) // 10**6, sum(package.size for package in sizes) // 10**6
+            so_far = f"{done} of {total} MB of conda packages downloaded; " if done < total else ""
+            log.say(f"  {so_far}working on {', '.join(sorted(busy.copy()))}")
+
+    log.say(f"Fetching {len(locked.conda)} conda packages ({len(sizes)} not cached) and {len(locked.pip)} pip packages")
+    slowest_first = sorted(locked.conda, key=lambda p: -p.size * (10 if p.filename.endswith(".bz2") else 1))
+    jobs: list[Callable[[], bool]] = [pip_job, *(partial(conda_job, package) for package in slowest_first)]
+    return all(parallel.run(jobs, cancelled, report))
+
+
+@contextlib.contextmanager
+def installed(env: Env, parts: Parts, kept: Carryover) -> Iterator[prefixes.DisplacedFiles]:
+    """Build the env in place of any that is there, which is back if the block fails. The caller holds the prefix."""
+    prefix, locked, conda, log = Path(env.prefix), parts.locked, parts.conda, parts.conda.log
+    registry.remember(prefix)
+    try:
+        with prefixes.building(env, package_cache.files_of(locked.conda)) as outcome:
+            log.say(f"Installing the conda packages with {conda.kind}")
+            conda.link(prefix, package_cache.in_link_order(locked.conda), offline=parts.cached)
+            windows_commands.mend_commands(prefix)
+            ownership.claim_unlisted(prefix)
+            if env.stack.python:
+                log.say("Installing the pip packages")
+                _install_pip_part(env, parts)
+                check_whole(env, locked)
+            package_settings.write(env, kept.edits, parts.pip.settings)
+            files.write(
+                environment_file(env), environment_writer.solved(locked, env.name, parts.channels, parts.pip.settings)
+            )
+            write_lock(lock_file(env), Lock((locked,)))
+            env_files.install(env)
+            if env.stack.python:
+                log.say("Byte-compiling")
+                bytecode.compile_env(python_of(prefix, env.stack), log)
+            prefixes.bring_user_files(prefix)
+            _install_direct(env, kept.packages.direct, log)
+            permissions.share(env)
+            yield outcome
+    except BaseException:
+        if not (prefix / HOME_FOLDER).exists():
+            registry.forget(prefix)
+        raise
+    permissions.share(env)  # the finished record, and folders that the user's files have come into
+    registry.tell_conda(prefix)
+
+
+def _install_pip_part(env: Env, parts: Parts) -> None:
+    """uv trusts its cache, which an edit in any env that shares its files has changed."""
+    prefix, pip, packages = Path(env.prefix), parts.pip, parts.locked.pip
+    pip.install(prefix, env.stack, packages, parts.wheels)
+    if damaged := integrity.damaged_wheels(prefix, packages, parts.thorough):
+        pip.log.say(f"The cache's copy of {', '.join(damaged)} was changed; fetching it again")
+        pip.forget(damaged)
+        pip.install(prefix, env.stack, packages, parts.wheels, again=damaged)
+        integrity.trust_wheels(prefix, [package for package in packages if package.name in damaged])
+
+
+def _install_direct(env: Env, packages: Sequence[DirectPackage], log: Log) -> None:
+    """The env's own pip does it, as it did the first time. The source may be among the user's files in the env."""
+    if packages:
+        log.say(f"Installing {', '.join(each.name for each in packages)} again")
+        words = [word for each in packages for word in each.arguments]
+        command: list[str | Path] = [env_files.python_program(env), "-m", "pip", "install", "--no-input", *words]
+        result = log.run(command, env=os.environ, cwd=Path(env.prefix).parent)
+        if not result.ok:
+            message = "\n".join(("A package that you had added doesn't install in the new env.", *result.tail(8)))
+            raise GpuenvError("added-package", message, f"The env is as it was.\n{FRESH_HINT}")

@@ -1,0 +1,68 @@
+"""Keeps the files that go into bundles, for any platform, by their hashes."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from provisioner.errors import GpuenvError
+from provisioner.model import CondaPackage, PipPackage
+from provisioner.packages.conda import locate
+from provisioner.packages.conda.tool import Conda
+from provisioner.system import datafiles, files
+from provisioner.system.download import Network, download, sha256_of
+from provisioner.system.folders import cache_folder, package_folder
+
+
+def cached(package: CondaPackage | PipPackage) -> Path | None:
+    """`create` may have fetched it already."""
+    places = (_place(package), package_folder() / package.filename)
+    return next((file for file in places if file.is_file() and sha256_of(file) == package.sha256), None)
+
+
+def fetch(
+    package: CondaPackage | PipPackage,
+    url: str,
+    network: Network,
+    on_size: Callable[[int], None] = lambda size: None,
+    cancelled: threading.Event | None = None,
+) -> Path:
+    from filelock import FileLock
+
+    file = _place(package)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(file.parent / "lock"):
+        download(url, file, package.sha256, network, on_size, cancelled)
+    return file
+
+
+def micromamba(platform: str, conda: Conda) -> Path:
+    """The pinned executable. conda-forge packs the same file, which helps where only a mirror can be reached."""
+    pinned, target = datafiles.load("micromamba.yaml"), locate.micromamba_place(platform)
+    sha256, name = pinned["package"][platform], f"micromamba-{pinned['version']}-0.tar.bz2"
+    package = CondaPackage("micromamba", pinned["version"], "0", "conda-forge", platform, name, sha256, 0)
+    if not target.exists() and not os.environ.get("GPUENV_MICROMAMBA_URL"):
+        try:
+            archive = fetch(package, conda.url(package), conda.settings.network)
+            files.write(target, read_from(archive, [target.name])[target.name])
+        except GpuenvError as error:
+            conda.log.note(f"{error.message} Trying micromamba's own release.")
+    return locate.pinned_micromamba(platform, conda.settings.network, conda.log)
+
+
+def read_from(archive: Path, names: Collection[str]) -> dict[str, bytes]:
+    """Those files of a conda package that have these names, in whichever folder."""
+    from conda_package_streaming import package_streaming
+
+    found = {}
+    with archive.open("rb") as file:
+        for tar, entry in package_streaming.stream_conda_component(str(archive), file):
+            if entry.isfile() and (name := entry.name.rpartition("/")[2]) in names:
+                found[name] = tar.extractfile(entry).read()
+    return found
+
+
+def _place(package: CondaPackage | PipPackage) -> Path:
+    return cache_folder() / "files" / package.sha256[:16] / package.filename

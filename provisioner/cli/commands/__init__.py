@@ -1,0 +1,1 @@
+"""One module for each command. It reads the options, calls `operations`, and shows the result."""

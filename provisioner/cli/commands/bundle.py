@@ -1,0 +1,59 @@
+"""The bundle command."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from provisioner.cli import options as o
+from provisioner.cli import render, views
+from provisioner.model import describe
+
+
+def bundle(
+    lock: Annotated[str, typer.Argument(metavar="LOCK", help="A lock, such as an env's gpuenv/lock.yml.")],
+    output: Annotated[str, typer.Option("--output", "-o", metavar="FILE", help="The zip file to write.")],
+    platform: Annotated[
+        Literal["linux-64", "win-64"] | None, o.option("--platform", None, "Default: all of the lock's.")
+    ] = None,
+    no_installer: Annotated[bool, o.option("--no-installer", None, "Only for PCs that have gpuenv.")] = False,
+    channel: o.Channels = None,
+    conda_exe: o.CondaExe = None,
+    verbose: o.Verbose = False,
+    as_json: o.Json = False,
+) -> None:
+    """Pack a lock and its packages for PCs with no network.
+
+    \b
+    gpuenv bundle course.lock -o course.zip
+    gpuenv bundle course.lock --platform win-64 -o course-windows.zip
+    """
+    from provisioner.operations import bundle as operation
+    from provisioner.system.log import silent
+
+    done = operation.bundle(
+        lock,
+        output,
+        platform=platform,
+        installer=not no_installer,
+        channels=tuple(channel or ()),
+        conda_exe=conda_exe,
+        progress=render.progress,
+        detail=render.progress if verbose else silent,
+    )
+    stacks = [locked.stack for locked in done.lock.stacks]
+    data = {
+        "file": str(done.file),
+        "name": done.lock.name,
+        "size": done.size,
+        "changed": done.changed,
+        "installer": not no_installer,
+        "platforms": sorted({stack.platform for stack in stacks}),
+        "stacks": [views.stack_json(stack) for stack in stacks],
+        "findings": render.findings_json(done.findings),
+    }
+    lines = render.table([("System", "Holds"), *((stack.platform, describe(stack)) for stack in stacks)])
+    state = "is written" if done.changed else "is up to date; nothing changed"
+    lines += [*render.findings(done.findings), "", f"The bundle ({done.size // 10**6} MB) {state}."]
+    lines.append(f"To install it:  {views.command('create', '--bundle', output)}")
+    lines += [] if no_installer else ["On a PC without gpuenv, unpack it and run install.bat or install.sh."]
+    render.result(as_json, data, lines)

@@ -1,0 +1,173 @@
+"""The create command."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from provisioner.cli import options as o
+from provisioner.cli import render, views
+from provisioner.decide.alternatives import with_options
+from provisioner.decide.commands import shell_join
+from provisioner.decide.request import Request
+from provisioner.errors import Exit, GpuenvError, bad_input
+from provisioner.model import LINUX, WINDOWS, Plan
+
+if TYPE_CHECKING:
+    from provisioner.operations.create import Created
+
+
+def create(
+    spec: o.SpecFile = None,
+    tf: o.Tf = None,
+    profile: o.Profiles = None,
+    python: o.Python = None,
+    cuda: o.Cuda = None,
+    cudnn: o.Cudnn = None,
+    conda: o.CondaPackages = None,
+    pip: o.PipPackages = None,
+    channel: o.Channels = None,
+    cpu: o.Cpu = False,
+    no_tf: o.NoTf = False,
+    force: o.Force = False,
+    require_gpu: o.RequireGpu = False,
+    gpu: o.Gpus = None,
+    driver: o.Driver = None,
+    platform: o.Platform = None,
+    machine_file: o.MachineFile = None,
+    lock: Annotated[str | None, o.option("--lock", "FILE", "Install this machine's stack from a lock.")] = None,
+    bundle: Annotated[str | None, o.option("--bundle", "FILE", "The same from a bundle, with no network.")] = None,
+    name: Annotated[str | None, o.option("--name", "NAME", "The env's name. Default: such as tf-2.3.")] = None,
+    prefix: Annotated[str | None, o.option("--prefix", "DIR", "The env's folder, in place of a name.")] = None,
+    replace: Annotated[bool, o.option("--replace", None, "Rebuild an env that gpuenv made.")] = False,
+    update: Annotated[bool, o.option("--update", None, "Rebuild only if the env there differs.")] = False,
+    fresh: o.Fresh = False,
+    shared: Annotated[bool, o.option("--shared", None, "Let every account read the installed files.")] = False,
+    verify: Annotated[
+        Literal["none", "libraries", "kernels"], o.option("--verify", None, "How far to check. Default: kernels.")
+    ] = "kernels",
+    conda_exe: o.CondaExe = None,
+    verbose: o.Verbose = False,
+    as_json: o.Json = False,
+) -> None:
+    """Build an env whose TensorFlow uses the GPU, and check it.
+
+    \b
+    gpuenv create --tf 2.3
+    gpuenv create --tf 2.10 --name course --pip pandas
+    """
+    from provisioner.operations import create as operation
+    from provisioner.operations.detect import target
+    from provisioner.system.log import silent
+
+    request = Request(
+        tensorflow=tf,
+        python=python,
+        cuda=cuda,
+        cudnn=cudnn,
+        conda=tuple(conda or ()),
+        pip=tuple(pip or ()),
+        channels=tuple(channel or ()),
+        cpu=cpu,
+        force=force,
+        require_gpu=require_gpu,
+        profiles=tuple(profile or ()),
+        no_tf=no_tf,
+    )
+    given = [flag for flag, file in (("--spec", spec), ("--lock", lock), ("--bundle", bundle)) if file is not None]
+    if len(given) > 1:
+        raise bad_input("conflicting-options", f"{given[0]} can't go with {given[1]}.", "Give one of them.")
+    machine = target(gpu or (), driver, platform, machine_file) if gpu or driver or platform or machine_file else None
+    options = operation.Options(
+        name=name,
+        prefix=prefix,
+        replace=replace,
+        update=update,
+        fresh=fresh,
+        shared=shared,
+        verify=verify,
+        conda_exe=conda_exe,
+        on_plan=_announce,
+        progress=render.progress,
+        detail=render.progress if verbose else silent,
+    )
+    if lock is not None:
+        _check_nothing_else_chooses(request, "--lock")
+        created = operation.create_from_lock(lock, request, machine, options)
+    elif bundle is not None:
+        from provisioner.operations.offline import create_from_bundle
+
+        _check_nothing_else_chooses(request, "--bundle")
+        created = create_from_bundle(bundle, request, machine, options)
+    elif spec is not None:
+        from provisioner.operations.spec import create_from_spec
+
+        created = create_from_spec(spec, request, machine, options)
+    else:
+        try:
+            created = operation.create(request, machine, options)
+        except GpuenvError as error:
+            if error.status == Exit.REFUSED:
+                own = {"--name": name, "--prefix": prefix, "--driver": driver, "--machine": machine_file}
+                error.hint = _keeping(error.hint, own, gpu or [])
+            raise
+    _report(created, as_json)
+
+
+def _keeping(hint: str, own: dict[str, str | None], cards: list[str]) -> str:
+    """The hint, with commands that build in the same place and for the same machine."""
+    pairs = [*own.items(), *(("--gpu", card) for card in cards if " --gpu " not in hint)]
+    words = [word for flag, value in pairs if value for word in (flag, value)]
+    return with_options(hint, shell_join(WINDOWS if sys.platform == "win32" else LINUX, *words))
+
+
+def _check_nothing_else_chooses(request: Request, option: str) -> None:
+    allowed = Request(channels=request.channels, cpu=request.cpu, force=request.force, require_gpu=request.require_gpu)
+    if request != allowed:
+        raise bad_input(
+            "conflicting-options",
+            f"{option} fixes the packages, so options such as --tf and --pip can't go with it.",
+            "Leave them out, or put them in the spec and lock again.",
+        )
+
+
+def _announce(plan: Plan) -> None:
+    render.progress("\n".join([*views.plan_lines(plan), *render.findings(plan.findings), ""]))
+
+
+def _report(created: "Created", as_json: bool) -> None:
+    from provisioner.activation.env_files import host_launcher
+
+    env, verification = created.env, created.verification
+    found = (*(verification.findings if verification else ()), *created.plan.findings, *created.findings)
+    data = {
+        **views.plan_json(created.plan),
+        "name": env.name,
+        "prefix": env.prefix,
+        "launcher": str(created.launcher),
+        "host_launcher": str(host_launcher(env)),
+        "environment_file": str(created.environment_file),
+        "log": created.log and str(created.log),
+        "changed": created.changed,
+        "ok": created.ok,
+        "gpu_verified": created.gpu_verified,
+        "verification": verification and views.verification_json(verification),
+        "findings": render.findings_json(found),
+    }
+    if verification:
+        lines = ["", *views.verification_lines(verification)]
+    else:
+        warnings = [finding for finding in created.plan.findings if finding.severity == "warning"]
+        lines = [*render.findings(warnings), "", f"Not verified. To check it:  {views.command('verify', env.name)}"]
+    lines += [*render.findings(created.findings), ""] if created.findings else []
+    if not created.ok:
+        state = "is as it was before" if created.put_back else "was kept"
+    elif created.changed:
+        unproved = env.stack.cuda and not created.gpu_verified
+        state = "is built, but has not been checked on a GPU" if unproved else "is ready"
+    else:
+        state = "is there already; nothing changed"
+    rows = [("Folder", env.prefix), ("Launcher", str(host_launcher(env)))]
+    rows += [("Log", str(created.log))] if created.log else []
+    program = "python" if env.stack.python else "PROGRAM"
+    rows += [("Try", views.command("run", env.name, "--", program))] if created.ok else []
+    lines += [f"The env {env.name} {state}.", *(f"  {row}" for row in render.table(rows))]
+    render.result(as_json, data, lines, Exit.DONE if created.ok else Exit.FAULT)

@@ -1,0 +1,174 @@
+"""The command that examines a setup: doctor."""
+
+import re
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from provisioner import __version__
+from provisioner.cli import options as o
+from provisioner.cli import render, views
+from provisioner.errors import Exit, GpuenvError, bad_input
+from provisioner.machine import machine_file as machine_format
+
+if TYPE_CHECKING:
+    from provisioner.diagnosis.doctor.inspection import Inspection, LibraryFile, LibraryRow
+    from provisioner.operations.doctor import Examination
+
+_REPAIRS = {"activation": "Wrote the launchers and the hook again.", "rebuild": "Rebuilt the env from its lock."}
+_TITLE = "gpuenv doctor"
+_LOG_LINES = 40
+
+
+def doctor(
+    name: Annotated[
+        str | None,
+        typer.Argument(metavar="ENV", help="Any conda env or venv: a name or a folder.", autocompletion=o.env_names),
+    ] = None,
+    python: Annotated[str | None, o.option("--python", "PATH", "An interpreter, or a program's launcher.")] = None,
+    fix: Annotated[bool, o.option("--fix", None, "Repair an env that gpuenv made.")] = False,
+    bundle: Annotated[str | None, o.option("--bundle", "FILE", "With --fix: take the packages from here.")] = None,
+    fresh: o.Fresh = False,
+    report: Annotated[bool, o.option("--report", None, "Print Markdown for a forum, without your names.")] = False,
+    output: Annotated[str | None, typer.Option("--output", "-o", metavar="FILE", help="Save that report.")] = None,
+    conda_exe: o.CondaExe = None,
+    verbose: o.Verbose = False,
+    as_json: o.Json = False,
+) -> None:
+    """Find out why a TensorFlow doesn't use the GPU. Without --fix, nothing is changed.
+
+    \b
+    gpuenv doctor py3_knime_tf2
+    gpuenv doctor --python C:\\knime\\start.bat --report
+    """
+    from provisioner.building.ensure import Options
+    from provisioner.diagnosis.doctor.forum_report import anonymous, private_names
+    from provisioner.operations import doctor as operation
+    from provisioner.system import files
+    from provisioner.system.log import silent
+
+    if bundle is not None and not fix:
+        raise bad_input("conflicting-options", "--bundle is where --fix takes its packages from.", "Add --fix.")
+    if fresh and not fix:
+        raise bad_input("conflicting-options", "--fresh says how --fix rebuilds an env.", "Add --fix.")
+    patient = operation.patient_for(name, python)
+    if output is not None and Path(output).exists() and not files.read_text(output).startswith(f"## {_TITLE}"):
+        raise bad_input("file-exists", f"{output} exists, and isn't an earlier report.", "Choose another name.")
+    detail = render.progress if verbose else silent
+    options = Options(fresh=fresh, conda_exe=conda_exe, bundle=bundle, progress=render.progress, detail=detail)
+    try:
+        found = operation.fix(patient, options) if fix else operation.examine(patient, render.progress)
+    except GpuenvError as error:
+        if report or output is not None:  # the user will post the error instead
+            error.message, error.hint = (anonymous(text, private_names()) for text in (error.message, error.hint))
+        raise
+    options.detail(found.shown.report.log)
+    data = _json(found)
+    lines = [*_setup(found), *_table(found), *render.findings(found.findings), ""]
+    lines += [_REPAIRS[repair] for repair in found.repairs]
+    if fix and not found.repairs:
+        lines.append("Nothing was changed." + ("" if patient.env else " gpuenv repairs only the envs that it made."))
+    lines.append(render.colored(_outcome(found), "red" if found.cause else "green"))
+    if report or output is not None:
+        data["report"] = _report(found)
+        if output is None:
+            lines = [data["report"].rstrip("\n")]
+        else:
+            files.write(Path(output), data["report"])
+            lines.append(f"The report is in {output}. Read it before you post it.")
+    render.result(as_json, data, lines, Exit.FAULT if found.cause else Exit.DONE)
+
+
+def _json(found: "Examination") -> dict[str, Any]:
+    def start(sight: "Inspection") -> dict[str, Any]:
+        return {
+            "python": sight.python.get("executable"),
+            "python_version": sight.python.get("version"),
+            "tensorflow": sight.tensorflow,
+            "gpus_registered": sight.registered,
+            "libraries": [asdict(row) for row in sight.rows],
+        }
+
+    return {
+        "cause": found.cause,
+        "findings": render.findings_json(found.findings),
+        "prefix": found.patient.prefix or None,
+        **start(found.shown),
+        "starts": [{"start": sight.start, **start(sight)} for sight in found.sights],
+        "machine": machine_format.to_json(found.machine),
+        "repairs": list(found.repairs),
+        "changed": bool(found.repairs),
+    }
+
+
+def _setup(found: "Examination") -> list[str]:
+    lines = views.machine_lines(found.machine)
+    patient, python = found.patient, found.shown.python
+    lines += [f"Env     {patient.prefix}"] if patient.prefix else []
+    if python and (patient.program or len(found.sights) > 1):
+        lines.append(f"Python  {python['version']}, {python['executable']}")
+    return lines + [f"Start   {sight.start}: {_result(sight)}" for sight in found.sights]
+
+
+def _result(sight: "Inspection") -> str:
+    if not sight.python:
+        return "Python doesn't start"
+    if not sight.python["tensorflow"]:
+        return "no TensorFlow"
+    title = f"TensorFlow {sight.tensorflow or ''}".strip()
+    if not sight.facts("import"):
+        return f"{title} wasn't imported"
+    if sight.registered is None:
+        return f"{title} imports"
+    return f"{title} registers {sight.registered or 'no'} GPU{'s' if sight.registered > 1 else ''}"
+
+
+def _table(found: "Examination") -> list[str]:
+    sight = found.shown
+    rows = [("Library", "Version", f"File (started {sight.start})" if len(found.sights) > 1 else "File")]
+    for row in sight.rows:
+        rows.append((row.file, row.version or "", row.path or render.colored("not loaded", "red")))
+        others = row.others if sight.wanted else row.namesakes  # with no TensorFlow, each version has its own row
+        rows += [(f"  {_standing(other, row)}", other.version or "", other.path) for other in others]
+    return ["", *render.table(rows)] if sight.rows else []
+
+
+def _standing(other: "LibraryFile", row: "LibraryRow") -> str:
+    if other is row.unlinked:
+        return "lacks its link"
+    if other in row.behind_a_damaged[1:]:
+        return "shadowed"
+    if other not in row.namesakes:
+        return "another version"
+    if ".so" in row.error and row.file not in row.error:  # it was found, and something that it needs wasn't
+        return "fails to load"
+    if row.damaged and len(row.namesakes) == 1:
+        return "fails to load"
+    return "off the path" if not other.on_path else "shadowed" if row.path else "fails to load"
+
+
+def _outcome(found: "Examination") -> str:
+    if found.cause:
+        return f"Cause: {found.cause}"
+    if found.shown.registered:
+        return "No fault found: TensorFlow registers the GPU. Nothing was computed on it."
+    return "No fault found. No GPU was used."
+
+
+def _report(found: "Examination") -> str:
+    from provisioner.diagnosis.doctor.forum_report import markdown, private_names
+
+    sight = found.shown
+    chief = re.compile(r"tensorflow.*|(tf-)?keras|numpy|protobuf|h5py|nvidia-.*")
+    sections = {
+        "Setup": _setup(found),
+        "Findings": render.findings(found.findings),
+        "Libraries": _table(found),
+        "Packages": [f"{name} {version}" for name, version, _ in sight.packages if chief.fullmatch(name)],
+        "Variables": [f"{name}={value}" for name, value in sorted(sight.variables.items())],
+        "The end of TensorFlow's log": [line[:1000] for line in sight.report.log.splitlines()[-_LOG_LINES:]],
+    }
+    plain = ((heading, [re.sub(r"\x1b\[[0-9;]*m", "", line) for line in lines]) for heading, lines in sections.items())
+    return markdown(f"{_TITLE} {__version__}. {_outcome(found)}", plain, private_names())

@@ -1,0 +1,121 @@
+"""The fleet command."""
+
+import re
+from collections import Counter
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from provisioner.cli import options as o
+from provisioner.cli import render, views
+from provisioner.cli.options import output_file
+from provisioner.decide.request import Request
+from provisioner.machine import machine_file as machine_format
+from provisioner.model import describe
+
+if TYPE_CHECKING:
+    from provisioner.decide.fleet import Assignment, Fleet
+
+
+_VERDICTS = {
+    "gpu": ("GPU", "green"),
+    "unknown": ("can't tell", "yellow"),
+    "update-driver": ("update the driver", "yellow"),
+    "cpu-only": ("CPU only", "yellow"),
+    "unsupported": ("can't run TensorFlow", "red"),
+}
+
+
+def fleet(
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="FILE", help="A sheet of PCs, or saved `detect --json` or nvidia-smi output."),
+    ] = None,
+    spec: o.SpecFile = None,
+    tf: o.Tf = None,
+    profile: o.Profiles = None,
+    python: o.Python = None,
+    cuda: o.Cuda = None,
+    cudnn: o.Cudnn = None,
+    conda: o.CondaPackages = None,
+    pip: o.PipPackages = None,
+    channel: o.Channels = None,
+    cpu: o.Cpu = False,
+    name: Annotated[str | None, o.option("--name", "NAME", "The env's name, for the spec.")] = None,
+    output: Annotated[str | None, output_file("Write the room's spec here.")] = None,
+    as_json: o.Json = False,
+) -> None:
+    """Find the fewest stacks for a room of PCs. Shows what each PC gets, and needs no network.
+
+    \b
+    gpuenv fleet machines
+    gpuenv fleet machines/*.json --for knime-tf2 --name course -o course.yml
+    """
+    from provisioner.operations import fleet as operation
+
+    request = Request(
+        tensorflow=tf,
+        python=python,
+        cuda=cuda,
+        cudnn=cudnn,
+        conda=tuple(conda or ()),
+        pip=tuple(pip or ()),
+        channels=tuple(channel or ()),
+        cpu=cpu,
+        profiles=tuple(profile or ()),
+    )
+    covered = operation.fleet(files or (), request, spec_file=spec, name=name, output=output)
+    room = covered.fleet
+    counts = Counter(seat.stack for seat in room.seats)
+    data = {
+        "tensorflow": room.versions[0] if len(room.versions) == 1 else None,
+        "stacks": [
+            {"stack": n + 1, **views.stack_json(stack), "machines": [s.pc.name for s in room.seats if s.stack == n]}
+            for n, stack in enumerate(room.stacks)
+        ],
+        "machines": [_seat_json(seat) for seat in room.seats],
+        "spec": covered.spec,
+        "file": output,
+        "changed": covered.changed,
+        "findings": render.findings_json(room.findings),
+    }
+    rows = [(str(n + 1), stack.platform, str(counts[n]), describe(stack)) for n, stack in enumerate(room.stacks)]
+    after = "For a spec, add -o FILE."
+    if output:
+        lock_file = re.sub(r"\.ya?ml$", "", output) + ".lock"
+        after = f"The spec is in {output}. Next:  {views.command('lock', output, '-o', lock_file)}"
+    lines = [*_seat_lines(room), "", *render.table([("Stack", "System", "PCs", "Holds"), *rows])]
+    render.result(as_json, data, [*lines, *render.findings(room.findings), "", after])
+
+
+def _seat_json(seat: "Assignment") -> dict[str, Any]:
+    machine = machine_format.to_json(seat.pc.machine)
+    return {
+        "name": seat.pc.name,
+        "file": seat.pc.file,
+        **{key: machine[key] for key in ("platform", "gpus", "driver")},
+        "verdict": seat.verdict,
+        "stack": None if seat.stack is None else seat.stack + 1,
+        "driver_needed": seat.driver,
+        "findings": render.findings_json(seat.findings),
+    }
+
+
+def _seat_lines(room: "Fleet") -> list[str]:
+    rows: list[tuple[str, ...]] = [("PC", "System", "Cards", "Driver", "Stack", "Verdict")]
+    for seat in room.seats:
+        machine = seat.pc.machine
+        cards = Counter(gpu.name for gpu in machine.gpus)
+        named = ", ".join(name if count == 1 else f"{count} x {name}" for name, count in cards.items())
+        words, color = _VERDICTS[seat.verdict]
+        why = seat.findings[0] if seat.findings else None
+        if seat.verdict == "update-driver":
+            broken = why and why.code != "driver-too-old"
+            words = f"repair the driver ({seat.driver} or later)" if broken else f"{words} to at least {seat.driver}"
+        told = why and why.code not in ("driver-too-old", "compiled-on-first-use")
+        reason = ". " + why.message.rpartition("\n")[2] if why and told else ""
+        number = "-" if seat.stack is None else str(seat.stack + 1)
+        cells = (seat.pc.name, machine.platform, named or "-", machine.driver or "-", number)
+        printable = ("".join(c if c.isprintable() else "?" for c in cell) for cell in cells)
+        rows.append((*printable, render.colored(words, color) + reason))
+    return render.table(rows)

@@ -1,0 +1,60 @@
+"""The lock command."""
+
+from typing import Annotated
+
+import typer
+
+from provisioner.cli import options as o
+from provisioner.cli import render, views
+from provisioner.cli.options import output_file
+from provisioner.model import describe
+
+
+def lock(
+    spec: Annotated[str, typer.Argument(metavar="SPEC", help="A spec or an environment.yml.")],
+    output: Annotated[str, output_file("The lock to write or bring up to date.")],
+    upgrade: Annotated[bool, o.option("--upgrade", None, "Choose every package anew.")] = False,
+    gpu: o.Gpus = None,
+    driver: o.Driver = None,
+    platform: o.Platform = None,
+    machine_file: o.MachineFile = None,
+    conda_exe: o.CondaExe = None,
+    verbose: o.Verbose = False,
+    as_json: o.Json = False,
+) -> None:
+    """Record every file of a spec's stacks, with its hash. Covers all of the spec's machines.
+
+    \b
+    gpuenv lock course.yml -o course.lock
+    gpuenv lock environment.yml --platform win-64 --gpu "RTX 2060" -o pc.lock
+    """
+    from provisioner.operations import lock as operation
+    from provisioner.operations.detect import target
+    from provisioner.system.log import silent
+
+    machine = target(gpu or (), driver, platform, machine_file) if gpu or driver or platform or machine_file else None
+    done = operation.lock(
+        spec,
+        output,
+        upgrade=upgrade,
+        machine=machine,
+        conda_exe=conda_exe,
+        progress=render.progress,
+        detail=render.progress if verbose else silent,
+    )
+    stacks = list(enumerate(done.lock.stacks, 1))
+    data = {
+        "file": str(done.file),
+        "name": done.lock.name,
+        "changed": done.changed,
+        "stacks": [
+            {"stack": n, **views.stack_json(each.stack), "packages": len(each.conda) + len(each.pip)}
+            for n, each in stacks
+        ],
+        "findings": render.findings_json(done.findings),
+    }
+    rows = [(str(n), e.stack.platform, str(len(e.conda) + len(e.pip)), describe(e.stack)) for n, e in stacks]
+    lines = [*render.table([("Stack", "System", "Packages", "Holds"), *rows]), *render.findings(done.findings), ""]
+    state = "is written" if done.changed else "is up to date; nothing changed"
+    lines.append(f"The lock {state}. To install it:  {views.command('create', '--lock', output)}")
+    render.result(as_json, data, lines)

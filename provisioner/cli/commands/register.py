@@ -1,0 +1,102 @@
+"""The commands that point other programs at an env: register and unregister."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from provisioner.cli import options as o
+from provisioner.cli import render
+from provisioner.errors import bad_input
+
+if TYPE_CHECKING:
+    from provisioner.hosts.registrations import Outcome
+
+
+def _host_names(incomplete: str) -> list[str]:
+    from provisioner.hosts import HOSTS
+
+    return [name for name in HOSTS if name.startswith(incomplete)]
+
+
+_HOSTS = "knime, jupyter, r, vscode, pycharm or modulefile."
+HostName = Annotated[str, typer.Argument(metavar="HOST", help=_HOSTS, autocompletion=_host_names)]
+Workspace = Annotated[Path | None, o.option("--workspace", "DIR", "knime: the workspace whose preferences to set.")]
+ProfileDir = Annotated[Path | None, o.option("--profile-dir", "DIR", "knime: the folder of a profile for a whole lab.")]
+Output = Annotated[
+    str | None,
+    o.option("--output", "PATH", "Where to write: the .epf, the .Renviron, or the folder of kernels or of modules."),
+]
+Name = Annotated[str | None, o.option("--name", "NAME", "jupyter, modulefile: what to call it. Default: as the env.")]
+Wrap = Annotated[str | None, o.option("--wrap", "KERNEL", "jupyter: give an installed kernel the env's libraries.")]
+
+
+def register(
+    env: o.EnvName,
+    host: HostName,
+    workspace: Workspace = None,
+    profile_dir: ProfileDir = None,
+    output: Output = None,
+    name: Name = None,
+    wrap: Wrap = None,
+    as_json: o.Json = False,
+) -> None:
+    """Make KNIME, Jupyter, R or another program use an env.
+
+    \b
+    gpuenv register tf-2.3 knime --workspace ~/knime-workspace
+    gpuenv register tf-2.3 jupyter
+    gpuenv register tf-2.3 r
+    """
+    from provisioner.hosts import Options, host_named
+    from provisioner.operations import envs
+    from provisioner.operations import register as operation
+
+    no_folder = output and output.endswith(("/", os.sep)) and not os.path.isdir(os.path.expanduser(output))
+    if no_folder and host_named(host.lower()).output_is_file:  # a Path would lose the slash
+        raise bad_input("no-such-folder", f"There is no folder {output}.", "Make it first, or name a file.")
+    options = Options(workspace, profile_dir, None if output is None else Path(output), name, wrap)
+    done = operation.register(envs.find(env), host.lower(), options)
+    lines = [f"{'Wrote' if done.changed else 'Already up to date:'} {path}" for path in done.files]
+    lines += [f"The earlier version is saved as {path}" for path in done.backups]
+    data = _json(done, host) | {
+        "interpreter": str(done.interpreter),
+        "backups": [str(path) for path in done.backups],
+        "steps": list(done.steps),
+    }
+    render.result(as_json, data, [*lines, *done.steps, *render.findings(done.findings)])
+
+
+def unregister(
+    env: o.EnvName,
+    host: HostName,
+    workspace: Workspace = None,
+    profile_dir: ProfileDir = None,
+    output: Output = None,
+    name: Name = None,
+    wrap: Wrap = None,
+    as_json: o.Json = False,
+) -> None:
+    """Undo `register`: everywhere, or only where the options say.
+
+    \b
+    gpuenv unregister tf-2.3 jupyter
+    """
+    from provisioner.hosts import Options
+    from provisioner.operations import register as operation
+
+    options = Options(workspace, profile_dir, None if output is None else Path(output), name, wrap)
+    done = operation.unregister(operation.prefix_of(env), host.lower(), options)
+    lines = [f"Unregistered {env} from {path}" for path in done.files] or [f"gpuenv has nothing to undo for {host}."]
+    render.result(as_json, _json(done, host), [*lines, *render.findings(done.findings)])
+
+
+def _json(done: "Outcome", host: str) -> dict[str, Any]:
+    return {
+        "prefix": done.prefix,
+        "host": host.lower(),
+        "files": [str(path) for path in done.files],
+        "changed": done.changed,
+        "findings": render.findings_json(done.findings),
+    }

@@ -1,0 +1,258 @@
+"""Lists the stacks that a request allows, each judged against the machine."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from provisioner.catalog.schema import Build, Catalog, Cuda, Cudnn, Profile
+from provisioner.decide import profiles
+from provisioner.decide.compatibility import Pairing, cudnn_like, drawbacks, judge_pairing
+from provisioner.decide.request import Request, matching, package_name, plain_version
+from provisioner.errors import Exit, GpuenvError, bad_input
+from provisioner.model import Finding, Machine, faults
+from provisioner.versions import minor_of, numbers, starts_with
+
+
+@dataclass(frozen=True)
+class Candidate:
+    pairing: Pairing
+    tensorflow: str | None
+    python: str | None
+    findings: tuple[Finding, ...]
+
+    @property
+    def version(self) -> str:
+        """TensorFlow's minor release; without TensorFlow, CUDA's."""
+        release, cuda = self.pairing.release, self.pairing.cuda
+        return release.minor if release else cuda.version if cuda else ""
+
+    def has(self, code: str) -> bool:
+        return any(finding.code == code for finding in self.findings)
+
+
+def list_candidates(request: Request, machine: Machine, catalog: Catalog) -> list[Candidate]:
+    """One option for each minor release that the request allows, newest first. Never empty."""
+    if request.no_tf:
+        return _libraries_only(request, machine, catalog)
+    hosts = [catalog.profiles[name] for name in request.profiles]
+    patches = [patch for release in catalog.releases.values() for patch in release.patches]
+    allowed = matching(request.tensorflow, patches, "TensorFlow")
+    releases = [release for release in catalog.releases.values() if set(release.patches) & set(allowed)]
+    assumed: tuple[Finding, ...] = ()
+    if not allowed:
+        guess, warning = _newer_release(request, catalog)
+        releases, allowed, assumed = [guess], [guess.latest], (warning,)
+    found: list[Candidate] = []
+    conflicts: list[GpuenvError] = []
+    for release in reversed(releases):
+        try:
+            patch, python = _patch_and_python(release, [p for p in release.patches if p in allowed], request, hosts)
+            for_hosts = tuple(profiles.judge_profiles(hosts, patch, python))
+            judged = [
+                Candidate(
+                    pairing,
+                    patch,
+                    python,
+                    (*mismatches, *for_hosts, *judge_pairing(pairing, machine, catalog), *assumed),
+                )
+                for pairing, mismatches in _pairings(release, request, catalog)
+            ]
+        except GpuenvError as conflict:
+            if conflict.code == "bad-version":
+                raise
+            conflicts.append(conflict)
+            continue
+        found.append(min(judged, key=_badness))
+    if not found:
+        raise conflicts[0]
+    return found
+
+
+def best_candidate(candidates: Iterable[Candidate], request: Request, catalog: Catalog) -> Candidate | None:
+    """The first working option among those that allow the added packages and have the lightest caveats."""
+
+    def rank(option: Candidate) -> tuple[bool, ...]:
+        conflicts = bool(past_cap(option, request, catalog))
+        return conflicts, *drawbacks(option.findings), option.has(profiles.HOST_CAVEAT)
+
+    return min((option for option in candidates if not faults(option.findings)), key=rank, default=None)
+
+
+def caps_of(option: Candidate, request: Request, catalog: Catalog) -> list[str]:
+    """The limits on other packages that the release, its cuDNN and the request's hosts set."""
+    added = profiles.additions((catalog.profiles[name] for name in request.profiles), option.tensorflow)
+    return [cap for part in (option.pairing.release, option.pairing.cudnn) if part for cap in part.caps] + [
+        cap for each in added for cap in each.caps
+    ]
+
+
+def past_cap(option: Candidate, request: Request, catalog: Catalog) -> tuple[str, str] | None:
+    """An added package whose lowest version is already past one of the option's caps, and that cap."""
+    extras = (*request.conda, *request.pip)
+    if not extras:
+        return None
+    from packaging.requirements import Requirement
+
+    caps = caps_of(option, request, catalog)
+    for spec in extras:
+        lowest = re.search(r"(?<![<!])(?:==?|>=?|~=)\s*(\d+(?:\.\d+)*)", spec.partition(";")[0])
+        for cap in caps if lowest and "|" not in spec and spec not in caps else ():
+            if lowest and package_name(cap) == package_name(spec) and lowest[1] not in Requirement(cap).specifier:
+                return spec, cap
+    return None
+
+
+def _libraries_only(request: Request, machine: Machine, catalog: Catalog) -> list[Candidate]:
+    """One option for each CUDA that has a cuDNN which the request allows, newest first."""
+    hosts = [catalog.profiles[name] for name in request.profiles]
+    python = None
+    if request.python or request.pip or hosts:
+        known = sorted({p for r in catalog.releases.values() for p in r.patches[r.latest]}, key=numbers)
+        allowed = matching(request.python or list(catalog.releases.values())[-1].python, known, "Python")
+        if not allowed:
+            raise bad_input("bad-version", f"gpuenv knows no Python {request.python}.", f"Try {known[-1]}.")
+        python = (
+            (profiles.pythons(hosts, allowed if request.python else known) or allowed)[-1] if hosts else allowed[-1]
+        )
+    for_hosts = tuple(profiles.judge_profiles(hosts, None, python))
+    found = []
+    for version in reversed(matching(request.cuda, catalog.cuda, "CUDA")):
+        cuda = catalog.cuda[version]
+        pairings = [Pairing(None, cuda, cudnn) for cudnn in cudnns(request.cudnn, catalog) if cudnn.suits(cuda)]
+        judged = [
+            Candidate(each, None, python, (*for_hosts, *judge_pairing(each, machine, catalog))) for each in pairings
+        ]
+        found += [min(judged, key=_badness)] if judged else []
+    if not found:
+        pairs = "; ".join(f"cuDNN {row.version} with CUDA {' or '.join(row.cuda)}" for row in catalog.cudnn.values())
+        raise GpuenvError(
+            "cudnn-version-mismatch" if matching(request.cuda, catalog.cuda, "CUDA") else "cuda-version-mismatch",
+            f"gpuenv has no CUDA {request.cuda or 'at all'} with cuDNN {request.cudnn or 'of any version'}.",
+            f"It has {pairs}.",
+            Exit.REFUSED,
+        )
+    return found
+
+
+def _badness(option: Candidate) -> tuple[bool, bool]:
+    """A refusal that a newer driver would cure is the more useful one to give."""
+    codes = {finding.code for finding in faults(option.findings)}
+    return bool(codes), bool(codes - {"driver-too-old"})
+
+
+def _newer_release(request: Request, catalog: Catalog) -> tuple[Build, Finding]:
+    """With --force, a version that came out after the catalogue is built like the last one before it."""
+    plain = plain_version(request.tensorflow or "") or ""
+    last = list(catalog.releases.values())[-1]
+    like = catalog.releases.get(minor_of(plain), last)
+    if "." not in plain or numbers(plain) <= numbers(like.latest):
+        raise _unknown_release(request.tensorflow or "", catalog)
+    pythons = like.patches[like.latest]
+    if (python := plain_version(request.python or "")) and numbers(python)[:2] > numbers(pythons[-1]):
+        pythons = (*pythons, minor_of(python))  # a newer release may well know it
+    if not request.force:
+        raise bad_input(
+            "unknown-release",
+            f"TensorFlow {plain} is newer than this gpuenv, which knows up to {like.latest}. It may not exist.",
+            "Upgrade gpuenv, or see which of the known ones work here:  gpuenv versions\n"
+            f"To try it with the CUDA of {like.minor}, checked at the end:  gpuenv create --tf {plain} --force",
+        )
+    caps = like.caps if like.minor == minor_of(plain) else ()
+    guess = replace(like, minor=minor_of(plain), patches={plain: pythons}, caps=caps)
+    message = f"TensorFlow {plain} isn't in the catalogue, so it is assumed to need what {like.latest} does."
+    return guess, Finding("unknown-release", "warning", message)
+
+
+def _unknown_release(text: str, catalog: Catalog) -> GpuenvError:
+    first, *_, last = catalog.releases
+    plain = plain_version(text) or ""
+    for release in catalog.releases.values():
+        if starts_with(plain, release.minor):
+            return bad_input(
+                "unknown-release",
+                f"gpuenv knows no TensorFlow {plain}; {release.minor} has {', '.join(release.patches)}.",
+                f"For the last of them:  gpuenv create --tf {release.minor}",
+            )
+    major, minor = (*numbers(text), 0, 0)[:2] if numbers(text) else numbers(last)
+    nearest = min(catalog.releases, key=lambda each: (abs(numbers(each)[0] - major), abs(numbers(each)[1] - minor)))
+    nearest = last if (major, minor) > numbers(last) else nearest
+    hint = f"`gpuenv versions` lists them. The nearest:  gpuenv create --tf {nearest}"
+    if numbers(text)[:2] >= numbers(last):
+        hint += "\nTo try a newer one, give its exact version:  gpuenv create --tf VERSION --force"
+    message = f"No TensorFlow that gpuenv knows matches {text!r}; it knows {first} to {last}."
+    return bad_input("unknown-release", message, hint)
+
+
+def _patch_and_python(release: Build, patches: list[str], request: Request, hosts: list[Profile]) -> tuple[str, str]:
+    for patch in reversed(patches):
+        if pythons := matching(request.python, release.patches[patch], "Python"):
+            pythons = profiles.pythons(hosts, pythons) or pythons
+            return patch, release.python if release.python in pythons else pythons[-1]
+    has = sorted({python for patch in patches for python in release.patches[patch]}, key=numbers)
+    name = patches[0] if len(patches) == 1 else release.minor
+    raise GpuenvError(
+        "python-mismatch",
+        f"TensorFlow {name} isn't built for Python {request.python}; it is for {has[0]} to {has[-1]}.",
+        f"Leave out --python:  gpuenv create --tf {name}{' --force' if request.force else ''}",
+        Exit.REFUSED,
+    )
+
+
+def _pairings(release: Build, request: Request, catalog: Catalog) -> list[tuple[Pairing, tuple[Finding, ...]]]:
+    """The CUDA and cuDNN to try with a release, best first, each with what is wrong about it."""
+    if request.cpu:
+        return [(Pairing(release, None, None), ())]
+    built = catalog.cuda[release.built_cuda]
+    if request.cuda is None:
+        toolkits = [catalog.cuda[version] for version in release.cuda]
+    else:
+        asked = [catalog.cuda[version] for version in matching(request.cuda, catalog.cuda, "CUDA")]
+        fitting = [cuda for cuda in asked if _serves(cuda, built)]
+        toolkits = [cuda for cuda in fitting if cuda.version in release.cuda] or fitting or asked[-1:]
+    names = " or ".join(cuda.version for cuda in catalog.cuda.values() if _serves(cuda, built))
+    wrong_cuda = _mismatch("cuda", release, f"CUDA {request.cuda}", f"CUDA {names}")
+    if not toolkits:
+        raise GpuenvError(wrong_cuda.code, wrong_cuda.message, wrong_cuda.fix, Exit.REFUSED, (wrong_cuda,))
+
+    found: list[tuple[Pairing, tuple[Finding, ...]]] = []
+    needs = f"cuDNN {release.built_cudnn} or a later {release.built_cudnn.partition('.')[0]}.x"
+    wrong_cudnn = _mismatch("cudnn", release, f"cuDNN {request.cudnn}", needs)
+    for cuda in toolkits:
+        candidates = cudnns(request.cudnn, catalog)
+        good = [cudnn for cudnn in candidates if cudnn.suits(cuda) and accepts_cudnn(release, cudnn.version)]
+        cudnn = next(iter(good or [each for each in candidates if each.suits(cuda)] or candidates), None)
+        if cudnn is None:
+            raise GpuenvError(wrong_cudnn.code, wrong_cudnn.message, wrong_cudnn.fix, Exit.REFUSED, (wrong_cudnn,))
+        mismatches = (wrong_cuda,) if not _serves(cuda, built) else () if good else (wrong_cudnn,)
+        found.append((Pairing(release, cuda, cudnn), mismatches))
+    return found
+
+
+def cudnns(text: str | None, catalog: Catalog) -> list[Cudnn]:
+    """The cuDNNs that `text` allows. A plain version may be one that the catalogue doesn't list."""
+    listed = [catalog.cudnn[version] for version in matching(text, catalog.cudnn, "cuDNN")]
+    plain = plain_version(text or "")
+    if not listed and plain and (like := cudnn_like(plain, catalog)):
+        return [replace(like, version=plain)]
+    return listed
+
+
+def accepts_cudnn(release: Build, version: str) -> bool:
+    """TensorFlow's own check at start-up: the same major version, and at least its minor."""
+    has, built = numbers(version), numbers(release.built_cudnn)
+    return has[0] == built[0] and has[:2] >= built[:2]
+
+
+def _serves(cuda: Cuda, built: Cuda) -> bool:
+    return cuda.libraries == built.libraries and numbers(cuda.version) >= numbers(built.version)
+
+
+def _mismatch(part: str, release: Build, asked: str, needs: str) -> Finding:
+    return Finding(
+        f"{part}-version-mismatch",
+        "error",
+        f"TensorFlow {release.minor} can't be paired with {asked}.\ngpuenv can build it with {needs}.",
+        fix=f"Leave out --{part}:  gpuenv create --tf {release.minor}",
+    )

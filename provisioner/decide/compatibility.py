@@ -1,0 +1,235 @@
+"""The compatibility rules. Choosing a stack and diagnosing a broken one both come here."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from provisioner.catalog.schema import Build, Catalog, Cuda, Cudnn, Kernels
+from provisioner.model import LINUX, WINDOWS, Capability, Finding, Gpu, Machine, Severity, Stack, faults
+from provisioner.versions import minor_of, numbers
+
+Verdict = Literal["native", "caveat", "refused"]
+SLOW_START = "slow-first-start"
+DRIVER_BEHIND = "driver-behind"
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """What is judged against a machine. With no release it is libraries alone; with no CUDA, a CPU env."""
+
+    release: Build | None
+    cuda: Cuda | None
+    cudnn: Cudnn | None
+    solved_for: str = "2.17"  # the glibc that the other packages need
+
+    @property
+    def title(self) -> str:
+        if self.release:
+            return f"TensorFlow {self.release.minor}"
+        return f"CUDA {self.cuda.version}" if self.cuda else "This env"
+
+    @property
+    def glibc(self) -> str:
+        return max(
+            (self.solved_for, *(part.glibc for part in (self.release, self.cuda, self.cudnn) if part)), key=numbers
+        )
+
+
+def judge_pairing(pairing: Pairing, machine: Machine, catalog: Catalog) -> tuple[Finding, ...]:
+    """All that speaks against this pairing on this machine. Errors come first, the most basic one leading."""
+    found = list(_system(pairing, machine))
+    if pairing.cuda and not any(finding.code == "cpu-only-build" for finding in found):
+        for gpu in dict.fromkeys(Gpu(gpu.name, gpu.capability) for gpu in machine.gpus):
+            found += _card(pairing, pairing.cuda, gpu)
+        if not any(finding.code.startswith("gpu-too") for finding in found):
+            found += _driver(pairing, pairing.cuda, machine, catalog)
+    return tuple(sorted(found, key=lambda finding: ("error", "warning", "info").index(finding.severity)))
+
+
+def judge_stack(stack: Stack, machine: Machine, catalog: Catalog) -> tuple[Finding, ...]:
+    """Like `judge`, for a stack that was chosen earlier, maybe for another machine."""
+    return judge_pairing(replace(pairing_of(stack, catalog), solved_for=stack.glibc or "2.17"), machine, catalog)
+
+
+def verdict(findings: tuple[Finding, ...]) -> Verdict:
+    if faults(findings):
+        return "refused"
+    return "caveat" if any(finding.severity == "warning" for finding in findings) else "native"
+
+
+def drawbacks(findings: Iterable[Finding]) -> tuple[bool, bool]:
+    """A sort key of the caveats that another release may avoid. Having no machine code for the card is the worse."""
+    codes = {finding.code for finding in findings}
+    return SLOW_START in codes, DRIVER_BEHIND in codes
+
+
+def pairing_of(stack: Stack, catalog: Catalog) -> Pairing:
+    """The catalogue's rows for a stack that was chosen earlier, so that it can be judged again."""
+    return Pairing(
+        catalog.releases.get(minor_of(stack.tensorflow)) if stack.tensorflow else None,
+        catalog.cuda.get(minor_of(stack.cuda)) if stack.cuda else None,
+        cudnn_like(stack.cudnn, catalog) if stack.cudnn else None,
+    )
+
+
+def cudnn_like(version: str, catalog: Catalog) -> Cudnn | None:
+    """The row whose limits hold for this cuDNN: the next one up in its major version, or else the last."""
+    family = [row for row in catalog.cudnn.values() if numbers(row.version)[:1] == numbers(version)[:1]]
+    later = [row for row in family if numbers(row.version)[:2] >= numbers(version)[:2]]
+    return later[0] if later else family[-1] if family else None
+
+
+def driver_needed(pairing: Pairing, machine: Machine, catalog: Catalog) -> str | None:
+    """The oldest driver that runs this pairing on the machine's cards."""
+    if pairing.cuda is None:
+        return None
+    system = _driver_system(machine)
+    needs = [pairing.cuda.floor[system]]
+    for card in (gpu.capability for gpu in machine.gpus if gpu.capability):
+        needs += [drivers[system] for since, drivers in catalog.card_drivers.items() if card >= since]
+        needs += [
+            catalog.ptx_drivers[kernels.isa][system]
+            for kernels in _all_kernels(pairing.release)
+            if not kernels.native(card) and kernels.compilable(card)
+        ]
+    return max(needs, key=numbers)
+
+
+def _driver_system(machine: Machine) -> str:
+    """WSL2 runs on Windows' driver, which has its own numbers."""
+    return WINDOWS if machine.wsl or machine.platform == WINDOWS else LINUX
+
+
+def _all_kernels(release: Build | None) -> tuple[Kernels, ...]:
+    return tuple(kernels for kernels in (release.kernels, release.generated) if kernels) if release else ()
+
+
+def _system(pairing: Pairing, machine: Machine) -> Iterator[Finding]:
+    release = pairing.release
+    if release and pairing.cuda and machine.platform not in release.platforms:
+        yield Finding(
+            "cpu-only-build",
+            "error",
+            f"{pairing.title} can't use a GPU on Windows itself.\nIts Windows build has no GPU code.",
+            fix="Under WSL2 it can: install gpuenv there and run the same command.",
+        )
+    if release and machine.avx is False:
+        yield Finding(
+            "cpu-no-avx",
+            "error",
+            f"{pairing.title} can't run on this processor.\nEvery official build needs AVX instructions.",
+            fix="In a virtual machine, pass the host's processor type through. Otherwise use another computer.",
+        )
+    if machine.platform == LINUX and machine.glibc and numbers(machine.glibc) < numbers(pairing.glibc):
+        yield Finding(
+            "glibc-too-old",
+            "error",
+            f"{pairing.title} needs a newer Linux.\n"
+            f"It and its libraries need glibc {pairing.glibc}; this system has {machine.glibc}.",
+            fix="Upgrade the distribution, or run gpuenv in a container of a newer one.",
+        )
+
+
+def _card(pairing: Pairing, cuda: Cuda, gpu: Gpu) -> Iterator[Finding]:
+    card = gpu.capability
+    if card is None:
+        yield Finding(
+            "gpu-unknown",
+            "warning",
+            f"The compute capability of {gpu.name} isn't known, so {pairing.title} can't be checked against it.",
+            fix="Give its full name or its capability, such as --gpu 8.6.",
+        )
+        return
+    if obstacle := next(_obstacles(pairing, cuda, card), None):
+        code, why = obstacle
+        yield Finding(code, "error", f"{pairing.title} can't use your {gpu.name}.\n{why}")
+        return
+
+    def note(code: str, severity: Severity, why: str) -> Finding:
+        return Finding(code, severity, f"{pairing.title} on your {gpu.name}: {why}")
+
+    if card > cuda.newest:
+        yield note(
+            "unconfirmed",
+            "warning",
+            f"CUDA {cuda.version} is older than this card. It should work, but no run has been confirmed.",
+        )
+    if release := pairing.release:
+        for report in release.reports:
+            if report.oldest <= card <= report.newest:
+                yield note("unconfirmed", "warning", report.says[0].lower() + report.says[1:])
+        if not release.kernels.native(card):
+            yield note(
+                SLOW_START,
+                "warning",
+                "the driver must compile its GPU code, so the first start can take half an hour. Later ones are quick.",
+            )
+        elif release.generated and not release.generated.native(card):
+            yield note("compiled-on-first-use", "info", "the driver compiles a few small kernels on first use.")
+
+
+def _obstacles(pairing: Pairing, cuda: Cuda, card: Capability) -> Iterator[tuple[str, str]]:
+    """Why the card can't work, the plainest reason first."""
+    this = f"this card is {card}"
+    for kernels in _all_kernels(pairing.release):
+        if kernels.native(card) or kernels.compilable(card):
+            continue
+        if card < min(kernels.sass):
+            yield "gpu-too-old", f"Its GPU code starts at compute capability {min(kernels.sass)}; {this}."
+        elif card < max(kernels.sass):
+            yield "gpu-too-old", f"It has no GPU code for compute capability {card}, which is this card's."
+        else:
+            last = max((*kernels.sass, *kernels.ptx_exact))
+            yield "gpu-too-new", f"Some of its GPU code stops at compute capability {last}; {this}."
+    subject = "It is built on {}, which" if pairing.release else "{}"
+    for name, part in (("CUDA", cuda), ("cuDNN", pairing.cudnn)):
+        if part is None:
+            continue
+        it = subject.format(f"{name} {part.version}")
+        if card < part.oldest:
+            yield "gpu-too-old", f"{it} starts at compute capability {part.oldest}; {this}."
+        if card.major > part.newest.major:
+            yield "gpu-too-new", f"{it} stops at compute capability {part.newest}; {this}."
+    for report in pairing.release.reports if pairing.release else ():
+        if report.fails and report.oldest <= card <= report.newest:
+            yield "gpu-too-new", report.says
+
+
+def _driver(pairing: Pairing, cuda: Cuda, machine: Machine, catalog: Catalog) -> Iterator[Finding]:
+    system = _driver_system(machine)
+    needed = driver_needed(pairing, machine, catalog) or cuda.floor[system]
+    built = catalog.cuda[pairing.release.built_cuda] if pairing.release else cuda
+    safe = max(needed, built.driver[system], key=numbers)
+    if machine.driver:
+        has = f"yours is {machine.driver}"
+        too_old = numbers(machine.driver) < numbers(needed)[: len(numbers(machine.driver))]  # "450" is a branch
+        # A driver of the toolkit's own branch knows all of its PTX.
+        behind = numbers(machine.driver)[0] < numbers(safe)[0]
+    elif machine.driver_cuda:
+        has = f"yours stops at CUDA {machine.driver_cuda}"
+        serves = [row.version for row in catalog.cuda.values() if numbers(row.driver[system]) <= numbers(needed)]
+        too_old = numbers(machine.driver_cuda) < max(numbers(cuda.version)[:1], numbers(serves[-1]))
+        behind = numbers(machine.driver_cuda) < numbers(built.version)
+    else:
+        if machine.gpus:
+            yield Finding("driver-unknown", "info", f"{pairing.title} needs NVIDIA driver {needed} or newer.")
+        return
+    update = f"Update the NVIDIA driver to {safe} or newer; that takes admin rights."
+    if too_old:
+        yield Finding(
+            "driver-too-old",
+            "error",
+            f"{pairing.title} can't run on your NVIDIA driver.\n"
+            f"With CUDA {cuda.version} it needs driver {needed} or newer here; {has}.",
+            fix=update,
+        )
+    elif behind:
+        yield Finding(
+            DRIVER_BEHIND,
+            "warning",
+            f"{pairing.title} was made for driver {safe}; {has}. NVIDIA supports that, "
+            "but an operation that needs the driver to compile code may fail.",
+            fix=update,
+        )

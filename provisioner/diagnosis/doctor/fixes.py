@@ -1,0 +1,268 @@
+"""Puts the findings of an interpreter's starts together, each with the command for this very env."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath, PureWindowsPath
+
+from provisioner.catalog.causes import Causes
+from provisioner.catalog.schema import Catalog, libraries
+from provisioner.decide.alternatives import command_for, nearest_working
+from provisioner.decide.commands import repair, shell_join
+from provisioner.decide.request import Request
+from provisioner.diagnosis.diagnose import ceiling, same_or_nearest
+from provisioner.diagnosis.doctor import start_checks
+from provisioner.diagnosis.doctor.inspection import ACTIVATED, BARE, Inspection, LibraryRow, inside
+from provisioner.diagnosis.observation import dependency
+from provisioner.model import HOME_FOLDER, WINDOWS, Env, Finding, Machine, faults
+from provisioner.versions import minor_of
+
+OUTDATED, NEEDS_ACTIVATION = "activation-outdated", "activation-needed"
+BROKEN, DAMAGED = "python-broken", "files-damaged"
+_ONLY_BARE = "With the env activated it works. This is what a program meets that starts its Python directly:"
+_ALSO_BARE = "A program that starts this Python directly, without activating the env, meets this too:"
+_KEEP_USER_SITE_OUT = "Set PYTHONNOUSERSITE=1 wherever Python is started, to keep that folder out."
+_IN_THE_FILES = (
+    *(code for code in start_checks.OF_LIBRARIES if code not in ("library-shadowed", "store-python")),
+    *("protobuf-mismatch", "numpy-mismatch", "h5py-mismatch", "tensorflow-version-mismatch", "cpu-only-build"),
+    *("msvc-runtime-missing", "libstdcxx-too-old", "import-failed", "probe-crashed", "drift", BROKEN, DAMAGED),
+)
+
+
+@dataclass(frozen=True)
+class Patient:
+    """What is examined."""
+
+    prefix: str = ""  # of its conda env or venv
+    env: Env | None = None  # if gpuenv made or adopted that
+    program: str = ""  # an interpreter or a launcher that is started only as given
+    by_launcher: bool = False  # the env was named by gpuenv's launcher, so only that start is asked about
+
+    @property
+    def own(self) -> Env | None:
+        return self.env if self.env and not self.env.adopted else None
+
+
+def rebuild_helps(finding: Finding) -> bool:
+    outside = "PYTHONPATH" in finding.fix
+    return finding.severity == "error" and finding.code in _IN_THE_FILES and not outside
+
+
+def gather(
+    patient: Patient,
+    judged: Sequence[tuple[Inspection, list[Finding]]],
+    general: Iterable[Finding],
+    machine: Machine,
+    catalog: Catalog,
+    causes: Causes,
+) -> tuple[Finding, ...]:
+    """`general` are the findings that no start is needed for. The first fault of the result is the cause."""
+    found = [*general]
+    later: list[Finding] = []
+    first, first_found = judged[0]
+    outdated = any(finding.code == OUTDATED for finding in found)
+    for sight, findings in judged:
+        only_bare = sight is not first and not faults(first_found)
+        cured = [_cured(finding, sight, patient, machine, catalog, only_bare) for finding in findings]
+        cured = [] if only_bare and outdated else cured  # they all follow from the missing hook
+        if sight is not first and not only_bare:  # the fault that the user sees in the terminal comes first
+            new = [each for each in faults(cured) if all(each.code != other.code for other in first_found)]
+            cured = [each for each in cured if each not in new]
+            later += [replace(each, message=f"{_ALSO_BARE}\n{each.message}") for each in new]
+        lost = bool(first.python.get("tensorflow") and not sight.python.get("tensorflow"))
+        if only_bare and (faults(findings) or lost):
+            cured.append(_needs_activation(first, sight, patient, machine.platform))
+        found += [*cured, *_leak(sight, patient, machine.platform)]
+    if first.python and not first.python["tensorflow"] and not (patient.own or _astray(first_found)):
+        option = nearest_working(None, Request(), machine, catalog)
+        fix = f"For an env that has it:  {command_for(option, Request())}" if option else ""
+        found.append(Finding("no-tensorflow", "warning", "This Python has no TensorFlow.", fix=fix))
+    found += [*later, *ceiling(machine)]
+    if patient.env:
+        found = [_by_fix(finding, patient.env, outdated) for finding in found]
+
+    def order(finding: Finding) -> tuple[int, bool, float]:
+        rank = (
+            causes.rank(finding.code) if finding.code in causes.by_code else causes.rank(start_checks.SYMPTOMS[0]) - 0.5
+        )
+        return ("error", "warning", "info").index(finding.severity), finding in later, rank
+
+    merged: dict[tuple[str, str], Finding] = {}
+    for finding in sorted(found, key=order):
+        merged.setdefault((finding.code, finding.message if finding.code in ("drift", "gpu-memory") else ""), finding)
+    return tuple(merged.values())
+
+
+def _astray(findings: Iterable[Finding]) -> bool:
+    return any(finding.code == "activation-failed" for finding in findings)
+
+
+def _cured(
+    finding: Finding, sight: Inspection, patient: Patient, machine: Machine, catalog: Catalog, only_bare: bool
+) -> Finding:
+    platform = machine.platform
+    if stray := _stray(finding, sight, patient, platform):
+        return replace(finding, fix=stray)
+    if patient.own or (finding.severity == "info" and not finding.fix):
+        return finding
+    if only_bare and finding.severity == "error":
+        absent = any(not row.path for row in sight.rows)
+        elsewhere = absent and not _env_has_them(finding.code, sight, patient.prefix, platform)
+        finding = replace(finding, message=f"{_ONLY_BARE}\n{finding.message}")
+        if finding.code in start_checks.OF_LIBRARIES and (elsewhere or patient.env):
+            return replace(finding, fix=_launcher_or_new(sight, patient, machine, catalog))
+        return replace(finding, fix=_adopt(patient, platform))
+    if not sight.python.get("tensorflow") and finding.code == "library-shadowed" and not finding.fix:
+        return replace(finding, fix=_libraries_only(sight, machine, catalog))
+    python = shell_join(platform, sight.python.get("executable") or "python")
+    lines = [re.sub(r":  python(?= -m pip)", lambda _: f":  {python}", line) for line in finding.fix.splitlines()]
+    if finding.code in start_checks.OF_LIBRARIES:
+        lines = [line for line in lines if "adopt ENV" not in line]
+        if _env_has_them(finding.code, sight, patient.prefix, platform):
+            lines = [_adopt(patient, platform)]
+        elif finding.code in ("cuda-libs-missing", "cudnn-missing") and (steps := _within_reach(sight, platform)):
+            lines = [*steps, *lines[-1:]]
+        elif len(lines) == 1:
+            lines = [lines[0].replace("Or build", "Build")]
+    elif finding.code in start_checks.SYMPTOMS:  # their usual cures are for gpuenv's own envs, or say to run doctor
+        lines = lines if finding.code == "probe-hung" else []
+        lines.append(_new_env(sight, machine, catalog))
+    return replace(finding, fix="\n".join(filter(None, lines)))
+
+
+def _sound(row: LibraryRow) -> bool:
+    """Whether it would load if it were found."""
+    return not (row.damaged or dependency(row.error))
+
+
+def _within_reach(sight: Inspection, platform: str) -> list[str]:
+    """How to let the loader find the missing files, where the machine has them all."""
+    variable, path = ("PATH", PureWindowsPath) if platform == WINDOWS else ("LD_LIBRARY_PATH", PurePosixPath)
+    steps = []
+    for row in (row for row in sight.rows if not row.path):
+        copy = row.unlinked or next((other for other in row.namesakes if not other.on_path), None)
+        if not copy or not _sound(row):
+            return []
+        folder = path(copy.path).parent
+        if copy is row.unlinked:
+            steps.append(
+                f"Make the link that is missing:  {shell_join(platform, 'ln', '-s', copy.path, str(folder / row.file))}"
+            )
+        if not copy.on_path:
+            steps.append(f"Put {folder} on {variable}, wherever Python is started.")
+    return list(dict.fromkeys(steps))
+
+
+def _stray(finding: Finding, sight: Inspection, patient: Patient, platform: str) -> str | None:
+    """The cure for an unfit package that comes from outside the env, and hides the env's own."""
+    folders = [folder for name, _, folder in sight.packages if finding.code == f"{name}-mismatch"]
+    within = [inside(folder, patient.prefix, platform) for folder in folders]
+    if not any(within) or within[0]:
+        return None
+    hides = f"It comes from {folders[0]}, and hides the env's own."
+    if inside(folders[0], sight.python.get("user_site", ""), platform) and not patient.own:
+        return f"{hides} {_KEEP_USER_SITE_OUT}"
+    return f"{hides} Take that folder off PYTHONPATH."
+
+
+def _launcher_or_new(sight: Inspection, patient: Patient, machine: Machine, catalog: Catalog) -> str:
+    """The hook loads only what the env holds. The launcher also runs the env's activation scripts."""
+    lines = ["Only activation puts them on the search path, so R and editors, which use no launcher, miss them."]
+    lines.append(_new_env(sight, machine, catalog))
+    if not patient.env:
+        adopt = shell_join(machine.platform, "gpuenv", "adopt", patient.prefix)
+        lines.append(f"For KNIME or Jupyter, a launcher is enough:  {adopt}")
+    return "\n".join(filter(None, lines))
+
+
+def _new_env(sight: Inspection, machine: Machine, catalog: Catalog) -> str:
+    minor, machine = minor_of(sight.tensorflow or ""), replace(machine, findings=())
+    return same_or_nearest(minor, Request(), machine, catalog).replace("Or build", "Build")
+
+
+def only_from_here(bare: Inspection, folders: Sequence[str], machine: Machine, catalog: Catalog) -> Iterator[Finding]:
+    """`folders` hold libraries that load only because this terminal's LD_LIBRARY_PATH names them."""
+    if bare.start == BARE and bare.registered and folders:
+        message = (
+            "CUDA loads through this terminal's LD_LIBRARY_PATH. If a shell's start-up file sets that, "
+            "a program that you start from the desktop, such as KNIME or RStudio, lacks it and would use the CPU."
+        )
+        fix = f"Start that program from this terminal.\n{_new_env(bare, machine, catalog)}"
+        yield Finding("path-from-terminal", "warning", message, tuple(folders), fix)
+
+
+def only_as_a_program(bare: Inspection, patient: Patient, platform: str) -> Iterator[Finding]:
+    """conda's python has its lib folder built in as a search path. A program that embeds libpython doesn't."""
+    folder = f"{bare.python.get('base')}/lib"
+    searched = [entry.rstrip("/") for entry in bare.variables.get("LD_LIBRARY_PATH", "").split(":")]
+    files = tuple(row.path for row in bare.rows if row.path and row.path.rpartition("/")[0] == folder)
+    if platform != WINDOWS and bare.registered and files and folder not in searched:
+        message = "CUDA loads only because this python looks in its own lib folder. R doesn't, and would use the CPU."
+        fix = f"For R, build an env that has its own:  gpuenv create --tf {minor_of(bare.tensorflow or '')} --for r"
+        fix = _adopt(patient, platform) if inside(folder, patient.prefix, platform) else fix
+        yield Finding(NEEDS_ACTIVATION, "warning", message, files, fix)
+
+
+def _env_has_them(code: str, sight: Inspection, prefix: str, platform: str) -> bool:
+    """Whether the files are in the env, and only the loader fails to look there."""
+
+    def held(row: LibraryRow) -> bool:
+        return any(inside(other.path, prefix, platform) for other in row.namesakes) and _sound(row)
+
+    absent = [row for row in sight.rows if not row.path]
+    if code == "library-shadowed":
+        absent += [row for row in sight.rows if row.name == "cudnn"]
+    return code != "store-python" and bool(absent) and all(map(held, absent))
+
+
+def _adopt(patient: Patient, platform: str) -> str:
+    command = shell_join(platform, "gpuenv", "adopt", patient.prefix)
+    return f"Make the env's libraries load however Python is started:  {command}"
+
+
+def _needs_activation(activated: Inspection, bare: Inspection, patient: Patient, platform: str) -> Finding:
+    def outcome(sight: Inspection) -> str:
+        if not sight.facts("import"):
+            return "TensorFlow can't be imported"
+        return f"{sight.registered or 0} GPU, {sum(bool(row.path) for row in sight.rows)} libraries load"
+
+    launcher = f"{patient.prefix}/{HOME_FOLDER}/python.sh"
+    if platform == WINDOWS:
+        launcher = f"{patient.prefix}\\{HOME_FOLDER}\\python.exe"
+    return Finding(
+        NEEDS_ACTIVATION,
+        "error",
+        "It works in a terminal, with the env activated. It fails when a program such as KNIME or R starts Python.",
+        (f"{ACTIVATED}: {outcome(activated)}", f"{bare.start}: {outcome(bare)}"),
+        f"{'Give' if patient.env else 'Once it is adopted, give'} that program the env's launcher, {launcher}",
+    )
+
+
+def _leak(sight: Inspection, patient: Patient, platform: str) -> Iterator[Finding]:
+    if patient.prefix and (packages := start_checks.user_site_packages(sight, patient.prefix, platform)):
+        message = "Packages from `pip install --user` get into the env."
+        fix = f"If the env isn't meant to use them: {_KEEP_USER_SITE_OUT}"
+        yield Finding("user-site-leak", "warning", message, packages, "" if patient.own else fix)
+
+
+def _libraries_only(sight: Inspection, machine: Machine, catalog: Catalog) -> str:
+    """For the CUDA whose runtime loads here, since the program was most likely built for that."""
+    loaded = {row.file.lower() for row in sight.rows if row.path}
+    versions = [v for v, cuda in catalog.cuda.items() if libraries(cuda, "", machine.platform)[0].file in loaded]
+    request = Request(no_tf=True)
+    lines = ["Remove the old copies, or take their folders off the search path."]
+    if option := nearest_working(versions[0] if versions else None, request, replace(machine, findings=()), catalog):
+        lines.append(f"Or build an env of CUDA {option.version} and cuDNN alone:  {command_for(option, request)}")
+        lines.append(f"Then start the program in it:  gpuenv run cuda-{option.version} -- PROGRAM")
+    return "\n".join(lines)
+
+
+def _by_fix(finding: Finding, env: Env, outdated: bool) -> Finding:
+    """Where `--fix` can mend it, that is the whole cure."""
+    of_start = outdated and finding.code in (OUTDATED, NEEDS_ACTIVATION, "library-shadowed")
+    if not of_start and (env.adopted or not rebuild_helps(finding)):
+        return finding
+    first = "Unset XLA_FLAGS if you set it. " if finding.fix.startswith("Unset XLA_FLAGS") else ""
+    return replace(finding, fix=first + repair(env))

@@ -1,0 +1,148 @@
+"""Runs doctor's probe in one start of an interpreter, and again without whatever crashes or hangs it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from provisioner.catalog.schema import Catalog, libraries, library_file
+from provisioner.decide.request import TENSORFLOW_PACKAGES
+from provisioner.diagnosis.doctor import inspection, library_search, start_modes
+from provisioner.diagnosis.doctor.inspection import Inspection, LibraryFile
+from provisioner.diagnosis.doctor.start_modes import StartMode
+from provisioner.errors import GpuenvError
+from provisioner.model import WINDOWS, Library, Stack
+from provisioner.packages.importable import has_condas_tensorflow
+from provisioner.probe_report import ProbeReport, Step
+from provisioner.system import probe
+from provisioner.system.log import Progress
+from provisioner.versions import minor_of
+
+PROBES = ("doctor_env", "verify_env", "verify_libraries")
+_LOUD = {"TF_CPP_MIN_LOG_LEVEL": "0"}  # the log says why a GPU is left out
+
+
+@dataclass(frozen=True)
+class Inspector:
+    catalog: Catalog
+    platform: str
+    prefix: str  # "" where there is no env
+    own: Stack | None  # of an env that gpuenv made
+    devices: bool  # whether to have TensorFlow look for the GPU
+    timeout: float
+    progress: Progress
+
+    def look(self, start: StartMode, tensorflow: bool = True, loaded: Iterable[str] = ()) -> Inspection:
+        """`loaded` are the libraries that another start has loaded, whose folders only it may have known."""
+        seen = Inspection(start.name, self._run(start, tensorflow=tensorflow))
+        if not seen.python:
+            return seen
+        opened = _opened(seen.report)
+        if seen.report.unfinished and not (opened and seen.report.unfinished.kind != "library"):
+            # On Linux TensorFlow has a search path of its own, which leads to NVIDIA's wheels.
+            asks = self.platform != WINDOWS and bool(seen.facts("import")) and not seen.report.timed_out
+            opened = self._open(start, tensorflow=asks, version=seen.tensorflow or "")
+        folders = (Path(file).parent for file in loaded)
+        found = self._with_versions(
+            library_search.libraries(seen.variables, (self.prefix, seen.python["prefix"]), folders)
+        )
+        wanted = bool(opened or self.own)
+        if not wanted and seen.facts("import").get("gpu_build") is not False:
+            names = {"cudnn", *(name for cuda in self.catalog.cuda.values() for name in cuda.libraries)}
+            present = sorted({(each.name, each.file) for each in found if each.name in names})
+            opened = self._open(start, libraries=present, parts=False) if present else ()
+        rows = tuple(inspection.library_row(step, found, self.platform) for step in opened)
+        return replace(seen, opened=opened, rows=rows, wanted=wanted, compiler=self._compiler(seen))
+
+    def _open(self, start: StartMode, tensorflow: bool = False, **request: Any) -> tuple[Step, ...]:
+        """Without looking for the GPU. A library that ends the probe counts as one that doesn't load."""
+        fatal: dict[str, Step] = {}
+        while True:
+            report = self._run(start, tensorflow=tensorflow, devices=False, skip=list(fatal), **request)
+            if not report.unfinished or report.unfinished.kind != "library":
+                return (*_opened(report), *fatal.values())
+            name, _, file = report.unfinished.subject.partition(" ")
+            error = (
+                f"opening it {'hangs' if report.timed_out else 'crashes'} Python: it, or a file that it needs, is bad"
+            )
+            fatal[file] = Step("library", name, {"file": file, "in_env": False, "unloadable": error})
+
+    def _with_versions(self, found: tuple[LibraryFile, ...]) -> tuple[LibraryFile, ...]:
+        """A cuDNN is asked where its file's name doesn't tell, as it never does on Windows."""
+        silent = [("cudnn", each.path) for each in found if each.name == "cudnn" and not each.version]
+        steps = self._open(start_modes.given(None), libraries=silent, parts=False, ptxas=False) if silent else ()
+        versions = {step.facts["file"]: step.facts.get("version") for step in steps}
+        return tuple(replace(each, version=each.version or versions.get(each.path)) for each in found)
+
+    def _compiler(self, seen: Inspection) -> dict[str, str | None]:
+        release = self.catalog.releases.get(minor_of(seen.tensorflow or ""))
+        if self.own or not release or not self.catalog.cuda[release.built_cuda].ptxas:
+            return {}
+        prefix, site = Path(seen.python["prefix"]), Path(seen.python["tensorflow"]).parent.parent
+        toolkits = "C:/Program Files/NVIDIA GPU Computing Toolkit/CUDA/v" if os.name == "nt" else "/usr/local/cuda-"
+        roots = [Path(toolkits + release.built_cuda), Path("/usr/local/cuda")]
+        if release.built_cuda.partition(".")[0] != "11":  # later builds also look in NVIDIA's wheel
+            roots += [site / "nvidia/cuda_nvcc", Path("/opt/cuda")]
+        roots += [prefix] if has_condas_tensorflow(prefix) else []
+        return library_search.compiler_files(seen.variables, roots)
+
+    def _run(self, start: StartMode, **changes: Any) -> ProbeReport:
+        def pairs(files: Iterable[Library]) -> list[tuple[str, str]]:
+            return [(library.name, library.file) for library in files]
+
+        known, platform = self.catalog, self.platform
+        majors = {version.partition(".")[0] for version in known.cudnn}
+        request = {
+            "prefix": self.prefix,
+            "devices": self.devices,
+            "libraries": pairs(self.own.libraries) if self.own else None,
+            "ptxas": bool(self.own and self.own.ptxas),
+            "parts": True,
+            "skip": [],
+            "version": "",
+            "packages": [name.replace("-", "_") for name in TENSORFLOW_PACKAGES],
+            "by_release": {
+                minor: pairs(known.libraries(release, platform))
+                for minor, release in known.releases.items()
+                if platform in release.platforms
+            },
+            "unused": {minor: release.unused for minor, release in known.releases.items()},
+            "by_cuda": {version: pairs(libraries(cuda, "", platform)[:-1]) for version, cuda in known.cuda.items()},
+            "by_cudnn": {major: pairs([library_file("cudnn", major, platform)]) for major in majors},
+            **changes,
+        }
+        try:
+            return probe.run(
+                start.command,
+                PROBES,
+                request,
+                timeout=self.timeout,
+                variables=_LOUD,
+                inherited=start.variables,
+                on_step=self._announcer(start),
+            )
+        except GpuenvError as error:
+            if error.code != "cannot-start":
+                raise
+            return ProbeReport((), error.message, Step("start"), 127)
+
+    def _announcer(self, start: StartMode) -> Callable[[Step], None]:
+        def announce(step: Step) -> None:
+            if step.kind == "import":
+                self.progress(f"Importing TensorFlow, with Python started {start.name}")
+
+        return announce
+
+
+def _opened(report: ProbeReport) -> tuple[Step, ...]:
+    """In the shape that verification's steps have. The probe names each by its library and its file."""
+    steps = []
+    for step in report.steps:
+        if step.kind == "library":
+            name, _, file = step.subject.partition(" ")
+            facts = step.facts or {"file": file, "in_env": False, "unloadable": step.error}
+            steps.append(Step("library", name, facts))
+    return tuple(steps)

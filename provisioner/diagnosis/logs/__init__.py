@@ -1,0 +1,1 @@
+"""Reads a log, a traceback or a whole pasted post into an Observation."""

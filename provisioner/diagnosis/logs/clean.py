@@ -1,0 +1,168 @@
+"""Turns a stream of bytes into blocks of tidy text, undoing what consoles, editors and forums did to it."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from provisioner.system.text import encoding_of
+
+BLOCK = 1 << 20
+_OVERLAP = 6000  # more than the longest message, so that each lies whole in some block
+CROWDED = 200_000  # characters; nobody pastes so many, so such a block is a program's own log
+
+# Every message that shows a fault has one of these in it or beside it.
+_KEYWORDS = (
+    b"cuda cudnn cublas libcu gpu nvidia tensorflow .cc: error numpy protobuf h5py hdf5 .dll ptx libdevice illegal "
+    b"sigill glibc cxxabi dumped rtx gtx windowsapps pythonsoftware pywrap alloc launch convolution dnn"
+).split()
+_FEW = 20_000  # characters; where no more are left of a crowded block, tidying them all costs little
+_NEAR, _LONGEST = 300, 4500  # bytes kept on each side of a keyword, and at most to the end of that line
+
+_ESCAPE = re.compile(r"(?:\x1b|\\x1b|\\u001b|\\033|\^\[|[\u241b\u2190\ufffd])\[[0-9;?]{0,20}[A-Za-z]")
+_BARE_COLOUR = re.compile(r"\[\d\d?(?:;\d{1,3}){0,4}m")
+_TITLE = re.compile(r"\x1b\][^\x07\x1b\n]{0,300}(?:\x07|\x1b\\)")
+_PREFIX = re.compile(r"^(?:(?:> ?){1,2}(?!>)|#> ?|## |E {3}|[\w.-]{1,40}[-_]\d{1,3} {1,20}\| )", re.M)
+_KNIME = re.compile(
+    r"^[\d-]{10} [\d:,]{12} : [A-Z]{4,5} ? : (?:[^\n]{0,150}? : ){3}([^\n]{0,80}?) : [\d:]{0,40} : ", re.M
+)
+_CELL = re.compile(r'^ {1,12}"', re.M)  # a line of a notebook's JSON
+_NEW_RECORD = re.compile(r"\W{0,2}(?:\d{4}-\d\d-\d\d|[IWEF]\d{4} |WARN|ERROR|INFO|DEBUG|File |Traceback)|\s\s")
+_RUN_TOGETHER = re.compile(rb" (?=\d{4}-\d\d-\d\d )")
+_GLUED = re.compile(r"(?<=[\w.])(?=20\d\d-\d\d-\d\d \d\d:\d\d:\d\d|[IWEF]0000 00:00:\d)")
+_MARKDOWN = re.compile(r"\\(?:(?<=[A-Z]{2}\\)(?=_[A-Z])|(?<=64\\)(?=_\d))")  # CUDA\_ERROR, cudnn64\_8.dll
+_TABLE = re.compile(r"^[|+]|\S {3}")
+_SAME = {
+    **dict.fromkeys(("\u2018", "\u2019", "&#39;", "&#x27;", "\xe2\u20ac\u02dc", "\xe2\u20ac\u2122", "\\'"), "'"),
+    **dict.fromkeys(("\u201c", "\u201d", "\u201e", "&quot;", '\\"'), '"'),
+    **dict.fromkeys(("\0", "\u200b", "\ufeff", "\xad", "**"), ""),
+    **dict.fromkeys(("\r\n", "\r", "<br>", '\\n",', "\\r\\n"), "\n"),
+    **dict.fromkeys(("\x18 ", "\x19 "), "'"),  # curly ones, where PowerShell appended UTF-16 to another encoding
+    "\uff1a": ": ",  # the colon of a Chinese or Japanese keyboard
+    "&gt;": ">",
+    "&lt;": "<",
+    "&nbsp;": " ",
+    "\u0130": "I",  # the one letter whose lower case is longer
+}
+
+
+def _western(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("gpuenv-western", _western)
+
+
+def decoded(chunks: Iterable[bytes]) -> Iterator[str]:
+    """What isn't Unicode is taken as Windows' Western code page. The first chunk must hold the file's first lines."""
+    decoder = None
+    for chunk in chunks:
+        if decoder is None:
+            encoding = encoding_of(chunk)
+            decoder = codecs.getincrementaldecoder(encoding)("gpuenv-western" if "8" in encoding else "replace")
+        yield decoder.decode(chunk)
+        decoder.errors = "replace"  # quicker, and past the first chunk it is a program's log and no pasted text
+    if decoder:
+        yield decoder.decode(b"", final=True)
+
+
+def blocks(pieces: Iterable[str]) -> Iterator[str]:
+    """Blocks of bounded size. Each repeats the end of the one before, and ends at a line's end if there is one."""
+    held, fresh = "", False
+    for piece in pieces:
+        for start in range(0, len(piece), BLOCK):
+            held, fresh = held + piece[start : start + BLOCK], True
+            if len(held) >= BLOCK:
+                end = max(held.rfind(gap, -_OVERLAP) for gap in "\n\r") + 1 or held.rfind(" ", -_OVERLAP) + 1
+                end = end or len(held)
+                yield held[:end]
+                held = held[end - _OVERLAP :]
+    if fresh:
+        yield held
+
+
+def _thinned(block: str) -> str:
+    """Only what lies near a keyword; and only the last of lines that differ just in hexadecimal digits."""
+    raw = block.encode("utf-8", "replace").replace(b"\r", b"\n").replace(b"\0", b"")
+    if raw.count(b"\n") < len(raw) // 2000:
+        raw = _RUN_TOGETHER.sub(b"\n", raw)
+    lines = raw.split(b"\n")
+    last = dict(zip(raw.translate(None, b"0123456789abcdef").split(b"\n"), range(len(lines)), strict=True))
+    return _sifted(b"\n".join([lines[index] for index in sorted(last.values())])).decode("utf-8", "replace")
+
+
+def _sifted(raw: bytes) -> bytes:
+    """The lines near a keyword, and the last few, which tell of the host and the system."""
+    folded, places = raw.lower(), [len(raw) - _NEAR]
+    for word in _KEYWORDS:
+        at = folded.find(word)
+        while at >= 0:
+            places.append(at)
+            at = folded.find(word, at + _NEAR // 2)
+    parts, done = [], 0
+    for at in sorted(places):
+        if at + _NEAR <= done:
+            continue
+        start = max(done, at - _NEAR)
+        if start > done:
+            start = raw.rfind(b"\n", max(done, start - _LONGEST), start) + 1 or max(done, start - _LONGEST)
+            parts.append(b"\n" * (start > done))
+        done = raw.find(b"\n", at + _NEAR, at + _LONGEST) + 1 or at + _LONGEST
+        parts.append(raw[start:done])
+    return b"".join(parts)
+
+
+def tidy(block: str) -> str:
+    """Plain quotes and no colours; of a crowded block, only the part that matters.
+
+    A smaller one also gets single spaces, no prefixes or empty lines, and the lines that a console cut joined again.
+    """
+    crowded = len(block) >= CROWDED
+    if crowded:
+        block = _thinned(block)
+        crowded = len(block) > _FEW
+    plain = block.isascii()
+    if '\\n",' in block:
+        block = _CELL.sub("", block).replace("\\\\", "\\")
+    for odd, same in _SAME.items():
+        if (odd.isascii() or not plain) and odd[0] in block:
+            block = block.replace(odd, same)
+    if "\x1b" in block or not crowded:
+        block = _BARE_COLOUR.sub("", _ESCAPE.sub("", _TITLE.sub("", block)))
+    if crowded:
+        return block
+    block = _GLUED.sub("\n", block)
+    nodes = dict.fromkeys(_KNIME.findall(block))  # their names tell which of KNIME's integrations it is
+    block = "\n".join((*nodes, _KNIME.sub("", _MARKDOWN.sub("", block))))
+    lines = _unwrapped(block.split("\n"), _PREFIX.sub("", block).split("\n"))
+    return "\n".join(filter(None, (" ".join(line.split()) for line in lines)))
+
+
+def _unwrapped(lines: list[str], bare: list[str]) -> list[str]:
+    """A console cuts at one width, even inside a word. That width shows as many lines of one length.
+
+    The result is made of `bare`, the same lines without their prefixes.
+    """
+    cuts = [
+        index
+        for index, line in enumerate(lines[:-1])
+        if 40 <= len(line) <= 250 and not _TABLE.search(bare[index].lstrip()) and not _NEW_RECORD.match(bare[index + 1])
+    ]
+    widths = Counter(len(line) for line in {lines[index] for index in cuts})
+    lengths = Counter(map(len, lines))
+    longer = {width: sum(count for length, count in lengths.items() if length > width) for width in widths}
+    fitting = [width for width, count in widths.items() if count > max(1, longer[width]) or width in (80, 120)]
+    if not fitting:
+        return bare
+    width = max(fitting, key=lambda width: (widths[width], width))
+    if widths[width] <= longer[width] or lengths[width - 1] > widths[width]:
+        return bare
+    joined = {index for index in cuts if len(lines[index]) == width}
+    # An editor wraps between words: most of its lines stop short, where the next word wouldn't fit.
+    short = sum(0 <= width - len(lines[index]) - 1 < len(bare[index + 1].partition(" ")[0]) for index in cuts)
+    if short >= len(joined) and width not in (80, 120):
+        return bare
+    return "".join(line if index in joined else f"{line}\n" for index, line in enumerate(bare)).split("\n")

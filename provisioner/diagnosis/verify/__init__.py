@@ -1,0 +1,1 @@
+"""Checks that an env which gpuenv looks after computes on the GPU."""

@@ -1,0 +1,240 @@
+"""Judges what the probe saw against what the env should be."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from provisioner.catalog.schema import KnimeNodes
+from provisioner.decide.commands import rebuild, shell_join
+from provisioner.diagnosis.diagnose import SAME_RELEASE, Diagnosis
+from provisioner.diagnosis.verify.device import DeviceChoice
+from provisioner.diagnosis.verify.library_checks import WANTS_DRIVER, inside, judge_library
+from provisioner.diagnosis.verify.results import Check, Level, LoadedLibrary, Verification
+from provisioner.hosts.knime import node_needs
+from provisioner.model import WINDOWS, Env, Finding, Stack, faults
+from provisioner.probe_report import KERNELS, ProbeReport, Step
+from provisioner.versions import starts_with
+
+TOLERANCE = 0.01  # of the largest value; TF32, the default from Ampere on, keeps about three digits
+
+_ILLEGAL_INSTRUCTION = (-4, 128 + 4, 0xC000001D)
+_OTHER_RELEASE = "Run `gpuenv versions` to see which releases suit this card, and create an env with one of them."
+_BEYOND_A_REBUILD = ("driver-", "gpu-", "cpu-", "msvc-", "glibc-")  # how the codes of the machine's faults start
+
+Explain = Callable[[str], Diagnosis]  # what `explain` makes of some text from this env
+
+
+def judge_verification(
+    env: Env, level: Level, where: DeviceChoice, report: ProbeReport, explain: Explain, nodes: Sequence[KnimeNodes] = ()
+) -> Verification:
+    """`env.prefix` must be a real path, since the probe reports real paths."""
+    checks: list[Check] = []
+    found: list[tuple[Step, Finding]] = []
+    log = report.log if where.device == "gpu" else ""  # with the GPU hidden on purpose, the log complains of that
+    for step in report.steps:
+        for_knime = step.kind in ("module", "knime")
+        detail, finding = _knime(step, env, where, nodes) if for_knime else _judge_step(step, env, where, report.log)
+        finding = finding and _explained(finding, step, env, log, explain)
+        finding = finding and _excused(finding, step, env, nodes)
+        passed = finding is None or finding.code == "gpu-skipped"
+        checks.append(Check(step.name, passed, detail, step.seconds))
+        if finding:
+            found.append((step, finding))
+    if report.unfinished:
+        finding = _explained(_stopped(report.unfinished, report, env), report.unfinished, env, log, explain)
+        checks.append(Check(report.unfinished.name, False, finding.message, report.unfinished.seconds))
+        found.append((report.unfinished, finding))
+    if any(step.kind == "matmul" for step, _ in found):  # then XLA's failure says nothing of XLA
+        found = [pair for pair in found if pair[1].code != "xla-unavailable"]
+    found.sort(key=lambda pair: pair[0].kind != "library")  # a bad library is the cause of what fails after it
+    findings = _merged(
+        [*where.findings, *(finding for _, finding in found), *node_needs.slow_start(report.steps, nodes)]
+    )
+    return Verification(
+        level=level,
+        device=where.device,
+        ok=not faults(findings),
+        checks=tuple(checks),
+        libraries=tuple(
+            LoadedLibrary(step.subject, step.facts.get("path"), step.facts.get("version"))
+            for step in report.steps
+            if step.kind == "library"
+        ),
+        findings=findings,
+        log=report.log,
+        import_seconds=next((step.seconds for step in report.steps if step.kind == "import" and not step.error), None),
+    )
+
+
+def _judge_step(step: Step, env: Env, where: DeviceChoice, log: str) -> tuple[str, Finding | None]:
+    if step.error:
+        return step.error.splitlines()[0], _raised(step, env, where)
+    facts = step.facts
+    if step.kind == "import":
+        detail = f"TensorFlow {facts['version']}"
+        if starts_with(facts["version"], ".".join((env.stack.tensorflow or "").split(".")[:3])):
+            return detail, None
+        message = f"The env should have TensorFlow {env.stack.tensorflow}, and imports {facts['version']}."
+        fix = rebuild(env) if inside(facts["path"], env) else "Take that other TensorFlow off PYTHONPATH."
+        return detail, Finding("tensorflow-version-mismatch", "error", message, (facts["path"],), fix)
+    if step.kind == "devices":
+        return f"{facts['count']} of {where.gpus} registered", _registered(facts["count"], where.gpus, log, env)
+    if step.kind == "library":
+        if env.adopted and facts.get("by_hook") and not inside(facts["path"], env):  # from a site that it sees
+            env = replace(env, prefix=facts["path"])
+        return judge_library(step, env, where)
+    if step.kind in KERNELS:
+        return _kernel(step, env)
+    return f"{facts.get('version', '')} {facts['path']}".strip(), None
+
+
+def card_refusal(facts: Mapping[str, Any]) -> tuple[Finding, ...]:
+    """The finding of an import that the env's hook stopped because of the card."""
+    if not (refusal := facts.get("refusal")):
+        return ()
+    evidence = ("`import tensorflow` stops with this message.",)
+    return (Finding(refusal["code"], "error", refusal["message"], evidence, refusal["fix"]),)
+
+
+def _raised(step: Step, env: Env, where: DeviceChoice) -> Finding:
+    if found := card_refusal(step.facts):
+        return found[0]
+    evidence = _last(step.error)
+    if step.kind == "import" and where.device == "cpu" and WANTS_DRIVER.search(step.error):
+        message = f"TensorFlow {env.stack.tensorflow} can't start without an NVIDIA driver, so it wasn't checked."
+        fix = f"On a machine with the driver, run: gpuenv verify {shell_join(env.stack.platform, env.prefix)}"
+        return Finding("import-needs-driver", "warning", message, evidence, fix)
+    if step.kind in ("ptxas", "libdevice"):
+        message = f"TensorFlow needs {step.kind} to compile for the GPU, and it isn't where XLA_FLAGS points."
+        fix = f"Unset XLA_FLAGS if you set it. Otherwise: {rebuild(env)}"
+        return Finding(f"{step.kind}-missing", "error", message, evidence, fix)
+    if _xla_is_optional(step, env.stack):
+        return _no_xla(evidence)
+    message = f"The check failed while {step.doing}."
+    if step.kind in KERNELS:
+        message, evidence = f"TensorFlow failed to compute on {step.subject}.", (f"While {step.doing}:", *evidence)
+    code = "kernel-failed" if step.kind in KERNELS else f"{step.kind}-failed"
+    return Finding(code, "error", message, evidence, _next_step(step, env))
+
+
+def _explained(finding: Finding, step: Step, env: Env, log: str, explain: Explain) -> Finding:
+    """A failure that has no name yet, under the name that the rules of diagnosis give it."""
+    if finding.code not in (f"{step.kind}-failed", "kernel-failed", "probe-crashed", "gpu-not-registered"):
+        return finding
+    found = explain(step.error or log)
+    if step.error and found.candidates:  # a symptom, whose cause the log may hold
+        found = explain(f"{log}\n{step.error}")
+    named = [
+        each
+        for each in faults(found.findings)
+        if each.code != "gpu-not-registered" and (env.stack.ptxas or each.code != "ptxas-missing")
+    ]
+    if not named:
+        return finding
+    cause = named[0]
+    fix = cause.fix if cause.code.startswith(_BEYOND_A_REBUILD) else rebuild(env)
+    if not env.adopted:  # that env is this one
+        fix = "\n".join(line for line in fix.splitlines() if not line.startswith(SAME_RELEASE))
+    shown = [line for line in cause.evidence if not any(line in other for other in finding.evidence)]
+    return Finding(cause.code, "error", f"{finding.message}\n{cause.message}", (*shown, *finding.evidence), fix)
+
+
+def _stopped(step: Step, report: ProbeReport, env: Env) -> Finding:
+    evidence = _last(report.log)
+    if report.timed_out:
+        message = f"The check ran out of time, after {step.seconds:.0f} s of {step.doing}."
+        fix = "A first start can be slow: set GPUENV_VERIFY_TIMEOUT to more seconds. If it still hangs, reboot."
+        return Finding("probe-hung", "error", message, evidence, fix)
+    if _xla_is_optional(step, env.stack):
+        return _no_xla(evidence)
+    if step.kind == "import" and report.status in _ILLEGAL_INSTRUCTION:
+        message = "Python crashed while importing TensorFlow, on an instruction that this processor lacks."
+        return Finding("cpu-no-avx", "error", message, evidence, "Use a machine (or virtual machine) that has AVX.")
+    how = f"signal {-report.status}" if report.status < 0 else f"exit status {report.status}"
+    message = f"Python stopped ({how}) while {step.doing}."
+    return Finding("probe-crashed", "error", message, evidence, _next_step(step, env))
+
+
+def _next_step(step: Step, env: Env) -> str:
+    if step.kind == "devices" or step.subject.startswith("GPU"):
+        return f"Check that nvidia-smi works and that the GPU has free memory.\n{rebuild(env)}"
+    return rebuild(env)
+
+
+def _xla_is_optional(step: Step, stack: Stack) -> bool:
+    """A stack without ptxas doesn't promise XLA on the GPU, and the older Windows builds have no XLA at all."""
+    return step.kind == "xla" and not stack.ptxas and (step.subject != "CPU:0" or stack.platform == WINDOWS)
+
+
+def _no_xla(evidence: tuple[str, ...]) -> Finding:
+    message = "XLA, TensorFlow's optional compiler, doesn't work in this env. This release uses it only on request."
+    return Finding("xla-unavailable", "warning", message, evidence, "If you need XLA, use a newer TensorFlow.")
+
+
+def _registered(count: int, expected: int, log: str, env: Env) -> Finding | None:
+    if count >= expected:
+        return None
+    ignored = tuple(line for line in log.splitlines() if "Ignoring visible gpu device" in line)
+    message = f"TensorFlow uses {count} of the {expected} GPUs." if count else "TensorFlow finds no GPU to use."
+    if any("compute capability" in line and "minimum required Cuda" in line for line in ignored):
+        return Finding("gpu-too-old", "error", f"{message} A card is too old for it.", ignored, _OTHER_RELEASE)
+    small = {line.partition("Ignoring")[2] for line in ignored if "TF_MIN_GPU_MULTIPROCESSOR_COUNT" in line}
+    if count and count + len(small) >= expected:
+        fix = "To use them all, set TF_MIN_GPU_MULTIPROCESSOR_COUNT=1."
+        return Finding("gpu-skipped", "warning", f"{message} It skips a small card beside a larger one.", ignored, fix)
+    return Finding("gpu-not-registered", "error", message, _last(log), _next_step(Step("devices"), env))
+
+
+def _kernel(step: Step, env: Env) -> tuple[str, Finding | None]:
+    what, deviation = KERNELS[step.kind], step.facts["deviation"]
+    devices = {device.removeprefix("XLA_") for device in step.facts["devices"]}
+    if devices != {step.subject}:
+        detail = f"ran on {', '.join(sorted(devices)) or 'no known device'}"
+        message = f"TensorFlow was asked to run {what} on {step.subject}, and didn't."
+        return detail, Finding("kernel-misplaced", "error", message, (detail,), _next_step(step, env))
+    detail = f"differs from numpy by {deviation:.1e}"
+    if deviation <= TOLERANCE:  # false for NaN
+        return detail, None
+    message = f"TensorFlow gives wrong results for {what} on {step.subject}. Don't use this env."
+    return detail, Finding("wrong-results", "error", message, (f"{detail}; the limit is {TOLERANCE}",), _OTHER_RELEASE)
+
+
+def _knime(step: Step, env: Env, where: DeviceChoice, nodes: Sequence[KnimeNodes]) -> tuple[str, Finding | None]:
+    if step.error:
+        return step.error.splitlines()[0], _raised(step, env, where)
+    if step.kind == "module":
+        message = node_needs.wrong_version(step.subject, version := step.facts["version"], nodes) or ""
+        finding = Finding(node_needs.LACKS, "error", message, (step.facts["path"],), rebuild(env))
+        return version, finding if message else None
+    if "deviation" not in step.facts:
+        return "comes back unchanged", None
+    detail = f"differs from numpy by {step.facts['deviation']:.1e}"
+    finding = Finding("wrong-results", "error", f"Results were wrong while {step.doing}.", (detail,), _OTHER_RELEASE)
+    return detail, None if step.facts["deviation"] <= TOLERANCE else finding
+
+
+def _excused(finding: Finding, step: Step, env: Env, nodes: Sequence[KnimeNodes]) -> Finding:
+    if (
+        step.subject == "strings"
+        and finding.code == "numpy-mismatch"
+        and node_needs.text_tensors_ruled_out(env.stack, nodes)
+    ):
+        message = f"KNIME's nodes fail on text tensors with TensorFlow {env.stack.tensorflow}. Numbers work."
+        return Finding("host-caveat", "warning", message, fix="For text, use an older TensorFlow.")
+    return finding
+
+
+def _last(text: str, lines: int = 12) -> tuple[str, ...]:
+    said = [line.rstrip()[:500] for line in text.splitlines() if line.strip()]
+    return tuple(said[-lines:])
+
+
+def _merged(findings: list[Finding]) -> tuple[Finding, ...]:
+    """Seven missing libraries are one finding with seven lines of evidence."""
+    merged: dict[tuple[str, str], Finding] = {}
+    for finding in findings:
+        earlier = merged.get(key := (finding.code, finding.message))
+        merged[key] = replace(earlier, evidence=earlier.evidence + finding.evidence) if earlier else finding
+    return tuple(merged.values())

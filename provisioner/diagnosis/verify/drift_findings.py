@@ -1,0 +1,51 @@
+"""What has changed in an env, and on its machine, since it was built."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from provisioner.catalog.load import load_catalog
+from provisioner.decide.alternatives import suggest_alternative
+from provisioner.decide.compatibility import judge_stack
+from provisioner.decide.request import Request
+from provisioner.envs.drift import compare_with_lock, package_label
+from provisioner.envs.env_lock import lock_of
+from provisioner.model import Env, Finding, Machine, Severity, faults
+from provisioner.versions import minor_of
+
+
+def drift_findings(env: Env, machine: Machine) -> tuple[Finding, ...]:
+    """Any change to the packages of an env that was replayed from a lock is a fault. Others are free to add some."""
+    found = []
+    if lock := lock_of(env):
+        changes = compare_with_lock(env, lock.stacks[0])
+        usual: Severity = "error" if env.source else "warning"
+        changed = tuple(f"{name} {wanted} is now {there}" for name, wanted, there in changes.changed)
+        kinds: tuple[tuple[str, Severity, tuple[str, ...]], ...] = (
+            ("packages are missing", "error", changes.missing),
+            ("packages have changed", usual, changed),
+            ("packages were added", usual, tuple(map(package_label, changes.added))),
+            ("files of its packages were edited", usual, tuple(map(str, changes.edited))),
+        )
+        for what, severity, lines in kinds:
+            fix = f"To restore it:  gpuenv doctor --fix {env.name}" if severity == "error" else ""
+            if lines:
+                found.append(Finding("drift", severity, f"Compared with the env's lock, {what}.", lines, fix))
+    if env.machine.driver and machine.driver and env.machine.driver != machine.driver:
+        message = f"The NVIDIA driver was {env.machine.driver} when the env was built, and is {machine.driver} now."
+        found.append(Finding("driver-changed", "warning", message))
+    if not env.adopted:
+        known = load_catalog()
+        # These faults were there when it was built: with --force, or for another machine.
+        then = {finding.code for finding in faults(judge_stack(env.stack, env.machine, known))}
+        for fault in faults(judge_stack(env.stack, machine, known)):
+            fault = replace(fault, fix=f"{fault.fix}\n{_another(env, machine)}".strip())
+            found.append(replace(fault, severity="warning") if fault.code in then else fault)
+    return tuple(found)
+
+
+def _another(env: Env, machine: Machine) -> str:
+    stack = env.stack
+    request = Request(profiles=stack.profiles, no_tf=not stack.tensorflow)
+    minor = minor_of(stack.tensorflow or stack.cuda or "")
+    return suggest_alternative(minor, request, replace(machine, findings=()), load_catalog())

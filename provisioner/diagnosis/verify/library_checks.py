@@ -1,0 +1,71 @@
+"""Judges whether a CUDA library that the probe loaded is the env's own, whole, and of the right version."""
+
+from __future__ import annotations
+
+import re
+from pathlib import PurePosixPath, PureWindowsPath
+
+from provisioner.decide.commands import rebuild, repair
+from provisioner.diagnosis.verify.device import DeviceChoice
+from provisioner.model import WINDOWS, Env, Finding, Stack
+from provisioner.probe_report import Step
+from provisioner.versions import numbers
+
+WANTS_DRIVER = re.compile(r"libcuda\.so[.\d]*: cannot open|nvcuda\.dll")
+_INSUFFICIENT_DRIVER = 35  # a cudaError_t
+_UPDATE_DRIVER = "Update the NVIDIA driver, and verify again."
+
+
+def judge_library(step: Step, env: Env, where: DeviceChoice) -> tuple[str, Finding | None]:
+    facts, file = step.facts, step.facts["file"]
+    cudnn = step.subject.startswith("cudnn")
+    family = "cuDNN" if cudnn else "CUDA"
+
+    def fault(code: str, message: str, detail: str, fix: str = "") -> tuple[str, Finding]:
+        return detail, Finding(
+            code, "error", message, (f"{file}: {detail}",), fix or (rebuild if env.adopted else repair)(env)
+        )
+
+    missing = ("cudnn-missing" if cudnn else "cuda-libs-missing", f"The env's {family} is missing or damaged.")
+    if "unloadable" in facts:
+        if where.device == "cpu" and facts["in_env"] and WANTS_DRIVER.search(facts["unloadable"]):
+            return "present; it can't be opened without a driver", None
+        return fault(*missing, facts["unloadable"])
+    path, version = facts["path"], facts.get("version")
+    if not inside(path, env):
+        if not facts["in_env"]:
+            return fault(*missing, f"not in the env; {path} is loaded in its place")
+        fix = f"Take that copy off LD_PRELOAD, LD_LIBRARY_PATH or PATH, or remove it. Otherwise: {rebuild(env)}"
+        return fault("library-shadowed", "A library from outside the env is loaded in place of its own.", path, fix)
+    if "hollow" in facts:
+        return fault(*missing, f"{path} isn't the real library: it has no version function")
+    mismatch = (f"{family.lower()}-version-mismatch", f"The env's {family} isn't the version that it was built with.")
+    note = ""
+    if step.subject == "cudart" and facts.get("status"):  # before CUDA 12 it answers only once it has a GPU
+        if where.device == "gpu" and facts["status"] == _INSUFFICIENT_DRIVER:
+            message = f"The driver is too old for CUDA {env.stack.cuda}."
+            return fault("driver-too-old", message, "cudaErrorInsufficientDriver", _UPDATE_DRIVER)
+        named = re.search(r"\.so\.(\d+\.\d+)\.\d+$", path)
+        version = named[1] if named else None
+        note = f" (it gave CUDA error {facts['status']} for its version, so only its file name was checked)"
+    elif facts.get("status"):
+        return fault(*mismatch, f"{path} fails its version check with status {facts['status']}")
+    if version and (wanted := _wanted_instead(step.subject, file, version, env.stack)):
+        return fault(*mismatch, f"{path} is version {version}, not {wanted}")
+    return f"{version or ''} {path}{note}".strip(), None
+
+
+def _wanted_instead(name: str, file: str, version: str, stack: Stack) -> str | None:
+    have = numbers(version)[:2]
+    if wanted := {"cudnn": stack.cudnn, "cudart": stack.cuda}.get(name):
+        floor = numbers(wanted)[:2]
+        exact = name == "cudart" and floor[0] < 11  # minor versions are compatible only from CUDA 11
+        return None if (have == floor if exact else have[0] == floor[0] and have >= floor) else wanted
+    # The others have version numbers of their own, with the major in the name: libcufft.so.10, cufft64_100.dll.
+    suffix = re.search(r"(?:\.so\.|64_)(\d\d?)", file)
+    return suffix[1] if suffix and int(suffix[1]) != have[0] else None
+
+
+def inside(path: str, env: Env) -> bool:
+    pure = PureWindowsPath if env.stack.platform == WINDOWS else PurePosixPath
+    return pure(path).is_relative_to(env.prefix)

@@ -1,0 +1,98 @@
+"""Checks an env the way its users start it: through the launcher."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+
+from provisioner.activation import env_files
+from provisioner.activation.start_command import program_variables
+from provisioner.catalog.load import load_knime_nodes
+from provisioner.diagnosis.explain_failure import explainer
+from provisioner.diagnosis.verify import checks
+from provisioner.diagnosis.verify.device import choose_device
+from provisioner.diagnosis.verify.drift_findings import drift_findings
+from provisioner.diagnosis.verify.results import Level, Verification
+from provisioner.errors import GpuenvError, bad_input
+from provisioner.hosts.knime import node_needs
+from provisioner.model import WINDOWS, Env, Machine, faults
+from provisioner.probe_report import ProbeReport, Step
+from provisioner.system import probe
+
+PROBES = ("verify_env", "verify_libraries", "verify_kernels", "verify_knime")
+_SECONDS = 900.0
+_SECONDS_ON_GPU = 3600.0  # at a first start, the driver may compile TensorFlow's kernels for half an hour
+
+
+def verify_env(
+    env: Env, level: Level, machine: Machine, progress: Callable[[str], None], allow_cpu: bool
+) -> Verification:
+    """Start the probe in the env, judge its report, and add what has changed since the env was built."""
+    stack = env.stack
+    if stack.tensorflow is None:
+        level = "libraries"
+    where = choose_device(env, machine, allow_cpu)
+    timeout = time_limit(_SECONDS_ON_GPU if (level, where.device) == ("kernels", "gpu") else _SECONDS)
+    real = replace(env, prefix=os.path.realpath(env.prefix))
+    if any(finding.code == "driver-hung" for finding in where.findings):  # TensorFlow would hang in it too
+        return checks.judge_verification(real, level, where, ProbeReport(()), explainer(env, machine))
+
+    nodes = node_needs.declared_nodes(stack, load_knime_nodes()) if stack.profiles else []
+    request = {
+        "prefix": real.prefix,
+        "tensorflow": stack.tensorflow is not None,
+        "device": where.device,
+        "libraries": [(library.name, library.file) for library in stack.libraries],
+        "ptxas": stack.ptxas,
+        "kernels": level == "kernels",
+        "modules": node_needs.modules(nodes),
+        "trials": node_needs.trials(nodes) if level == "kernels" or stack.tensorflow is None else [],
+    }
+    variables = {"TF_CPP_MIN_LOG_LEVEL": "0", "KERAS_BACKEND": "tensorflow"}  # the log says why a GPU is left out
+    if where.device == "cpu":
+        variables["CUDA_VISIBLE_DEVICES"] = "-1"
+    try:
+        if stack.python is None and stack.platform == WINDOWS:
+            variables = {**program_variables(env), **variables}
+        report = probe.run(
+            _python(env), PROBES, request, timeout=timeout, variables=variables, on_step=lambda s: progress(_words(s))
+        )
+    except GpuenvError as error:
+        if error.code != "cannot-start":
+            raise
+        report = ProbeReport((Step("start", error=error.message),))
+    result = checks.judge_verification(real, level, where, report, explainer(env, machine), nodes)
+    changes = drift_findings(env, machine)
+    repeated = {fault.code for fault in faults(changes)}  # the env's hook refuses a card by the same rules
+    findings = (*(finding for finding in result.findings if finding.code not in repeated), *changes)
+    return replace(result, findings=findings, ok=not faults(findings))
+
+
+def _python(env: Env) -> list[str | os.PathLike[str]]:
+    if env.stack.python is None and env.stack.platform == WINDOWS:  # no .exe, and cmd misreads some paths
+        return [sys.executable, "-I"]
+    if env.stack.python is None:
+        return [env_files.command_launcher(env), sys.executable, "-I"]
+    return [env_files.python_program(env)]
+
+
+def _words(step: Step) -> str:
+    slow = " (a first start can take many minutes)" if step.name == "matmul GPU:0" else ""
+    return step.doing[0].upper() + step.doing[1:] + slow
+
+
+def time_limit(default: float) -> float:
+    text = os.environ.get("GPUENV_VERIFY_TIMEOUT", "").strip()
+    try:
+        seconds = float(text or default)
+    except ValueError:
+        seconds = 0
+    if not 0 < seconds <= 1_000_000:
+        raise bad_input(
+            "bad-timeout",
+            f"GPUENV_VERIFY_TIMEOUT is {text!r}, which isn't a usable number of seconds.",
+            "Set it to a number such as 3600, or unset it.",
+        )
+    return seconds

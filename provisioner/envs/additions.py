@@ -1,0 +1,132 @@
+"""Finds the packages that a user has added to an env, in the form in which a rebuild can install them again."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from packaging.utils import canonicalize_name
+
+from provisioner.decide.request import TENSORFLOW_PACKAGES, package_name
+from provisioner.envs.drift import Drift, Package, normal_version
+from provisioner.model import Env
+from provisioner.packages import inventory
+from provisioner.packages.inventory import CondaRecord, Distribution
+from provisioner.system.redact import without_credentials
+
+
+@dataclass(frozen=True)
+class DirectPackage:
+    """A pip package from a folder, a file or an address. The index may hold a stranger's of the same name."""
+
+    name: str
+    address: str
+    editable: bool = False
+
+    @property
+    def arguments(self) -> tuple[str, ...]:
+        """What `pip install` takes."""
+        return ("-e", self.address) if self.editable else (self.address,)
+
+    @property
+    def path(self) -> Path | None:
+        from urllib.request import url2pathname
+
+        parts = urlsplit(self.address)
+        host = f"//{parts.netloc}" if parts.netloc else ""
+        return Path(url2pathname(host + parts.path)) if parts.scheme == "file" else None
+
+
+@dataclass(frozen=True)
+class AddedPackages:
+    """Only the packages that nothing else brought: what they need may be different in the new env."""
+
+    conda: tuple[CondaRecord, ...] = ()
+    pip: tuple[Distribution, ...] = ()
+    direct: tuple[DirectPackage, ...] = ()
+
+    @property
+    def versions(self) -> dict[str, str]:
+        """Of those from a channel or an index, by name."""
+        packages: tuple[Package, ...] = (*self.conda, *self.pip)
+        return {canonicalize_name(each.name): normal_version(each.version) for each in packages}
+
+    def __bool__(self) -> bool:
+        return bool(self.conda or self.pip or self.direct)
+
+
+def added_packages(env: Env, changes: Drift, asked: Collection[str] = ()) -> AddedPackages:
+    """Those added since the build, and those that earlier rebuilds kept. The new request names those in `asked`."""
+    prefix, left_out = Path(env.prefix), {*asked, *TENSORFLOW_PACKAGES}
+    direct = {each.name: each for each in direct_packages(prefix, changes) if each.name not in left_out}
+    added = [each for each in changes.added if canonicalize_name(each.name) not in {*left_out, *direct}]
+    chosen = {id(each): each for each in _roots(added, prefix)}
+    for each in changes.present.values():
+        if canonicalize_name(each.name) in set(env.added) - left_out - set(direct):
+            chosen[id(each)] = each
+    return AddedPackages(
+        tuple(each for each in chosen.values() if isinstance(each, CondaRecord)),
+        tuple(each for each in chosen.values() if isinstance(each, Distribution)),
+        tuple(direct.values()),
+    )
+
+
+def direct_packages(prefix: Path, changes: Drift) -> Iterator[DirectPackage]:
+    for each in changes.present.values():
+        if isinstance(each, Distribution):
+            with contextlib.suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
+                origin = json.loads((prefix / each.info / "direct_url.json").read_bytes())
+                address = without_credentials(origin["url"])
+                if vcs := origin.get("vcs_info"):
+                    address = f"{vcs['vcs']}+{address}@{vcs['commit_id']}"
+                if folder := origin.get("subdirectory"):
+                    address += f"#subdirectory={folder}"
+                yield DirectPackage(each.name, address, bool(origin.get("dir_info", {}).get("editable")))
+    for site in inventory.site_folders(prefix):
+        for link in (prefix / site).glob("*.egg-link"):
+            with contextlib.suppress(OSError):
+                # Its lines are the folder with the code, and the way from there to setup.py.
+                project = Path(prefix, site, *link.read_text("utf-8", "surrogateescape").splitlines()[:2])
+                yield DirectPackage(canonicalize_name(link.stem), project.resolve().as_uri(), editable=True)
+
+
+def _roots(added: list[Package], prefix: Path) -> list[Package]:
+    """The fewest of them from which all can be reached, with any that pip was asked for by name."""
+    needs: dict[str, set[str]] = {
+        canonicalize_name(each.name): set(map(canonicalize_name, _needs(each, prefix))) for each in added
+    }
+    needed = {name for names in needs.values() for name in names}
+    roots: list[Package] = []
+    reached: set[str] = set()
+    for each in sorted(added, key=lambda each: canonicalize_name(each.name) in needed):
+        by_name = isinstance(each, Distribution) and each.installer == "pip" and _was_requested(each, prefix)
+        if by_name or canonicalize_name(each.name) not in needed & reached:
+            roots.append(each)
+            _reach([canonicalize_name(each.name)], needs, reached)
+    return roots
+
+
+def _was_requested(package: Distribution, prefix: Path) -> bool:
+    return (prefix / package.info / "REQUESTED").exists()
+
+
+def _reach(names: Iterable[str], needs: Mapping[str, set[str]], reached: set[str]) -> None:
+    for name in set(names) - reached:
+        reached.add(name)
+        _reach(needs.get(name, ()), needs, reached)
+
+
+def _needs(package: Package, prefix: Path) -> Iterable[str]:
+    """A need that holds only with an extra doesn't count, since no record says which extras were asked for."""
+    if isinstance(package, CondaRecord):
+        return package.needs
+    from importlib import metadata
+
+    with contextlib.suppress(OSError, ValueError, TypeError):
+        lines = metadata.Distribution.at(prefix / package.info).requires or ()
+        return [package_name(line) for line in lines if "extra" not in line.partition(";")[2]]
+    return ()

@@ -1,0 +1,46 @@
+"""Read and write lock files, an env's own among them."""
+
+from __future__ import annotations
+
+import contextlib
+from collections import defaultdict
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+from provisioner.activation import env_files
+from provisioner.decide.request import package_name
+from provisioner.model import HOME_FOLDER, Env, Lock, LockedStack
+from provisioner.packages import lockfile as lock_format
+from provisioner.packages.lockfile import read_lock
+
+
+def lock_file(env: Env) -> Path:
+    return Path(env.prefix, HOME_FOLDER, "lock.yml")
+
+
+def lock_of(env: Env) -> Lock | None:
+    """The one stack that the env was built from; None for an adopted env."""
+    return read_lock(lock_file(env)) if lock_file(env).exists() else None
+
+
+def check_whole(env: Env, locked: LockedStack) -> None:
+    """Refuse a freshly installed env whose packages need one that was cut off the end of its lock.
+
+    This is the only sign of most cuts in a lock that has no count.
+    """
+    from importlib.metadata import distributions
+
+    from packaging.requirements import InvalidRequirement, Requirement
+
+    if not env.source or not (site := env_files.activation_of(env).site_packages):
+        return
+    installed = {canonicalize_name(each.name or ""): each for each in distributions(path=[str(Path(env.prefix, site))])}
+    extras: dict[str, set[str]] = defaultdict(set)
+    for line in locked.stack.pip:
+        with contextlib.suppress(InvalidRequirement):
+            extras[package_name(line)] |= Requirement(line).extras
+    for name in (canonicalize_name(wheel.name) for wheel in locked.pip):
+        needs = (installed[name].requires or ()) if name in installed else ()
+        if lost := [need for need in lock_format.cut_off(locked, needs, extras[name]) if need not in installed]:
+            raise lock_format.damaged(env.source, f"its packages end before {', '.join(lost)}, which {name} needs")

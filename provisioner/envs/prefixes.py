@@ -1,0 +1,314 @@
+"""Makes, replaces and deletes prefixes so that an interruption at any point loses nothing.
+
+A conda env can't be moved once built, so a rebuild sets the old one aside and builds in place. The record goes in
+first, marked not ready, and is marked ready last, after any check. From that, `recover` can always tell what to
+keep. A removal also marks the record first, and takes it last.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import itertools
+import os
+import re
+import shlex
+import shutil
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from provisioner.envs import ownership, record, user_files
+from provisioner.errors import GpuenvError, bad_input
+from provisioner.model import HOME_FOLDER, Env
+from provisioner.system import child_lifetime, files, process
+from provisioner.system.log import Progress, silent
+
+_RECORD = f"{HOME_FOLDER}/record.json"
+_GOING = f"{HOME_FOLDER}/removed.json"  # the record of an env on its way out: renaming works on a full disk too
+_MEND = "import sys; sys.stdin.read(); from provisioner.system.prefixes import mend; mend(sys.argv[1], killed=True)"
+_GRACE = 0.5  # seconds, for the children of a killed gpuenv to end
+_IN_USE_HINT = "Close the programs that use this env (KNIME, Jupyter, terminals), then run the same command again."
+
+
+@dataclass
+class DisplacedFiles:
+    """What became of the user's files that couldn't keep their places in a rebuild."""
+
+    renamed: list[Path] = field(default_factory=list)  # a package of the new env has a file of that name
+    leftovers: Path | None = None  # a folder beside the env, with what could be neither moved nor deleted
+
+
+def read(prefix: Path) -> Env | None:
+    """The env at `prefix`; None if gpuenv didn't make it."""
+    for name in (_RECORD, _GOING):
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+            env = record.loads((prefix / name).read_bytes(), str(prefix))
+            return env if name == _RECORD else replace(env, ready=False)
+    return None
+
+
+def is_emptied(env: Env) -> bool:
+    """As by `conda remove --all`, which leaves the record."""
+    prefix = Path(env.prefix)
+    there = (prefix / "bin/python").exists() or (prefix / "python.exe").exists()
+    return bool(env.stack.python) and not (env.adopted or there or any(prefix.glob("conda-meta/python-[0-9]*.json")))
+
+
+def built_elsewhere(prefix: Path) -> str | None:
+    """The folder that the env was built in, if it isn't this one. gpuenv starts conda's history with it."""
+    with contextlib.suppress(OSError):
+        history = (prefix / "conda-meta/history").read_text("utf-8", "surrogateescape")
+        if began := re.search(r"^# cmd: .*? create --prefix (.*)$", history, re.MULTILINE):
+            return None if os.path.exists(began[1]) and prefix.samefile(began[1]) else began[1]
+    return None
+
+
+def write(env: Env) -> None:
+    files.write(Path(env.prefix, _RECORD), record.dumps(env))
+
+
+def erase_record(prefix: Path) -> None:
+    (prefix / _RECORD).unlink(missing_ok=True)
+    with contextlib.suppress(OSError):  # the user may have put something there
+        (prefix / HOME_FOLDER).rmdir()
+
+
+def check_free(prefix: Path) -> None:
+    """Refuse a place that holds anything but a gpuenv env."""
+    hint = "gpuenv never overwrites what it didn't make. Choose another --name or --prefix."
+    if prefix.is_symlink():
+        raise bad_input("prefix-in-use", f"{prefix} is a link to {os.readlink(prefix)}.", "Give the real folder.")
+    if Path.home().resolve().is_relative_to(prefix.resolve()):
+        raise bad_input("prefix-in-use", f"{prefix} is or holds your home folder.", "Choose a new folder inside it.")
+    if prefix.exists() and not prefix.is_dir():
+        raise bad_input("prefix-in-use", f"{prefix} is a file.", hint)
+    if os.path.ismount(prefix):
+        raise bad_input("prefix-in-use", f"{prefix} is the top of a disk.", "Choose a new folder inside it.")
+    if (env := read(prefix)) and env.adopted:
+        raise bad_input("prefix-in-use", f"{prefix} is an env that gpuenv adopted, but didn't make.", hint)
+    if prefix.exists() and any(prefix.iterdir()) and read(prefix) is None:  # another gpuenv may have just begun
+        what = (
+            "a conda env that gpuenv didn't make" if (prefix / "conda-meta").is_dir() else "a folder with files in it"
+        )
+        raise bad_input("prefix-in-use", f"{prefix} is {what}.", hint)
+
+
+@contextlib.contextmanager
+def held(prefix: Path, progress: Progress = silent, wait: bool = True) -> Iterator[None]:
+    """Be the only gpuenv that changes `prefix`, and first mend what an interrupted one left."""
+    from filelock import FileLock, Timeout
+
+    path = _beside(prefix, "lock")
+    lock = FileLock(path)
+    try:
+        prefix.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            if not wait:
+                raise GpuenvError("busy", f"Another gpuenv is working on {prefix}.", "Wait for it to end.") from None
+            progress(f"Waiting for another gpuenv that is working on {prefix}")
+            lock.acquire()
+            time.sleep(_GRACE if interrupted(prefix) else 0)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise _not_writable(prefix.parent, error.strerror) from error
+    try:
+        recover(prefix)
+        yield
+    finally:
+        with contextlib.suppress(OSError):
+            path.unlink()
+        lock.release()
+
+
+def interrupted(prefix: Path) -> bool:
+    return any(_beside(prefix, kind).exists() for kind in ("old", "new", "failed", "incoming", "trash"))
+
+
+def mend(prefix: str | Path, killed: bool = False) -> None:
+    """Bring back the env that a killed rebuild had set aside, unless another gpuenv is at work there."""
+    time.sleep(_GRACE if killed else 0)
+    if interrupted(Path(prefix)):
+        with contextlib.suppress(GpuenvError, OSError), held(Path(prefix), wait=False):
+            pass
+
+
+def check_writable(prefix: Path) -> None:
+    if prefix.exists() and not os.access(prefix, os.W_OK):
+        raise _not_writable(prefix, "it is read-only")
+
+
+def check_removable(prefix: Path) -> None:
+    """Refuse, while the env is still whole, to start on one whose installed files can't all be deleted."""
+    check_writable(prefix)
+    if prefix.exists() and (blocked := user_files.undeletable(prefix)):
+        more = f" and {len(blocked) - 1} more folders" if len(blocked) > 1 else ""
+        raise GpuenvError(
+            "not-writable",
+            f"Another account owns {blocked[0]}{more}, as after `sudo pip install`. Nothing was changed.",
+            f'Take the env back, then run this again:  sudo chown -R "$USER" {shlex.quote(str(prefix))}',
+        )
+
+
+def recover(prefix: Path) -> DisplacedFiles:
+    """Finish a replacement that got as far as a ready env, and undo any other."""
+    old, failed = _beside(prefix, "old"), _beside(prefix, "failed")
+    outcome = DisplacedFiles()
+    files.delete_tree(_beside(prefix, "new"))
+    if _beside(prefix, "incoming").exists():
+        _move_in(prefix)
+    if old.exists():
+        current = read(prefix)
+        # With no record, the folder was made again by a program that saved a file there.
+        if prefix.exists() and not (current.ready if current else (prefix / "conda-meta").exists()):
+            _move(prefix, failed)
+        if not prefix.exists():
+            old.rename(prefix)
+        elif current:
+            outcome = _discard(old, prefix)
+    if failed.exists() and prefix.exists():
+        outcome = _discard(failed, prefix)
+    with contextlib.suppress(OSError):
+        files.delete_tree(_beside(prefix, "trash"))
+    return outcome
+
+
+@contextlib.contextmanager
+def building(env: Env, expected: Iterable[str] = ()) -> Iterator[DisplacedFiles]:
+    """Gives an empty conda env at env.prefix. It is ready if the block ends well; if not, all is as before.
+
+    `expected` are the files that the conda packages will install. The outcome is filled in as the block ends.
+    """
+    prefix, outcome = Path(env.prefix), DisplacedFiles()
+    check_free(prefix)
+    old, new = _beside(prefix, "old"), _beside(prefix, "new")
+    existed, earlier = prefix.exists(), read(prefix)
+    with contextlib.ExitStack() as guard:
+        try:
+            new.mkdir()
+            if earlier:
+                _copy_rights(prefix, new)
+            write(replace(env, prefix=str(new), ready=False))
+            if earlier:
+                guard.enter_context(child_lifetime.survivor(*process.own_python("-c", _MEND, prefix)))
+                _move(prefix, old)
+            if prefix.exists():  # an empty folder keeps its owner and permissions
+                (new / HOME_FOLDER).rename(prefix / HOME_FOLDER)
+            else:
+                new.rename(prefix)
+            ownership.expect(prefix, expected)
+            files.write(prefix / "conda-meta/history", "")
+            yield outcome
+            ownership.stop_expecting(prefix)
+            write(replace(env, ready=True))
+        except BaseException:
+            if not earlier and (current := read(prefix)) and not current.ready:
+                user_files.delete_installed(prefix, sparing=(_RECORD,))
+                # Where something else is left, so is the record: without it the next run would refuse the folder.
+                if _holds_only_the_record(prefix):
+                    _move(prefix / HOME_FOLDER if existed else prefix, _beside(prefix, "trash"))
+            raise
+        finally:
+            finished = recover(prefix)
+            outcome.renamed, outcome.leftovers = finished.renamed, finished.leftovers
+
+
+def bring_user_files(prefix: Path) -> None:
+    """During `building`, once the packages are installed: move in those of the user's files whose places are free."""
+    ownership.stop_expecting(prefix)
+    if _beside(prefix, "old").exists():
+        user_files.carry(_beside(prefix, "old"), prefix, rename=False)
+
+
+@contextlib.contextmanager
+def deleting(prefix: Path, everything: bool = False) -> Iterator[tuple[list[Path], int]]:
+    """Delete what was installed in a gpuenv env, and its record after the block. Gives `users_files`, which stay.
+
+    With `everything`, only those stay that are mounted or can't be deleted.
+    """
+    check_removable(prefix)
+    try:
+        _move(prefix, _beside(prefix, "old"))  # Windows refuses this for an env in use, while it is still whole
+    finally:
+        recover(prefix)
+    with contextlib.suppress(FileNotFoundError):
+        (prefix / _RECORD).replace(prefix / _GOING)
+    if everything:
+        user_files.delete_users(prefix)
+    kept = users_files(prefix)
+    if stuck := user_files.delete_installed(prefix, sparing=(_GOING,)):
+        message = f"Can't delete {prefix / stuck[0]}" + (f" and {len(stuck) - 1} more files." if stuck[1:] else ".")
+        raise GpuenvError("env-in-use", message, _IN_USE_HINT)
+    yield kept
+    if _holds_only_the_record(prefix):
+        _move(prefix, _beside(prefix, "trash"))
+    elif len(os.listdir(prefix / HOME_FOLDER)) == 1:
+        _move(prefix / HOME_FOLDER, _beside(prefix, "trash"))
+    else:
+        (prefix / _GOING).unlink()
+    recover(prefix)
+
+
+def users_files(prefix: Path) -> tuple[list[Path], int]:
+    """The entries of an env that are the user's, and their size in bytes."""
+    own = ownership.survey(prefix).users
+    return [prefix / path for path in own], user_files.size_of(prefix, own)
+
+
+def _holds_only_the_record(prefix: Path) -> bool:
+    return os.listdir(prefix) == [HOME_FOLDER] and len(os.listdir(prefix / HOME_FOLDER)) == 1
+
+
+def _discard(folder: Path, prefix: Path) -> DisplacedFiles:
+    """Take away an env that was set aside, and hand the user's files in it to the one at `prefix`."""
+    outcome = DisplacedFiles(user_files.carry(folder, prefix, rename=True))
+    stuck = user_files.delete_installed(folder)
+    if not any(folder.iterdir()):
+        folder.rmdir()
+    elif not stuck and folder == _beside(prefix, "old") and os.name != "nt" and user_files.can_merge(prefix, folder):
+        # A mount point, or a folder of another account, can't be moved to the env. So the env moves to it.
+        prefix.rename(_beside(prefix, "incoming"))
+        _move_in(prefix)
+        folder.rename(prefix)
+    else:
+        places = (prefix.with_name(f"{prefix.name}-leftovers-{number}") for number in itertools.count(1))
+        outcome.leftovers = next(place for place in places if not os.path.lexists(place))
+        for name in (_RECORD, _GOING):  # or else it would be listed as an env
+            with contextlib.suppress(OSError):
+                (folder / name).unlink()
+        _move(folder, outcome.leftovers)
+    return outcome
+
+
+def _move_in(prefix: Path) -> None:
+    user_files.merge(_beside(prefix, "incoming"), _beside(prefix, "old"))
+
+
+def _copy_rights(old: Path, new: Path) -> None:
+    """A rebuilt env is open to the same people as before."""
+    if sys.platform != "win32":
+        with contextlib.suppress(OSError):
+            os.chown(new, -1, old.stat().st_gid)
+        with contextlib.suppress(OSError):
+            shutil.copystat(old, new)  # which also copies an access list
+
+
+def _not_writable(folder: Path, why: str | None) -> GpuenvError:
+    hint = "Choose a folder that you may write to, or ask its owner to run this."
+    return GpuenvError("not-writable", f"Can't write in {folder}: {why}.", hint)
+
+
+def _move(source: Path, target: Path) -> None:
+    try:
+        source.rename(target)
+    except OSError as error:
+        raise GpuenvError("env-in-use", f"Can't move {source}: {error.strerror}.", _IN_USE_HINT) from error
+
+
+def _beside(prefix: Path, kind: str) -> Path:
+    return prefix.with_name(f".{prefix.name}.gpuenv-{kind}")

@@ -1,1 +1,0 @@
-"""Pure conversions between text and values."""

@@ -1,0 +1,1 @@
+"""Changes other programs' settings files in a way that can be undone."""

@@ -1,0 +1,104 @@
+"""What gpuenv has written in hosts' files, and how each file follows from that.
+
+A file is the user's own content with one layer of keys for each env on top. The latest layer wins, and taking a
+layer away uncovers what is under it.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
+
+from provisioner.errors import bad_input
+from provisioner.hosts.edits.syntax import Syntax, values_in, with_values
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Layer:
+    prefix: str
+    values: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: str  # as the host knows it, which may be a link
+    host: str
+    syntax: str
+    base: bytes | None  # the file without gpuenv's keys; None if there would be no file
+    written: bytes | None  # the file as gpuenv last saw it
+    layers: tuple[Layer, ...] = ()
+    folders: tuple[str, ...] = ()  # made by gpuenv to hold it, innermost first
+    backup: str | None = None
+
+
+def in_force(layers: Iterable[Layer]) -> dict[str, str]:
+    return {key: value for layer in layers for key, value in layer.values.items()}
+
+
+def with_outside_changes(entry: Entry, content: bytes | None, syntax: Syntax) -> Entry:
+    """Take in what others have done to the file. A key that they have changed is theirs from then on."""
+    if content == entry.written:
+        return entry
+    now, before = values_in(content, syntax), values_in(entry.base, syntax)
+    ours = [key for key, value in in_force(entry.layers).items() if now.get(key) == value]
+    base = content and with_values(content, syntax, {key: before.get(key) for key in ours})
+    if entry.base is None and base is not None and base.strip() == syntax.blank.encode(syntax.encoding).strip():
+        base = None
+    layers = (Layer(each.prefix, {k: v for k, v in each.values.items() if k in ours}) for each in entry.layers)
+    return replace(entry, base=base, written=content, layers=tuple(layers))
+
+
+def with_layers(entry: Entry, layers: tuple[Layer, ...], syntax: Syntax) -> Entry:
+    """Its `written` is what the file should hold."""
+    old, new = in_force(entry.layers), in_force(layers)
+    if new == old:
+        return replace(entry, layers=layers)
+    if not new:
+        return replace(entry, layers=layers, written=entry.base)
+    if entry.written == with_values(entry.base, syntax, old):
+        return replace(entry, layers=layers, written=with_values(entry.base, syntax, new))
+    uncovered = {key: values_in(entry.base, syntax).get(key) for key in old}
+    return replace(entry, layers=layers, written=with_values(entry.written, syntax, {**uncovered, **new}))
+
+
+def dumps(entries: Iterable[Entry]) -> bytes:
+    files = [{**asdict(each), "base": as_text(each.base), "written": as_text(each.written)} for each in entries]
+    return json.dumps({"format": FORMAT, "files": files}, indent=1).encode()
+
+
+def loads(content: bytes, path: str) -> list[Entry]:
+    try:
+        ledger = json.loads(content)
+        if ledger["format"] <= FORMAT:
+            return [
+                Entry(
+                    path=str(each["path"]),
+                    host=str(each["host"]),
+                    syntax=str(each["syntax"]),
+                    base=as_bytes(each["base"]),
+                    written=as_bytes(each["written"]),
+                    layers=tuple(Layer(str(layer["prefix"]), dict(layer["values"])) for layer in each["layers"]),
+                    folders=tuple(map(str, each["folders"])),
+                    backup=each["backup"] and str(each["backup"]),
+                )
+                for each in ledger["files"]
+            ]
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        raise bad_input(
+            "damaged-ledger",
+            f"gpuenv's list of registrations, {path}, is damaged ({error}).",
+            "Move it away and register again. The folder beside it holds backups of the hosts' files.",
+        ) from None
+    raise bad_input("newer-format", f"{path} was written by a newer gpuenv.", "Upgrade gpuenv.")
+
+
+def as_text(content: bytes | None) -> str | None:
+    """Any bytes, in a form that JSON carries."""
+    return None if content is None else content.decode("latin-1")
+
+
+def as_bytes(text: str | None) -> bytes | None:
+    return None if text is None else text.encode("latin-1")

@@ -1,0 +1,197 @@
+"""Changes other programs' files all together or not at all, keeping their links, owners and permissions.
+
+A journal of the old and new contents is written first and deleted last. Whoever finds one rolls it back.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import stat
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from provisioner.errors import GpuenvError, bad_input
+from provisioner.hosts.edits.ledger import as_bytes, as_text
+from provisioner.system.files import SMALL_FILE_LIMIT
+from provisioner.system.folders import home_folder
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Change:
+    path: Path
+    before: bytes | None  # None where there is no file
+    after: bytes | None
+
+
+def folder() -> Path:
+    """Only its owner may look inside: a file such as .Renviron holds passwords."""
+    return home_folder() / "registrations"
+
+
+def real(path: str | Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def read(path: Path, limit: int = SMALL_FILE_LIMIT) -> bytes | None:
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            problem = "it isn't a plain file"
+        elif not status.st_mode & 0o444:  # root could, but the mode says what its owner wants
+            problem = "nobody has permission to"
+        elif status.st_size > limit:
+            problem = "it is too large to be a settings file"
+        else:
+            return path.read_bytes()
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        problem = error.strerror or str(error)
+    raise bad_input(
+        "settings-unreadable", f"Can't read {path}: {problem}.", "Nothing was changed. Check it and its permissions."
+    )
+
+
+@contextlib.contextmanager
+def explained(path: Path) -> Iterator[None]:
+    """Puts into words what a Syntax or an encoding finds wrong with the file."""
+    try:
+        yield
+    except UnicodeEncodeError as error:
+        message = f"{path} can't hold {error.object[error.start : error.end]!a}, which is in the env's path or name."
+        raise bad_input("settings-encoding", message, "Nothing was changed. Use an env in another folder.") from error
+    except UnicodeError as error:
+        hint = "Nothing was changed. Save it as plain UTF-8, without a byte order mark (BOM), and try again."
+        raise bad_input("settings-encoding", f"Can't change {path} safely: {error}.", hint) from error
+    except ValueError as error:
+        hint = "Nothing was changed. Mend the file or move it away, and try again."
+        raise bad_input("settings-damaged", f"Can't make sense of {path}: {error}.", hint) from error
+
+
+def missing_folders(path: Path) -> tuple[Path, ...]:
+    """Those that writing `path` would make, innermost first."""
+    return tuple(parent for parent in real(path).parents if not parent.exists())
+
+
+def prune(folders: Sequence[str | Path]) -> None:
+    for each in folders:
+        with contextlib.suppress(OSError):  # it holds something
+            os.rmdir(each)
+
+
+@contextlib.contextmanager
+def held() -> Iterator[None]:
+    """Be the only gpuenv that changes hosts' files, and first undo what an interrupted one left."""
+    from filelock import FileLock
+
+    folder().mkdir(0o700, parents=True, exist_ok=True)
+    with FileLock(folder() / "lock"):
+        _roll_back()
+        yield
+
+
+def apply(changes: Sequence[Change]) -> None:
+    """Call it inside `held`."""
+    changes = [change for change in changes if change.before != change.after]
+    if not changes:
+        return
+    for change in changes:
+        _check_writable(change.path)
+    steps = [
+        {
+            "path": str(real(change.path)),
+            "before": as_text(change.before),
+            "after": as_text(change.after),
+            "folders": [str(each) for each in missing_folders(change.path)],
+        }
+        for change in changes
+    ]
+    _put(_journal(), json.dumps({"format": FORMAT, "steps": steps}).encode())
+    try:
+        for change in changes:
+            try:
+                _put(real(change.path), change.after)
+            except OSError as error:
+                raise _unwritable(change.path, error.strerror or str(error)) from error
+    except BaseException:
+        _roll_back()
+        raise
+    _journal().unlink()
+
+
+def _journal() -> Path:
+    return folder() / "journal.json"
+
+
+def _roll_back() -> None:
+    try:
+        journal = json.loads(_journal().read_bytes())
+        if journal["format"] > FORMAT:
+            raise bad_input("newer-format", f"{_journal()} was written by a newer gpuenv.", "Upgrade gpuenv.")
+        steps = [(Path(s["path"]), as_bytes(s["before"]), as_bytes(s["after"]), s["folders"]) for s in journal["steps"]]
+    except FileNotFoundError:
+        return
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise bad_input("damaged-ledger", f"{_journal()} is damaged.", "Move it away and try again.") from error
+    for path, before, after, folders in reversed(steps):
+        with contextlib.suppress(OSError):
+            _partial(path).unlink()
+        if (path.read_bytes() if path.is_file() else None) == after:  # else it wasn't reached, or was edited since
+            _put(path, before)
+        prune(folders)
+    _journal().unlink()
+
+
+def _check_writable(path: Path) -> None:
+    target = real(path)
+    if target.exists() and not (target.stat().st_mode & 0o222 and os.access(target, os.W_OK)):
+        raise _unwritable(path, "it is read-only")
+    parent = next((each for each in target.parents if each.exists()), None)
+    if parent is None:
+        raise _unwritable(path, "there is no such drive")
+    # On Windows, a folder's read-only mark only means that it has an icon of its own, as Documents does.
+    if sys.platform != "win32" and not (parent.stat().st_mode & 0o222 and os.access(parent, os.W_OK)):
+        raise _unwritable(path, f"the folder {parent} is read-only")
+
+
+def _unwritable(path: Path, reason: str) -> GpuenvError:
+    return GpuenvError(
+        "settings-read-only",
+        f"Can't change {path}: {reason}.",
+        "Nothing was changed. Make it writable, or ask its owner to run this.",
+    )
+
+
+def _partial(path: Path) -> Path:
+    return path.with_name(f".{path.name}.gpuenv-partial")
+
+
+def _put(path: Path, content: bytes | None) -> None:
+    if content is None:
+        path.unlink(missing_ok=True)
+        return
+    old = path.stat() if path.exists() else None
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = _partial(path)
+    partial.unlink(missing_ok=True)
+    try:
+        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+        with open(os.open(partial, flags, 0o600 if old else 0o666), "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if old:
+            if sys.platform != "win32":
+                for owner in (-1, old.st_uid):  # anyone may keep the group, and only root the owner
+                    with contextlib.suppress(OSError):
+                        os.chown(partial, owner, old.st_gid)
+            partial.chmod(stat.S_IMODE(old.st_mode))
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,98 @@
+"""Which of KNIME's nodes an env serves, and what it lacks for them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+
+from provisioner.catalog.schema import KnimeNodes
+from provisioner.decide import profiles
+from provisioner.decide.request import matching, package_name
+from provisioner.model import Env, Finding, Stack
+from provisioner.probe_report import Step
+from provisioner.versions import numbers
+
+LACKS = "knime-needs"
+_SLOW = 0.6  # of KNIME's limit; the first start after a reboot is slower than the one that is timed
+
+
+def declared_nodes(stack: Stack, known: Iterable[KnimeNodes]) -> list[KnimeNodes]:
+    return [nodes for nodes in known if nodes.profile.name in stack.profiles]
+
+
+def inferred_nodes(stack: Stack, known: Iterable[KnimeNodes]) -> KnimeNodes:
+    return next(nodes for nodes in known if _allows(nodes.profile.tensorflow, stack.tensorflow))
+
+
+def modules(families: Sequence[KnimeNodes]) -> list[str]:
+    """KNIME's testers also import `imp`, which left Python in 3.12."""
+    names = [name for nodes in families for name in ("imp", *map(package_name, nodes.needs))]
+    return list(dict.fromkeys(names))
+
+
+def trials(families: Sequence[KnimeNodes]) -> list[str]:
+    return list(dict.fromkeys(trial for nodes in families for trial in nodes.trials))
+
+
+def shortfalls(
+    env: Env, nodes: KnimeNodes, installed: Mapping[str, str], variables: Collection[str]
+) -> Iterator[Finding]:
+    """From the versions of the env's packages and the names of its variables, without starting it."""
+    stack, profile = env.stack, nodes.profile
+    afresh = f"Make an env that has it all:  gpuenv create --for {profile.name}"
+    lacks = [*filter(None, (_unmet(need, installed.get(package_name(need))) for need in nodes.needs))]
+    if not _allows(profile.python, stack.python):
+        lacks.insert(0, f"Python {profile.python} (it has {stack.python})")
+    for extra in profiles.additions([profile], _release(stack.tensorflow)):
+        if extra.tensorflow:
+            lacks += [need for need in extra.pip if package_name(need) not in installed]
+        lacks += [f"the variable {name}={value}" for name, value in extra.variables if name not in variables]
+    if lacks:
+        message = f"{profile.title} won't work with {env.name} as it is. It needs {'; '.join(lacks)}."
+        yield Finding(LACKS, "warning", message, fix=afresh)
+    for need in nodes.text_needs:
+        if (version := installed.get(package_name(need))) and (unmet := _unmet(need, version)):
+            message = f"{profile.title} fail on text tensors without {unmet}. Numbers work."
+            yield Finding(
+                profiles.HOST_CAVEAT, "warning", message, fix="" if text_tensors_ruled_out(stack, [nodes]) else afresh
+            )
+
+
+def wrong_version(module: str, version: str, families: Iterable[KnimeNodes]) -> str | None:
+    for nodes in families:
+        for need in nodes.needs:
+            if version and package_name(need) == module and (unmet := _unmet(need, version)):
+                return f"{nodes.profile.title} need {unmet}."
+    return None
+
+
+def text_tensors_ruled_out(stack: Stack, families: Iterable[KnimeNodes]) -> bool:
+    """Whether the profile says that this TensorFlow rules out the packages that text tensors need."""
+    extras = profiles.additions((nodes.profile for nodes in families), _release(stack.tensorflow))
+    return any(extra.caveat for extra in extras)
+
+
+def slow_start(steps: Iterable[Step], families: Iterable[KnimeNodes]) -> Iterator[Finding]:
+    seconds = sum(step.seconds for step in steps if step.kind in ("import", "module"))
+    limit = min((nodes.start_seconds for nodes in families if nodes.start_seconds), default=None)
+    if limit and seconds > _SLOW * limit:
+        message = f"Importing TensorFlow and the rest took {seconds:.0f} s, and KNIME gives up after {limit} s."
+        enough = max(120, 4 * round(seconds)) * 1000
+        fix = f"Add this line at the end of knime.ini, in KNIME's folder:  -Dknime.dl.installationtesttimeout={enough}"
+        yield Finding("knime-slow-import", "warning", message, fix=fix)
+
+
+def _unmet(need: str, version: str | None) -> str | None:
+    if version is None:
+        return need
+    return None if _allows(re.sub(r"^[\w.-]+", "", need), version) else f"{need} (it has {version})"
+
+
+def _allows(wanted: str | None, version: str | None) -> bool:
+    release = _release(version)
+    return not wanted or bool(release and matching(wanted, [release], "package"))
+
+
+def _release(version: str | None) -> str | None:
+    """Other people's envs hold versions such as 2.2.0rc1 and 1.15.5+nv."""
+    return ".".join(map(str, numbers(version or "")[:3])) or None

@@ -1,0 +1,1 @@
+"""Describes a computer: its cards, its driver and its system."""

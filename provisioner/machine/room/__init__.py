@@ -1,0 +1,1 @@
+"""Reads the PCs of a room from sheets and from saved output."""

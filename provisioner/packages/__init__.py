@@ -1,0 +1,1 @@
+"""Chooses, downloads and installs packages, and reads which ones an env holds."""

@@ -1,0 +1,1 @@
+"""The conda side: conda, mamba or micromamba, their settings and their cache."""

@@ -1,0 +1,120 @@
+"""Finds a usable conda, mamba or micromamba, or fetches the pinned micromamba."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from provisioner.errors import GpuenvError, bad_input
+from provisioner.machine.detect import this_platform
+from provisioner.packages.conda import condarc
+from provisioner.packages.conda.vc_runtime import supply_runtime
+from provisioner.system import datafiles, process
+from provisioner.system.download import Network, download
+from provisioner.system.folders import cache_folder
+from provisioner.system.log import Log
+from provisioner.versions import numbers
+
+_EXE = ".exe" if sys.platform == "win32" else ""
+_OLDEST = {"micromamba": "2.0", "mamba": "2.0", "conda": "24.9"}  # quickest first; older ones can't check a sha256
+_USUAL_INSTALLS = ("miniforge3", "mambaforge", "miniconda3", "anaconda3")
+
+
+def kind_of(executable: Path) -> str:
+    return next((kind for kind in _OLDEST if kind in executable.name.lower()), "conda")
+
+
+def find(log: Log, chosen: str | None = None, prefix: Path | None = None) -> Path:
+    """`chosen`, or else GPUENV_CONDA, names the tool or its path."""
+    if chosen := chosen or os.environ.get("GPUENV_CONDA"):
+        found = shutil.which(os.path.expanduser(chosen))
+        executable = _real_program(Path(os.path.abspath(found))) if found else None
+        problem = _misreads(executable, prefix) or _unusable(executable) if executable else "there is no such program"
+        if problem:
+            raise bad_input(
+                "bad-conda", f"Can't use {chosen}: {problem}.", "Leave out --conda-exe and GPUENV_CONDA, or correct it."
+            )
+        assert executable
+        return executable
+    for executable in dict.fromkeys(_candidates()):
+        spaced = prefix is not None and " " in prefix.name and kind_of(executable) == "conda"
+        problem = "it refuses a space in an env's name" if spaced else _misreads(executable, prefix)
+        if problem := problem or _unusable(executable):
+            log.note(f"Not using {executable}: {problem}.")
+        else:
+            return executable
+    return pinned_micromamba(this_platform(), condarc.network_without_conda(), log)
+
+
+def _misreads(executable: Path, prefix: Path | None) -> str | None:
+    if prefix and kind_of(executable) == "conda" and (expanded := os.path.expandvars(prefix)) != str(prefix):
+        return f"it would take the env's folder for {expanded}"
+    return None
+
+
+def micromamba_place(platform: str, version: str | None = None) -> Path:
+    name = "micromamba.exe" if platform.startswith("win") else "micromamba"
+    return (
+        cache_folder() / "micromamba" / f"{version or datafiles.load('micromamba.yaml')['version']}-{platform}" / name
+    )
+
+
+def pinned_micromamba(platform: str, network: Network, log: Log) -> Path:
+    """Fetched once. GPUENV_MICROMAMBA_URL names another folder that serves the same files."""
+    from filelock import FileLock
+
+    pinned = datafiles.load("micromamba.yaml")
+    target = micromamba_place(platform)
+    url = f"{(os.environ.get('GPUENV_MICROMAMBA_URL') or pinned['url']).rstrip('/')}/micromamba-{platform}"
+    if not target.exists():
+        log.say(f"Fetching micromamba {pinned['version']} (under 20 MB), which stands in for conda")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(target.parent / "lock"):
+        try:
+            download(url, target, pinned["sha256"][platform], network)
+        except GpuenvError as error:
+            error.hint += "\nOr install Miniforge, or set GPUENV_MICROMAMBA_URL to a mirror of micromamba's release."
+            raise
+        target.chmod(0o755)
+        if sys.platform == "win32" and platform.startswith("win"):
+            supply_runtime(target)
+    return target
+
+
+def _candidates() -> Iterator[Path]:
+    roots = [Path.home() / name for name in _USUAL_INSTALLS]
+    if sys.platform == "win32":
+        parents = [os.environ[key] for key in ("LOCALAPPDATA", "PROGRAMDATA") if key in os.environ]
+        roots += [Path(parent, name) for parent in parents for name in _USUAL_INSTALLS]
+    places = [shutil.which(kind) for kind in _OLDEST]
+    places += [os.environ.get("MAMBA_EXE"), os.environ.get("CONDA_EXE")]
+    places += [str(root / ("Scripts/conda.exe" if _EXE else "bin/conda")) for root in roots]
+    for place in filter(None, places):
+        if os.path.isfile(place):
+            yield _real_program(Path(os.path.abspath(place)))
+
+
+def _real_program(found: Path) -> Path:
+    """On Windows, PATH has a .bat, through which cmd.exe would read the < and > in a version."""
+    if found.suffix.lower() in (".bat", ".cmd"):
+        for root in found.parents[:3]:
+            for folder in ("Scripts", "Library/bin"):
+                if (program := root / folder / f"{found.stem}.exe").is_file():
+                    return program
+    return found
+
+
+def _unusable(executable: Path) -> str | None:
+    if executable.suffix.lower() in (".bat", ".cmd"):
+        return "it is a batch file, and its .exe wasn't found"
+    try:
+        result = process.run([executable, "--version"], timeout=120)
+    except GpuenvError:
+        return "it doesn't start"
+    version, kind = numbers(result.stdout)[:2], kind_of(executable)
+    if not result.ok or not version:
+        return "it doesn't report a version"
+    return f"gpuenv needs {kind} {_OLDEST[kind]} or newer" if version < numbers(_OLDEST[kind]) else None

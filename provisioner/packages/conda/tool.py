@@ -1,0 +1,280 @@
+"""Solves and links with conda, mamba or micromamba. The differences between them end here."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import json
+import os
+import re
+import shutil
+import time
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from provisioner.errors import GpuenvError
+from provisioner.model import WINDOWS, CondaPackage, Stack
+from provisioner.packages.conda import condarc, package_cache
+from provisioner.packages.conda.locate import kind_of
+from provisioner.packages.tool_errors import tool_failure, unread_indexes
+from provisioner.system import certificates, files, process
+from provisioner.system.download import Network, download, is_silent
+from provisioner.system.folders import cache_folder, package_folder, private_cache, scratch
+from provisioner.system.log import Log
+from provisioner.system.redact import without_credentials
+
+_NO_ROOM = 1 << 20
+_ATTEMPTS = 3  # at a solve, each with the tool's own retries, which may come with no pause
+# An env must outlive the cache.
+_NO_SOFTLINKS = {
+    f"{tool}_{key}": "false" for tool in ("CONDA", "MAMBA") for key in ("ALWAYS_SOFTLINK", "ALLOW_SOFTLINKS")
+}
+
+
+@dataclass(frozen=True)
+class Solution:
+    packages: tuple[CondaPackage, ...]
+    for_python: frozenset[str]  # the names of those that pip would see as installed
+
+
+class Conda:
+    def __init__(self, executable: Path, log: Log, channels: Iterable[str] = ()) -> None:
+        """Addresses among `channels` say where those channels are."""
+        self.executable = executable
+        self.log = log
+        self.kind = kind_of(executable)
+        self._variables: dict[str, str] = {}
+        show = ["config", "--show", "--json"] if self.kind == "conda" else ["config", "list", "--all", "--json"]
+        result = process.run([executable, *show], env=self._environment())  # unlogged: it may hold passwords
+        config = _json(result.stdout)
+        if not result.ok or not config:
+            raise tool_failure(f"read {self.kind}'s settings", result.stderr, result.tail(6), str(log.path))
+        if condarc.MASK in str(config.get("channels")) and self.kind == "conda":
+            sources = process.run([executable, "config", "--show-sources", "--json"], env=self._environment())
+            config["channels"] = condarc.unmasked(config["channels"], _json(sources.stdout))
+        self.settings = condarc.settings(config, channels)
+        self._variables = certificates.variables(os.environ, self.settings.network.ca_file)
+        if self._variables and self.settings.network.verify and self.kind != "conda":  # mamba heeds only its own
+            self._variables["MAMBA_SSL_VERIFY"] = self._variables["SSL_CERT_FILE"]
+        self._variables["CONDA_REMOTE_READ_TIMEOUT_SECS"] = str(self.settings.network.timeout)
+        self._users_caches = [Path(folder) for folder in config.get("pkgs_dirs") or ()]
+        # A setting that is marked #!final outranks the variables.
+        self._must_softlink = any(config.get(key) is True for key in ("always_softlink", "allow_softlinks"))
+
+    def url(self, package: CondaPackage) -> str:
+        return f"{self.settings.address(package.channel)}/{package.subdir}/{package.filename}"
+
+    def solve(self, stack: Stack, extra: Sequence[str] = ()) -> Solution:
+        """The solve depends on the stack alone, not on this machine: the rules have judged the driver."""
+        # mamba caches an index under the channel's name, so it would go on using that of an earlier mirror.
+        source = zlib.crc32(" ".join(map(self.settings.address, stack.channels)).encode())
+        virtual = {
+            "CONDA_OVERRIDE_CUDA": f"{stack.cuda.partition('.')[0]}.99" if stack.cuda else "",
+            "CONDA_OVERRIDE_ARCHSPEC": "x86_64",
+        }
+        if stack.platform == WINDOWS:
+            virtual["CONDA_OVERRIDE_WIN"] = "10"
+        else:
+            virtual |= {"CONDA_OVERRIDE_GLIBC": stack.glibc or "2.17", "CONDA_OVERRIDE_LINUX": "3.10"}
+        with scratch() as folder:
+            command = [str(self.executable), "create", "--dry-run", "--json", "--yes", "--prefix", str(folder / "env")]
+            channels, variables = self._channels(stack, folder)
+            command += ["--no-pin", "--platform", stack.platform, *channels, *stack.conda, *extra]
+            # conda gives addresses and hashes only for what isn't in its cache, so this one holds only indexes.
+            # The tool notes each one's address there, with any token.
+            variables["CONDA_PKGS_DIRS"] = str((private_cache("solve") or folder) / f"{self.kind}-{source:08x}")
+            for attempt in range(1, _ATTEMPTS + 1):
+                try:
+                    answer = self._dry_run(command, self._environment(virtual | variables), folder, stack)
+                    break
+                except GpuenvError as error:
+                    if error.code != "network" or attempt == _ATTEMPTS:
+                        raise
+                    self.log.say(f"{error.message.splitlines()[0]} Trying again.")
+                    time.sleep(self.settings.network.backoff * 3**attempt)
+        records = self._records(answer["actions"])
+        return Solution(
+            tuple(sorted((self._package(record, stack) for record in records), key=lambda package: package.name)),
+            frozenset(
+                r["name"] for r in records if any(re.match(r"python\b(?![_-])", d) for d in r.get("depends") or ())
+            ),
+        )
+
+    def link(self, prefix: Path, packages: Sequence[CondaPackage], offline: bool = False) -> None:
+        """Install exactly these files, in this order, into an empty env."""
+        # R's reticulate finds conda by the env's first `create` line.
+        began = f"==> {time.strftime('%Y-%m-%d %H:%M:%S')} <==\n# cmd: {self.executable} create --prefix {prefix}\n"
+        files.write(prefix / "conda-meta/history", began)
+        if not offline:
+            self._fetch([package for package in packages if not package_cache.is_ready(package)])
+        with scratch() as folder:
+            # A package in the cache needs no password, and the tool would copy one into conda-meta.
+            urls = {package: without_credentials(self.url(package)) for package in packages}
+            options = ["--offline", *([] if self.kind == "conda" else ["--no-pyc"])]
+            result = self._install(prefix, urls, options, package_folder(), folder)
+        absent = [
+            p.name for p in packages if not (prefix / "conda-meta" / f"{p.name}-{p.version}-{p.build}.json").exists()
+        ]
+        if not result.ok or absent:
+            lines = [*result.tail(10)] if not result.ok else [f"It left out {', '.join(absent)}."]
+            raise tool_failure("install the conda packages", result.stdout + result.stderr, lines, str(self.log.path))
+        if self._must_softlink:
+            _copy_in_softlinked(prefix)
+
+    def _fetch(self, packages: Sequence[CondaPackage]) -> None:
+        """Have the tool download into a private cache, since it records each address with its token."""
+        if not packages:
+            return
+        with scratch() as folder:
+            files.write(folder / "env/conda-meta/history", "")
+            urls = {package: self.url(package) for package in packages}
+            result = self._install(folder / "env", urls, ["--download-only"], folder / "pkgs", folder)
+            for package, url in urls.items():
+                found = (cache.glob(f"**/{package.filename}") for cache in (folder / "pkgs", *self._users_caches))
+                archive = next(itertools.chain.from_iterable(found), None)
+                if not result.ok or archive is None:
+                    output, lines = result.stdout + result.stderr, result.tail(10)
+                    raise tool_failure("download the conda packages", output, lines, str(self.log.path))
+                with package_cache.locked(package):
+                    download(archive.as_uri(), package_folder() / package.filename, package.sha256, Network())
+                package_cache.fetch(package, url, self.settings.network, self.log)
+
+    def _install(
+        self, prefix: Path, urls: Mapping[CondaPackage, str], options: Sequence[str], cache: Path, folder: Path
+    ) -> process.Result:
+        explicit = folder / "explicit.txt"
+        lines = [f"{url}#{package.sha256}" for package, url in urls.items()]
+        explicit.write_text("\n".join(["@EXPLICIT", *lines, ""]), encoding="utf-8")
+        command = [str(self.executable), "install", "--yes", "--quiet", f"--prefix={prefix}", f"--file={explicit}"]
+        # Without these, Anaconda's conda asks for consent to channels that aren't used.
+        command += ["--override-channels", "--channel", "conda-forge", *options]
+        # Nothing is solved, so the tool needn't ask the driver or Windows for their versions, which can fail.
+        variables = {"CONDA_PKGS_DIRS": str(cache), "CONDA_OVERRIDE_CUDA": "99", "CONDA_OVERRIDE_WIN": "10"}
+        return self.log.run(command, env=self._environment(variables | self._logins(urls.values(), folder)), cwd=folder)
+
+    def _dry_run(self, command: list[str], env: dict[str, str], folder: Path, stack: Stack) -> dict[str, Any]:
+        doing, network, log = "choose the conda packages", self.settings.network, str(self.log.path)
+        indexes = [f"{self.settings.address(name)}/{stack.platform}/repodata.json" for name in stack.channels]
+        result = self.log.run(
+            [*command, *([] if self.kind == "conda" else ["--log-level=warning"])],
+            env=env,
+            cwd=folder,
+            quiet=True,
+            timeout=network.timeout,  # mamba's own limit on a stall can't be set, and comes to eight minutes
+            worth_waiting=lambda: not any(is_silent(index, network) for index in indexes),
+        )
+        if result.timed_out:
+            raise tool_failure(doing, "timed out", indexes, log)
+        answer = _json(result.stdout)
+        solved = result.ok and "actions" in answer
+        if not solved and shutil.disk_usage(folder).free < _NO_ROOM:  # mamba saves empty indexes, and blames them
+            files.delete_tree(Path(env["CONDA_PKGS_DIRS"]))
+            raise tool_failure(doing, "no space left", [str(cache_folder())], log)
+        for line in unread_indexes(result.stderr):
+            error = tool_failure(doing, line, [line], log)
+            # A channel may lack a platform, which a server tells with 404 or 403. The last, conda-forge, lacks none.
+            lacking = error.code in ("not-found", "access-denied") or "[file:" in line
+            needed = error.code == "access-denied" or without_credentials(indexes[-1]) in without_credentials(line)
+            if not lacking or (needed and not solved):
+                raise error
+        if solved:
+            return answer
+        if answer.get("solver_problems"):  # mamba's JSON may say only "unsupported request"; its text says why
+            told = self.log.run([word for word in command if word != "--json"], env=env, cwd=folder).stderr
+            reasons = [line for line in _after_warnings(told).splitlines() if line[:1] == " "]
+            raise tool_failure(doing, "solver_problems", (reasons or answer["solver_problems"])[:15], log)
+        said = [line for line in str(answer.get("message", "")).splitlines() if line.strip()]
+        logged = [entry.get("message", "") for entry in answer.get("log_history") or () if isinstance(entry, dict)]
+        lines = said[:15] or logged[-8:] or result.tail(8)
+        causes = (str(answer.get(key, "")) for key in ("exception_name", "caused_by"))
+        raise tool_failure(doing, "\n".join([_after_warnings(result.stderr), *lines, *causes]), lines, log)
+
+    def _records(self, actions: Any) -> list[Any]:
+        """conda leaves out the details of a package that is in one of the user's pkgs_dirs. They are there."""
+        if self.kind != "conda":
+            return list(actions["LINK"])
+        fetched = {record["name"]: record for record in actions.get("FETCH", ())}
+        return [fetched.get(link["name"]) or self._cached_record(link) for link in actions["LINK"]]
+
+    def _cached_record(self, link: Any) -> Any:
+        for cache in self._users_caches:
+            with contextlib.suppress(OSError, ValueError, KeyError):
+                record = json.loads((cache / link["dist_name"] / "info/repodata_record.json").read_bytes())
+                return {**record, "url": f"{link['base_url']}/{link['platform']}/{record['fn']}"}
+        raise GpuenvError(
+            "tool-failed",
+            f"conda's cache has {link['dist_name']}, but not the record of where it came from.",
+            "Run `conda clean --all`, then the same command again.",
+        )
+
+    def _channels(self, stack: Stack, folder: Path) -> tuple[list[str], dict[str, str]]:
+        """The options and the variables that name the stack's channels. An address with a secret is in neither."""
+        given = {name: self.settings.address(name) for name in stack.channels if name in self.settings.addresses}
+        secret = {name: address for name, address in given.items() if without_credentials(address) != address}
+        words = [name if name in secret else given.get(name, name) for name in stack.channels]
+        options = ["--override-channels", *(f"--channel={word}" for word in words)]
+        logins = self._logins(map(self.settings.address, stack.channels), folder)
+        return options, logins | (condarc.naming(secret, folder) if secret else {})
+
+    def _logins(self, addresses: Iterable[str], folder: Path) -> dict[str, str]:
+        return condarc.token_logins(addresses, folder) if self.kind == "conda" else {}
+
+    def _package(self, record: Any, stack: Stack) -> CondaPackage:
+        address, subdir, _ = record["url"].rsplit("/", 2)
+        if not record.get("sha256"):
+            raise GpuenvError(
+                "no-hash",
+                f"The channel gives no sha256 for {record['fn']}, so the download couldn't be checked.",
+                "Ask for a newer version of that package, or have the channel indexed again.",
+            )
+        return CondaPackage(
+            name=record["name"],
+            version=record["version"],
+            build=record["build"],
+            channel=self.settings.name_of(address, stack.channels),
+            subdir=subdir,
+            filename=record["fn"],
+            sha256=record["sha256"],
+            size=record.get("size") or 0,
+        )
+
+    def _environment(self, extra: dict[str, str] | None = None) -> dict[str, str]:
+        inherited = {key: value for key, value in os.environ.items() if key not in ("PYTHONHOME", "PYTHONPATH")}
+        inherited.pop("MAMBA_PKGS_DIRS", None)
+        inherited.pop("CONDA_SOFTLINK", None)  # conda refuses a setting under both of its names
+        return {
+            **inherited,
+            "NO_COLOR": "1",
+            "CONDA_NOTIFY_OUTDATED_CONDA": "false",
+            **_NO_SOFTLINKS,
+            **self._variables,
+            **(extra or {}),
+        }
+
+
+def _after_warnings(stderr: str) -> str:
+    """mamba warns of each kind of index that a channel doesn't have, which is no fault."""
+    start = re.search(r"^(error|critical) +libmamba", stderr, re.MULTILINE)
+    return stderr[start.start() :] if start else stderr
+
+
+def _copy_in_softlinked(prefix: Path) -> None:
+    """Replace each symbolic link into the package cache with the file itself."""
+    cache = package_folder().resolve()
+    for link in [path for path in prefix.rglob("*") if path.is_symlink()]:
+        source = link.parent / link.readlink()
+        if source.parent.resolve().is_relative_to(cache):
+            link.unlink()
+            shutil.copy2(source, link)
+
+
+def _json(text: str) -> dict[str, Any]:
+    """The object in a tool's output, which a warning may precede."""
+    start = re.search(r"^\{", text, re.MULTILINE)
+    try:
+        return dict(json.JSONDecoder().raw_decode(text, start.start())[0]) if start else {}
+    except ValueError:
+        return {}

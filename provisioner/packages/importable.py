@@ -1,0 +1,109 @@
+"""What an env that gpuenv didn't make has installed, wherever its Python finds that."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+from provisioner.decide.request import TENSORFLOW_PACKAGES
+from provisioner.errors import GpuenvError
+from provisioner.model import ACTIVE, WINDOWS
+from provisioner.system import process
+
+# It keeps gpuenv's hook from running, since one that was written earlier may hide the user's site.
+_ASK_FOR_SITES = (
+    "import sys; sys.path.remove(''); sys.modules['_gpuenv_hook'] = sys; standard = list(sys.path); "
+    "import json, site; site.main(); print(); print(json.dumps([each for each in sys.path if each not in standard]))"
+)
+
+
+@dataclass(frozen=True)
+class ImportablePackages:
+    python: str | None  # "3.8"
+    conda: dict[str, str]  # versions by name
+    pip: dict[str, str]  # all that Python sees as installed, conda's included
+
+
+def is_env(folder: Path) -> bool:
+    return (folder / "conda-meta").is_dir() or (folder / "pyvenv.cfg").is_file()
+
+
+def has_condas_tensorflow(prefix: Path) -> bool:
+    """That build has the env's folder built in as a place to look for CUDA."""
+    return any(prefix.glob("conda-meta/tensorflow-base-*.json"))
+
+
+def env_holding(path: Path) -> Path | None:
+    """The env that `path` is, or whose interpreter it is."""
+    places = path.parents[:2] if path.is_file() else (path,)
+    return next((place for place in places if is_env(place)), None)
+
+
+def conda_envs_called(name: str) -> list[Path]:
+    home = Path.home()
+    folders = [home / ".conda/envs", home / ".virtualenvs"]
+    folders += [Path(root, "envs") for root in (os.environ.get("MAMBA_ROOT_PREFIX"),) if root]
+    folders += [Path(program).parent.parent / "envs" for program in (os.environ.get("CONDA_EXE"),) if program]
+    found = [folder / name for folder in folders]
+    with contextlib.suppress(OSError):
+        found += map(Path, (home / ".conda/environments.txt").read_text("utf-8", "surrogateescape").splitlines())
+    return sorted({place.resolve() for place in found if place.name == name and is_env(place)})
+
+
+def conda_env_holding(site: Path) -> Path | None:
+    """The conda env whose site-packages this is."""
+    roots = site.parents[1:3] if site.name == "site-packages" else ()
+    return next((root for root in roots if (root / "conda-meta").is_dir()), None)
+
+
+def site_folders(prefix: Path, platform: str) -> list[Path]:
+    """Where the env's Python looks for packages, in its own order, PYTHONPATH aside. Empty if it doesn't start."""
+    python = prefix / "bin/python"
+    if platform == WINDOWS:
+        python = prefix / ("Scripts/python.exe" if (prefix / "pyvenv.cfg").is_file() else "python.exe")
+    # Another gpuenv env that is active here has set PYTHONNOUSERSITE for itself.
+    without_user = os.environ.get("PYTHONNOUSERSITE") and not os.environ.get(ACTIVE)
+    with contextlib.suppress(GpuenvError, OSError, ValueError, IndexError, TypeError):
+        command = [str(python), "-B", "-E", "-S", *(["-s"] if without_user else []), "-c", _ASK_FOR_SITES]
+        folders = json.loads(process.run(command, cwd=prefix, timeout=60).stdout.splitlines()[-1])
+        own = prefix.resolve()
+        real = (Path(folder).resolve() for folder in folders if os.path.isdir(folder))
+        return list(
+            dict.fromkeys(prefix / each.relative_to(own) if each.is_relative_to(own) else each for each in real)
+        )
+    return []
+
+
+def importable_packages(prefix: Path, platform: str) -> ImportablePackages:
+    """Of two packages of one name, the one that Python finds first counts."""
+    conda = _conda_packages(prefix)
+    python = conda.get("python", "")
+    with contextlib.suppress(OSError):
+        config = (prefix / "pyvenv.cfg").read_text("utf-8", "replace")
+        python = python or "".join(re.findall(r"^version(?:_info)? *= *(\S+)", config, re.MULTILINE)[:1])
+    python = ".".join(python.split(".")[:2])
+    own = prefix / ("Lib" if platform == WINDOWS else f"lib/python{python}") / "site-packages"
+    pip: dict[str, str] = {}
+    for site in reversed(site_folders(prefix, platform) or [own]):
+        infos = (*site.glob("*-*.egg-info"), *site.glob("*-*.dist-info"))
+        found: dict[str, str] = {canonicalize_name(info.stem.split("-")[0]): info.stem.split("-")[1] for info in infos}
+        if found.keys() & TENSORFLOW_PACKAGES:  # it hides any later TensorFlow, under whichever name
+            pip = {name: version for name, version in pip.items() if name not in TENSORFLOW_PACKAGES}
+            conda.pop("tensorflow", None)
+        root = conda_env_holding(site)
+        conda |= _conda_packages(root) if root else {}
+        pip |= found
+    return ImportablePackages(python or None, conda, pip)
+
+
+def _conda_packages(prefix: Path) -> dict[str, str]:
+    return {
+        name: version
+        for name, version, _ in (meta.stem.rsplit("-", 2) for meta in prefix.glob("conda-meta/*-*-*.json"))
+    }

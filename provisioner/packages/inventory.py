@@ -1,0 +1,134 @@
+"""Reads which packages an env holds, and their files, from conda-meta and from pip's RECORD files."""
+
+from __future__ import annotations
+
+import base64
+import contextlib
+import csv
+import json
+import os
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from packaging.utils import canonicalize_name
+
+_INFO = re.compile(r"(.*site-packages/[^/]+\.(?:dist|egg)-info)(?:/|$)")
+
+
+class File(NamedTuple):
+    path: str  # from the env's folder, with forward slashes
+    size: int | None = None  # None, like an empty hash, where the record can't be relied on
+    sha256: str = ""
+
+
+@dataclass(frozen=True)
+class CondaRecord:
+    name: str
+    version: str
+    build: str
+    filename: str
+    sha256: str
+    size: int
+    url: str
+    needs: tuple[str, ...]  # names
+    files: tuple[File, ...]
+    listed_in: Path
+
+    @property
+    def infos(self) -> set[str]:
+        """The .dist-info and .egg-info folders through which pip sees this package."""
+        return {found[1] for file in self.files if "-info" in file.path and (found := _INFO.match(file.path))}
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """A package as Python sees it, whether pip, uv or conda installed it."""
+
+    name: str
+    version: str
+    info: str  # its .dist-info or .egg-info, from the env's folder
+    installer: str
+    files: tuple[File, ...]
+    listed_in: Path
+
+
+def conda_records(prefix: Path) -> list[CondaRecord]:
+    """A record that can't be read is left out."""
+    found = []
+    for meta in sorted(prefix.glob("conda-meta/*.json")):
+        with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+            data = json.loads(meta.read_bytes())
+            facts = {entry["_path"]: entry for entry in data.get("paths_data", {}).get("paths", ())}
+            record = CondaRecord(
+                name=data["name"],
+                version=data["version"],
+                build=data["build"],
+                filename=data.get("fn") or "",
+                sha256=data.get("sha256") or "",
+                size=data.get("size") or 0,
+                url=data.get("url") or "",
+                needs=tuple(re.split(r"[^\w.-]", need)[0] for need in data.get("depends") or ()),
+                files=tuple(_conda_file(path, facts.get(path, {})) for path in data["files"]),
+                listed_in=meta,
+            )
+            found.append(record)
+    return found
+
+
+def site_folders(prefix: Path) -> list[str]:
+    """conda's Python 3.10 and later also has lib/python3.1, as a link."""
+    found = prefix.glob("Lib/site-packages" if os.name == "nt" else "lib/python*/site-packages")
+    return sorted(folder.relative_to(prefix).as_posix() for folder in found if not folder.parent.is_symlink())
+
+
+def distributions(prefix: Path, site: str | None = None) -> list[Distribution]:
+    """Those in the folder `site`, or else in every site-packages folder of the env."""
+    found = []
+    for folder in site_folders(prefix) if site is None else [site]:
+        for info in sorted((prefix / folder).glob("*-*.*-info")):
+            name, version = info.stem.split("-")[:2]
+            listing = info / ("RECORD" if info.suffix == ".dist-info" else "installed-files.txt")
+            place = posixpath.normpath(f"{folder}/{info.name}")
+            base = folder if info.suffix == ".dist-info" else place
+            installer = _text(info / "INSTALLER").strip()
+            found.append(
+                Distribution(canonicalize_name(name), version, place, installer, tuple(_rows(listing, base)), listing)
+            )
+    return found
+
+
+def is_gone(file: Path) -> bool:
+    """On Windows, a path may be too long to tell."""
+    return not os.path.lexists(file) and (os.name != "nt" or len(str(file)) < 259)
+
+
+def _conda_file(path: str, facts: dict[str, Any]) -> File:
+    """A file that had the env's path written into it has neither the package's size nor its hash."""
+    path, sha256 = path.replace("\\", "/"), facts.get("sha256") or ""
+    plain = facts.get("path_type") == "hardlink" and not facts.get("prefix_placeholder")
+    if plain and facts.get("sha256_in_prefix", sha256) == sha256 and not path.endswith(".pyc"):
+        return File(path, facts.get("size_in_bytes"), sha256)
+    return File(path)
+
+
+def _rows(listing: Path, base: str) -> Iterator[File]:
+    lines = _text(listing).splitlines()
+    with contextlib.suppress(csv.Error, ValueError):
+        for row in csv.reader(lines) if listing.name == "RECORD" else ([line] for line in lines):
+            path, digest, size = (*row, "", "", "")[:3]
+            path = posixpath.normpath(posixpath.join(base, path.replace("\\", "/")))
+            kind, _, encoded = digest.partition("=")
+            sha256 = base64.urlsafe_b64decode(encoded + "==").hex() if kind == "sha256" else ""
+            plain = size.isdecimal() and not path.endswith(".pyc")
+            yield File(path, int(size), sha256) if plain else File(path)
+
+
+def _text(file: Path) -> str:
+    try:
+        return file.read_text("utf-8", "surrogateescape")
+    except OSError:
+        return ""

@@ -1,0 +1,171 @@
+"""The lock file: every file of every stack, one to a line. It names channels, never hosts."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from packaging.utils import canonicalize_name
+
+from provisioner.decide.request import TENSORFLOW_PACKAGES
+from provisioner.decide.variables import check_variables
+from provisioner.errors import GpuenvError, bad_input
+from provisioner.model import PLATFORMS, WINDOWS, Lock, LockedStack, describe
+from provisioner.packages import lockfile as lock_format
+from provisioner.system import files, values, yaml_file
+from provisioner.system.yaml_file import scalar
+
+FORMAT = 1
+SIZE_LIMIT = 1 << 20
+_MARK = "# A gpuenv lock."
+_AGAIN = "Get an unchanged copy, or lock again:  gpuenv lock SPEC -o FILE --upgrade"
+# What a lock holds ends up in paths, addresses and requirement files.
+_WORD = r"\w[\w.+!-]{0,250}"
+_NUMBER = r"\d{1,9}(\.\d{1,9}){0,3}"
+_CHANNEL = rf"{_WORD}(/{_WORD})*"
+_SHA256 = r"[0-9a-f]{64}"
+
+
+def dumps(lock: Lock) -> str:
+    lines = [f"{_MARK} Install it with `gpuenv create --lock FILE`. Don't edit it.", f"format: {FORMAT}"]
+    # It comes before the stacks, even with the keys sorted, so no cut leaves stacks without it.
+    lines.append(f"count: {_count(values.to_data(lock.stacks))}  # of the values under `stacks`, to show a cut")
+    lines += [f"{key}: {_flow(values.to_data(getattr(lock, key)))}" for key in ("name", "spec", "cpu_cards")]
+    lines.append("stacks:")
+    for locked in lock.stacks:
+        lines += [f"  # {describe(locked.stack)}, for {locked.stack.platform}", "  - stack:"]
+        lines += [f"      {key}: {_flow(value)}" for key, value in values.to_data(locked.stack).items()]
+        for part, packages in (("conda", locked.conda), ("pip", locked.pip)):
+            lines.append(f"    {part}:{'' if packages else ' []'}")
+            lines += [f"      - {_flow(values.to_data(package))}" for package in packages]
+    return "\n".join(lines) + "\n"
+
+
+def loads(text: str, source: str) -> Lock:
+    try:
+        data = yaml_file.typed(yaml_file.load(text, source, "bad-lock"))
+    except GpuenvError as error:
+        if text.startswith(_MARK):
+            raise damaged(source, error.message.removeprefix(f"{source}, ")) from None
+        raise
+    if not isinstance(data, dict) or type(data.get("format")) is not int or _is_spec(data):
+        if text.startswith(_MARK):
+            raise damaged(source, "it has no format")
+        hint = "To make one from a spec or an environment.yml:  gpuenv lock SPEC -o FILE"
+        raise bad_input("bad-lock", f"{source} isn't a gpuenv lock.", f"{hint}\n`create` takes a spec with --spec.")
+    if data["format"] > FORMAT:
+        message = f"{source} has format {data['format']}, from a newer gpuenv; this one reads format {FORMAT}."
+        raise bad_input("newer-format", message, "Upgrade gpuenv.")
+    count = data.get("count", 0)  # the first locks had none
+    if type(count) is not int or _count(data.get("stacks")) < count:
+        raise damaged(source, "a part is missing, as after a copy that was cut short")
+    try:
+        lock = values.from_data(Lock, data, "lock")
+        for locked in lock.stacks:
+            check_variables(locked.stack.variables, locked.stack.platform)
+    except (values.InvalidValue, GpuenvError) as error:
+        raise damaged(source, str(error)) from None
+    faults = [fault for locked in lock.stacks for fault in _faults(locked)] if lock.stacks else ["it has no stack"]
+    if not count:
+        faults += _signs_of_a_cut(lock, text)
+    if faults:
+        raise damaged(source, faults[0])
+    return lock
+
+
+def damaged(source: str, why: str) -> GpuenvError:
+    return bad_input("bad-lock", f"{source} is damaged: {why.rstrip('.')}.", _AGAIN)
+
+
+def cut_off(locked: LockedStack, requirements: Iterable[str], extras: Iterable[str] = ()) -> list[str]:
+    """The packages that these requirements need in this stack, and whose lines would follow its last one.
+
+    Its pip packages are sorted by name and come last, so these are what a cut takes away.
+    """
+    from packaging.requirements import InvalidRequirement, Requirement
+
+    stack, windows = locked.stack, locked.stack.platform == WINDOWS
+    target = {
+        "os_name": "nt" if windows else "posix",
+        "sys_platform": "win32" if windows else "linux",
+        "platform_system": "Windows" if windows else "Linux",
+        "platform_machine": "AMD64" if windows else "x86_64",
+        "python_version": stack.python or "",
+        "python_full_version": f"{stack.python}.99",  # as in the solve
+        "implementation_version": f"{stack.python}.99",
+    }
+    last = max((canonicalize_name(wheel.name) for wheel in locked.pip), default="")
+    supplied = {*(canonicalize_name(package.name) for package in locked.conda), *TENSORFLOW_PACKAGES}
+    found: list[str] = []
+    for line in requirements:
+        with contextlib.suppress(InvalidRequirement, ValueError, KeyError):  # what can't be read proves nothing
+            need = Requirement(line)
+            applies = not need.marker or any(need.marker.evaluate({**target, "extra": each}) for each in ("", *extras))
+            if applies and canonicalize_name(need.name) > last and canonicalize_name(need.name) not in supplied:
+                found.append(canonicalize_name(need.name))
+    return found
+
+
+def _signs_of_a_cut(lock: Lock, text: str) -> Iterator[str]:
+    """What shows the cut in a lock that has no count."""
+    for locked in lock.stacks[-1:]:
+        if lost := cut_off(locked, locked.stack.pip):
+            yield f"it ends before {lost[0]}, which its stack asks for"
+    if re.fullmatch(r"  # .*, for \S+", text.rstrip().rpartition("\n")[2]):
+        yield "it ends with the title of a stack"
+
+
+def _count(data: Any) -> int:
+    inner = data.values() if isinstance(data, dict) else data if isinstance(data, list) else ()
+    return 1 + sum(map(_count, inner))
+
+
+def _is_spec(data: dict[str, Any]) -> bool:
+    """A spec has `format` and `name` too."""
+    return not data.keys() & {"spec", "stacks"} and bool(data.keys() - {"format", "count", "name", "cpu_cards"})
+
+
+def _flow(data: Any) -> str:
+    if isinstance(data, dict):
+        return "{" + ", ".join(f"{key}: {_flow(value)}" for key, value in data.items()) + "}"
+    if isinstance(data, list):
+        return "[" + ", ".join(map(_flow, data)) + "]"
+    if isinstance(data, str):
+        text = scalar(data)
+        return f'"{text}"' if "," in text and not text.startswith('"') else text
+    return "null" if data is None else str(data).lower()
+
+
+def _faults(locked: LockedStack) -> Iterator[str]:
+    stack = locked.stack
+    shapes: list[tuple[str | None, str]] = [(stack.platform, "|".join(PLATFORMS)), (stack.tensorflow, _WORD)]
+    shapes += [(text, _NUMBER) for text in (stack.python, stack.cuda, stack.cudnn)]
+    shapes += [(stack.glibc, r"2\.\d\d?"), *((name, _CHANNEL) for name in stack.channels)]
+    shapes += [(text, _WORD) for text in (*stack.profiles, *(library.file for library in stack.libraries))]
+    shapes += [(text, r"\w[ -~]*") for text in (*stack.conda, *stack.pip)]
+    shapes += [(cap, rf"{_WORD}[<>=!][\w.,*<>=!]+") for cap in stack.caps]
+    for package in locked.conda:
+        shapes += [(text, _WORD) for text in (package.name, package.version, package.build, package.subdir)]
+        shapes += [(package.channel, _CHANNEL), (package.filename, rf"{_WORD}\.(conda|tar\.bz2)")]
+        shapes.append((package.sha256, _SHA256))
+    for wheel in locked.pip:
+        shapes += [(wheel.name, _WORD), (wheel.version, _WORD), (wheel.filename, _WORD), (wheel.sha256, _SHA256)]
+    for text, shape in shapes:
+        if text is not None and not re.fullmatch(shape, text, re.ASCII):
+            yield f"{text[:80]!r} isn't a valid value"
+    from_conda = {package.name for package in locked.conda}
+    if not from_conda or (stack.python and "python" not in from_conda):
+        yield "conda packages are missing from it"
+    if stack.tensorflow and not any(wheel.name.startswith("tensorflow") for wheel in locked.pip):
+        yield "TensorFlow is missing from it"
+
+
+def read_lock(path: str | Path) -> Lock:
+    return lock_format.loads(files.read_text(path, lock_format.SIZE_LIMIT), str(path))
+
+
+def write_lock(path: Path, lock: Lock) -> bool:
+    return files.write(path, lock_format.dumps(lock))

@@ -1,0 +1,1 @@
+"""The pip side, which uv installs."""

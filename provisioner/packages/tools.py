@@ -1,0 +1,24 @@
+"""Finds conda and uv, and gives them the user's settings."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from provisioner.model import Variables
+from provisioner.system.log import Log
+
+if TYPE_CHECKING:
+    from provisioner.packages.conda.tool import Conda
+    from provisioner.packages.pypi.uv import Pip
+
+
+def package_tools(
+    log: Log, conda_exe: str | None, channels: tuple[str, ...], prefix: Path | None = None, pip_settings: Variables = ()
+) -> tuple[Conda, Pip]:
+    from provisioner.packages.conda import locate
+    from provisioner.packages.conda.tool import Conda
+    from provisioner.packages.pypi.uv import Pip
+
+    conda = Conda(locate.find(log, conda_exe, prefix), log, channels)
+    return conda, Pip(log, conda.settings.network, pip_settings)

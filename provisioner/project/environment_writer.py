@@ -1,0 +1,83 @@
+"""Writes the commented environment.yml. It is for people and for plain conda; gpuenv installs from its lock."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from provisioner.decide.request import channel_name, is_address, package_name
+from provisioner.model import LockedStack, Stack, Variables, describe
+from provisioner.system.redact import without_credentials
+from provisioner.system.yaml_file import scalar
+
+_Section = tuple[str, Sequence[str]]  # a comment, and the packages below it
+
+
+def planned(
+    stack: Stack, name: str, pins: Sequence[str] = (), addresses: Iterable[str] = (), pip_settings: Variables = ()
+) -> str:
+    """Before a solve: the stack's packages, with its tested pins or else its caps."""
+    own = {package_name(spec) for spec in stack.pip}
+    rest: _Section = (
+        ("The versions that it was tested with.", [pin for pin in pins if package_name(pin) not in own])
+        if pins
+        else ("Newer versions of these break it.", [cap for cap in stack.caps if not cap.startswith("nvidia-")])
+    )
+    return _document(
+        stack, name, addresses, [("", stack.conda)], [("", option_lines(pip_settings)), ("", stack.pip), rest]
+    )
+
+
+def solved(locked: LockedStack, name: str, addresses: Iterable[str] = (), pip_settings: Variables = ()) -> str:
+    """After a solve: every package, at the version that was installed."""
+    stack = locked.stack
+    asked = {package_name(spec) for spec in stack.conda}
+    conda = [f"{package.name}={package.version}={package.build}" for package in locked.conda]
+    own = {package_name(spec) for spec in stack.pip}
+    pip = [f"{package.name}=={package.version}" for package in locked.pip]
+
+    def split(specs: list[str], first: set[str], comment: str) -> list[_Section]:
+        return [
+            ("", [spec for spec in specs if package_name(spec) in first]),
+            (comment, [spec for spec in specs if package_name(spec) not in first]),
+        ]
+
+    limits = f"What those need. Keep to these limits: {', '.join(stack.caps)}." if stack.caps else "What those need."
+    from_pip = [("", option_lines(pip_settings)), *split(pip, own, limits)]
+    return _document(stack, name, addresses, split(conda, asked, "What those need."), from_pip)
+
+
+def option_lines(pip_settings: Variables) -> list[str]:
+    """The settings as the lines of a requirements file, without credentials."""
+    return [
+        "--no-index" if name == "no-index" else f"--{name} {without_credentials(value)}"
+        for name, values in pip_settings
+        for value in values.split()
+    ]
+
+
+def _document(stack: Stack, name: str, addresses: Iterable[str], conda: list[_Section], pip: list[_Section]) -> str:
+    where = {channel_name(address): without_credentials(address) for address in addresses if is_address(address)}
+    lines = [
+        f"# {describe(stack)}, for {stack.platform}. Written by gpuenv.",
+        "# `conda env create -f environment.yml` installs the same packages. The launchers and the hook, which make",
+        "# TensorFlow find CUDA however Python is started, come only with gpuenv.",
+        f"name: {scalar(name)}",
+        "channels:",
+        *(f"  - {scalar(where.get(channel, channel))}" for channel in stack.channels),
+        "dependencies:",
+        *_sections(conda, "  "),
+    ]
+    if stack.pip:
+        lines += ["  # TensorFlow is its makers' own wheel, which holds the GPU code but not CUDA.", "  - pip:"]
+        lines += _sections(pip, "      ")
+    if stack.variables:
+        lines += ["variables:", *(f"  {scalar(key)}: {scalar(value)}" for key, value in stack.variables)]
+    return "\n".join(lines) + "\n"
+
+
+def _sections(sections: list[_Section], indent: str) -> list[str]:
+    lines = []
+    for comment, specs in sections:
+        lines += [f"{indent}# {comment}"] if comment and specs else []
+        lines += [f"{indent}- {scalar(spec)}" for spec in specs]
+    return lines

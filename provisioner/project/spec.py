@@ -1,0 +1,297 @@
+"""The spec: what an env holds, and the machines that it is for."""
+
+from __future__ import annotations
+
+import contextlib
+import difflib
+import os
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from provisioner.decide.request import (
+    Request,
+    channel_name,
+    conda_spec,
+    constraint,
+    is_address,
+    matching,
+    package_name,
+    pip_requirement,
+)
+from provisioner.decide.variables import check_variables
+from provisioner.errors import Exit, GpuenvError, bad_input
+from provisioner.model import LINUX, Finding, Variables
+from provisioner.project import requirements_txt
+from provisioner.project.environment_writer import option_lines
+from provisioner.project.requirements_txt import Includes, Line
+from provisioner.system import yaml_file
+from provisioner.system.redact import without_credentials
+from provisioner.system.yaml_file import Items, Node, Table, Text, scalar
+
+FORMAT = 1
+CODE = "bad-spec"
+VERSIONS = ("tensorflow", "python", "cuda", "cudnn")
+KEYS = ("format", "name", *VERSIONS, "for", "cpu", "conda", "pip", "constraints", "channels", "variables", "machines")
+MACHINE_KEYS = ("name", "file", "platform", "gpu", "driver", "glibc", "avx", "wsl")
+_MEANT = {"tf": "tensorflow", "env": "variables", "profile": "for", "profiles": "for", "pcs": "machines"}
+_MEANT |= {"hosts": "machines", "packages": "conda", "os": "platform", "card": "gpu", "path": "file"}
+_KEY_FOR = {"--tf": "tensorflow", "--python": "python", "--cuda": "cuda", "--cudnn": "cudnn"}
+
+
+@dataclass(frozen=True)
+class MachineEntry:
+    """A machine as the spec gives it. What is stated outranks what its file says."""
+
+    name: str | None = None
+    file: str | None = None
+    platform: str | None = None
+    gpu: tuple[str, ...] | None = None
+    driver: str | None = None
+    glibc: str | None = None
+    avx: bool | None = None
+    wsl: bool | None = None
+    lines: dict[str, int] = field(default_factory=dict, compare=False)  # by key; "" is the entry's own
+
+
+@dataclass(frozen=True)
+class Spec:
+    name: str | None
+    request: Request
+    machines: tuple[MachineEntry, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    foreign: bool = False  # an environment.yml, whose versions give way where they don't fit
+    lines: dict[str, int] = field(default_factory=dict, compare=False)
+    asked: tuple[Line, ...] = ()  # an environment.yml's lines, which stand in for most of `request`
+    exported: bool = False  # by `conda env export`
+
+
+class NodeReader:
+    """Takes values out of one file's nodes. Each error names the line."""
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+
+    def problem(self, node: Node, what: str, hint: str) -> GpuenvError:
+        return yaml_file.problem(CODE, self.source, node.line, what, hint)
+
+    @contextlib.contextmanager
+    def at(self, line: int) -> Iterator[None]:
+        """Puts the place in front of any complaint about a value."""
+        try:
+            yield
+        except GpuenvError as error:
+            if error.status != Exit.USAGE:
+                raise
+            hint = re.sub("use (--\\w+) instead", lambda found: f"use the key `{_KEY_FOR[found[1]]}`", error.hint)
+            hint = re.sub(r"(?<![\w-])--(gpu|driver|platform|for) ", r"\1: ", hint)
+            raise yaml_file.problem(error.code, self.source, line, error.message, hint) from None
+
+    def table(self, node: Node, keys: Sequence[str]) -> dict[str, Node]:
+        """Without the keys that have no value."""
+        if not isinstance(node, Table):
+            raise self.problem(node, "lines of `key: value` belong here.", f"The keys are {', '.join(keys)}.")
+        for key in node:
+            if key not in keys:
+                raise self.problem(key, f"there is no key `{key[:60]}`.", nearest_key(key, keys))
+        return {key: value for key, value in node.items() if not is_null(value)}
+
+    def text(self, node: Node, key: str) -> Text:
+        if not isinstance(node, Text):
+            raise self.problem(node, f"`{key}` takes one value here.", "If it holds a colon, put it in quotes.")
+        return node
+
+    def texts(self, node: Node | None, key: str, check: Callable[[str], object] = str) -> tuple[str, ...]:
+        """One value counts as a list of one."""
+        if isinstance(node, Table):
+            raise self.problem(node, f"`{key}` takes a list.", f"Write it as `{key}: [first, second]`.")
+        found = [self.text(item, key) for item in items(node)]
+        for item in found:
+            with self.at(item.line):
+                check(item)
+        return tuple(item.strip() for item in found)
+
+    def flag(self, node: Node, key: str) -> bool:
+        word = self.text(node, key).lower()
+        if word not in ("true", "yes", "on", "false", "no", "off"):
+            raise self.problem(node, f"`{key}` is either true or false.", f"Write `{key}: true`, or leave it out.")
+        return word in ("true", "yes", "on")
+
+    def variables(self, node: Node | None) -> Variables:
+        if node is None or is_null(node):
+            return ()
+        if not isinstance(node, Table):
+            raise self.problem(node, "`variables` takes names with values.", "Give each a line: `NAME: value`.")
+        found = {str(name): str(self.text(value, name)) for name, value in node.items()}
+        for name in node:
+            with self.at(name.line):
+                check_variables({str(name): found[name]}, LINUX)
+        return tuple(sorted(found.items()))
+
+
+def with_plain_spaces(text: str) -> str:
+    """Text pasted from a web page has no-break spaces in its indentation and after its keys."""
+    return re.sub(r"(?m)^[ \xa0-]*(\w+:[ \xa0]+)?", lambda found: found[0].replace("\xa0", " "), text)
+
+
+def is_null(node: Node) -> bool:
+    return isinstance(node, Text) and node.is_null
+
+
+def items(node: Node | None) -> list[Node]:
+    return [item for item in (node if isinstance(node, Items) else [node]) if item is not None and not is_null(item)]
+
+
+def is_name(name: str) -> bool:
+    """Whether an env can be called this."""
+    return bool(re.fullmatch(r"\w([\w.+-]{0,62}\w)?", name)) and name not in ("base", "root")
+
+
+def as_name(text: str) -> str | None:
+    name = re.sub(r"[^\w.+-]+", "-", unicodedata.normalize("NFC", text))[:64].strip(".+-")
+    return name if is_name(name) else None
+
+
+def nearest_key(key: str, keys: Sequence[str]) -> str:
+    typed = key.strip().lower()[:60]
+    near = [_MEANT[typed]] if _MEANT.get(typed) in keys else difflib.get_close_matches(typed, keys, 1)
+    if typed in MACHINE_KEYS and "machines" in keys and typed not in keys:
+        return f"`{typed}` describes a PC, so it belongs in an item of `machines`."
+    return (f"Did you mean `{near[0]}`? " if near else "") + f"The keys are {', '.join(keys)}."
+
+
+def located(channel: str, folder: Path) -> str:
+    """A channel that is a folder starts at the file's own."""
+    return os.path.abspath(folder / channel) if is_address(channel) and "://" not in channel else channel
+
+
+def parse(root: Node, source: str, folder: Path, includes: Includes) -> Spec:
+    read = NodeReader(source)
+    if is_null(root):
+        raise bad_input(CODE, f"{source} is empty.", "A spec can be as short as one line:  tensorflow: 2.10")
+    if isinstance(root, Table):
+        _check_format(root, read)
+    top = read.table(root, KEYS)
+    name = read.text(top["name"], "name") if "name" in top else None
+    if name is not None and not is_name(name):
+        hint = f"Use up to 64 letters, digits, dots and dashes, such as {as_name(name) or 'course'}."
+        raise read.problem(name, f"{name[:80]!r} can't be an env's name.", hint)
+    versions = {key: read.text(top[key], key) for key in VERSIONS if key in top}
+    for key, version in versions.items():
+        with read.at(version.line):
+            matching(version, (), key)
+    tensorflow, python, cuda, cudnn = (versions[key].strip() if key in versions else None for key in VERSIONS)
+    options = [item for item in items(top.get("pip")) if isinstance(item, Text) and item.startswith("-")]
+    packages = Items(item for item in items(top.get("pip")) if item not in options)
+    request = Request(
+        tensorflow,
+        python,
+        cuda,
+        cudnn,
+        conda=_packages(top.get("conda"), "conda", conda_spec, read),
+        pip=_packages(top["pip"] if isinstance(top.get("pip"), Table) else packages, "pip", pip_requirement, read),
+        pip_settings=_settings(options, source, folder, includes),
+        constraints=tuple(map(constraint, _packages(top.get("constraints"), "constraints", constraint, read))),
+        channels=tuple(located(each, folder) for each in read.texts(top.get("channels"), "channels", channel_name)),
+        variables=read.variables(top.get("variables")),
+        cpu="cpu" in top and read.flag(top["cpu"], "cpu"),
+        profiles=read.texts(top.get("for"), "for"),
+    )
+    if request.cpu and (cuda or cudnn):
+        raise read.problem(top["cpu"], "`cpu` can't go with `cuda` or `cudnn`.", "Leave out one of them.")
+    machines = tuple(_entry(item, read) for item in items(top.get("machines")))
+    return Spec(name and str(name), request, machines, lines={key: node.line for key, node in top.items()})
+
+
+def dumps(spec: Spec) -> str:
+    request = spec.request
+    single = {"name": spec.name, **{key: getattr(request, key) for key in VERSIONS}, "cpu": request.cpu or None}
+    channels = tuple(map(without_credentials, request.channels))
+    lists = {
+        "for": request.profiles,
+        "conda": request.conda,
+        "pip": (*option_lines(request.pip_settings), *request.pip),
+    }
+    lists |= {"constraints": request.constraints, "channels": channels}
+    lines = [f"format: {FORMAT}", *(f"{key}: {_flow(value)}" for key, value in single.items() if value)]
+    lines += [f"{key}: {_flow(value)}" for key, value in lists.items() if value]
+    lines += ["variables:"] if request.variables else []
+    lines += [f"  {scalar(key)}: {scalar(value)}" for key, value in request.variables]
+    lines += ["machines:"] if spec.machines else []
+    for entry in spec.machines:
+        stated = {key: value for key in MACHINE_KEYS if (value := getattr(entry, key)) is not None}
+        if entry.gpu is not None and len(entry.gpu) < 2:
+            stated["gpu"] = entry.gpu[0] if entry.gpu else "none"
+        lines.append("  - {" + ", ".join(f"{key}: {_flow(value)}" for key, value in stated.items()) + "}")
+    return "\n".join(lines) + "\n"
+
+
+def _flow(value: object) -> str:
+    if isinstance(value, tuple):
+        return "[" + ", ".join(map(_flow, value)) + "]"
+    if isinstance(value, bool):
+        return str(value).lower()
+    text = scalar(str(value))
+    return f'"{text}"' if "," in text and not text.startswith('"') else text
+
+
+def _check_format(root: Table, read: NodeReader) -> None:
+    keys: dict[str, Node] = dict(root.items())
+    if "stacks" in keys:
+        raise bad_input(CODE, f"{read.source} is a lock, not a spec.", "Install it with:  gpuenv create --lock FILE")
+    if "format" in keys:
+        number = read.text(keys["format"], "format")
+        if not re.fullmatch(r"[1-9][0-9]{0,8}", number):
+            raise read.problem(number, "`format` must be a whole number.", f"Write `format: {FORMAT}`.")
+        if int(number) > FORMAT:
+            message = f"{read.source} has format {number}, from a newer gpuenv; this one reads format {FORMAT}."
+            raise bad_input("newer-format", message, "Upgrade gpuenv.")
+    for key in root:
+        if difflib.get_close_matches(key[:60].lower(), ["dependencies"], cutoff=0.8):
+            raise read.problem(key, f"there is no key `{key[:60]}`.", "Did you mean `dependencies`?")
+
+
+def _packages(node: Node | None, key: str, check: Callable[[str], str], read: NodeReader) -> tuple[str, ...]:
+    for item in items(node):
+        if isinstance(item, Text) and item.strip() and not package_name(item.strip()):
+            hint = 'Put a package with a comma in quotes: "pandas>=1.1,<2". Paths can\'t be locked.'
+            raise read.problem(item, f"{item[:60]!r} is not a {key} package.", hint)
+    return read.texts(node, key, check)
+
+
+def _settings(options: list[Text], source: str, folder: Path, includes: Includes) -> Variables:
+    lines = []
+    for option in options:
+        line = Line(source, option.line, "pip", str(option))
+        found = includes.expand(line, folder)
+        if others := [each for each in found if each.kind != "setting"]:
+            fault = bad_input(CODE, "a spec includes no other file.", "List the packages under `pip`.")
+            raise requirements_txt.refusal([(line, others[0].fault or fault)], CODE)
+        lines += found
+    return requirements_txt.settings(lines)
+
+
+def _entry(node: Node, read: NodeReader) -> MachineEntry:
+    if isinstance(node, Text):
+        return MachineEntry(file=str(node), lines={"": node.line})
+    given = read.table(node, MACHINE_KEYS)
+    words = {key: str(read.text(value, key)) for key, value in given.items() if key != "gpu"}
+    if "file" not in given and "platform" not in given:
+        raise read.problem(node, "this machine has no `platform`.", "Add `platform: win-64` or `platform: linux-64`.")
+    if "driver" in given and not {"file", "gpu"} & set(given):
+        raise read.problem(node, "this machine has a `driver` but no `gpu`.", "Name its card, or write `gpu: none`.")
+    if "glibc" in words and not re.fullmatch(r"2\.[0-9]{1,2}", words["glibc"]):
+        raise read.problem(given["glibc"], "this isn't a version of glibc.", "`ldd --version` shows it, such as 2.31.")
+    return MachineEntry(
+        name=words.get("name"),
+        file=words.get("file"),
+        platform=words.get("platform"),
+        gpu=read.texts(given["gpu"], "gpu") if "gpu" in given else None,
+        driver=words.get("driver"),
+        glibc=words.get("glibc"),
+        avx=read.flag(given["avx"], "avx") if "avx" in given else None,
+        wsl=read.flag(given["wsl"], "wsl") if "wsl" in given else None,
+        lines={"": node.line, **{key: value.line for key, value in given.items()}},
+    )

@@ -1,0 +1,37 @@
+"""Helpers that many tests share."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+TESTS = Path(__file__).parents[1]
+CASES = TESTS / "data/cases"
+
+
+def simulated(machine):
+    """The words that run a command on one of the machines in simgpu/machines.json; none for None."""
+    return [sys.executable, str(TESTS / "support/simgpu" / "simgpu"), machine] if machine else []
+
+
+def gpuenv(*arguments, machine=None, env=None, **options):
+    """Run the real command line, on a simulated machine if one is named. `env` adds to the environment."""
+    command = [*simulated(machine), sys.executable, "-m", "provisioner", *map(str, arguments)]
+    options = {"capture_output": True, "text": True, "timeout": 1200, **options}
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
+    done = subprocess.run(command, env={**os.environ, **{k: str(v) for k, v in (env or {}).items()}}, **options)
+    assert "internal-error" not in str(done.stdout) and "gpuenv hit a bug" not in str(done.stderr), done.stderr
+    return done
+
+
+def answer(*arguments, status=0, **options):
+    """The JSON that a command prints, which must end with this exit status."""
+    done = gpuenv(*arguments, "--json", **options)
+    assert done.returncode == status, done.stderr + done.stdout
+    return json.loads(done.stdout)
+
+
+def codes(result, severity=None):
+    return [finding["code"] for finding in result["findings"] if severity in (None, finding["severity"])]
