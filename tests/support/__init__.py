@@ -16,19 +16,26 @@ def simulated(machine):
 
 
 def gpuenv(*arguments, machine=None, env=None, **options):
-    """Run the real command line, on a simulated machine if one is named. `env` adds to the environment."""
+    """Start the command line, on a simulated machine if one is named. `env` adds to the environment."""
     command = [*simulated(machine), sys.executable, "-m", "provisioner", *map(str, arguments)]
     options = {"capture_output": True, "text": True, "timeout": 1200, **options}
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
     done = subprocess.run(command, env={**os.environ, **{k: str(v) for k, v in (env or {}).items()}}, **options)
-    assert "internal-error" not in str(done.stdout) and "gpuenv hit a bug" not in str(done.stderr), done.stderr
-    return done
+    return without_bug(done)
 
 
 def answer(*arguments, status=0, **options):
     """The JSON that a command prints, which must end with this exit status."""
-    done = gpuenv(*arguments, "--json", **options)
+    return json_of(gpuenv(*arguments, "--json", **options), status)
+
+
+def without_bug(done):
+    assert "internal-error" not in str(done.stdout) and "gpuenv hit a bug" not in str(done.stderr), done.stderr
+    return done
+
+
+def json_of(done, status):
     assert done.returncode == status, done.stderr + done.stdout
     return json.loads(done.stdout)
 
