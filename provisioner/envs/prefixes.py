@@ -28,7 +28,7 @@ from provisioner.system.log import Progress, silent
 
 _RECORD = f"{HOME_FOLDER}/record.json"
 _GOING = f"{HOME_FOLDER}/removed.json"  # the record of an env on its way out: renaming works on a full disk too
-_MEND = "import sys; sys.stdin.read(); from provisioner.system.prefixes import mend; mend(sys.argv[1], killed=True)"
+_MEND = "import sys; sys.stdin.read(); from provisioner.envs.prefixes import mend; mend(sys.argv[1], killed=True)"
 _GRACE = 0.5  # seconds, for the children of a killed gpuenv to end
 _IN_USE_HINT = "Close the programs that use this env (KNIME, Jupyter, terminals), then run the same command again."
 
