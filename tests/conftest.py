@@ -1,9 +1,16 @@
+"""The fixtures that several files share. tests/support/tiers.py says which tests run, and what they need."""
+
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from tests.support import bundles, tiny
+from tests.support.conda_tools import executable
+from tests.support.running import Gates
+from tests.support.server import Server
 from tests.support.tiers import (  # noqa: F401  (pytest finds its hooks here)
     pytest_addoption,
     pytest_collection_modifyitems,
@@ -28,24 +35,17 @@ def own_home(tmp_path_factory, monkeypatch):
 @pytest.fixture(scope="session")
 def tools():
     """The real conda, mamba and micromamba, fetched before a test's own settings apply."""
-    from tests.support.conda_tools import executable
-
     return {kind: executable(kind) for kind in ("conda", "mamba", "micromamba")}
 
 
 @pytest.fixture(scope="session")
 def tiny_packages(tmp_path_factory):
-    from tests.support import tiny
-
     return tiny.build(tmp_path_factory.mktemp("tiny"))
 
 
 @pytest.fixture
 def mirror(tools, tiny_packages, own_home, tmp_path_factory, monkeypatch):
     """A Server with this test's own copy of the tiny packages. The user's settings name it, and micromamba builds."""
-    from tests.support import tiny
-    from tests.support.server import Server
-
     for name in list(os.environ):
         if name.startswith(("PIP_", "UV_", "CONDA", "MAMBA", "XDG_")) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
@@ -61,6 +61,26 @@ def mirror(tools, tiny_packages, own_home, tmp_path_factory, monkeypatch):
 @pytest.fixture(scope="session")
 def tiny_bundle(tools, tiny_packages, tmp_path_factory):
     """A bundle of the tiny packages, with its lock beside it. Tests copy it before they change it."""
-    from tests.support import bundles
-
     return bundles.make(tmp_path_factory.mktemp("bundle"), tiny_packages, tools["micromamba"])
+
+
+@pytest.fixture(params=["sh", "bash", "zsh", "fish"], scope="module")
+def shell(request):
+    """Each shell in turn. Only the tools tier may count on them."""
+    return request.param
+
+
+@pytest.fixture
+def gates(mirror, tmp_path):
+    """Holds a `create` from the mirror still at a chosen stage."""
+    gates = Gates(mirror, tmp_path / "gates")
+    yield gates
+    gates.open()
+
+
+@pytest.fixture
+def lock(tiny_bundle, mirror, monkeypatch, tmp_path):
+    """A copy of the tiny bundle's lock. The mirror has all that a bundle of it needs."""
+    shutil.copytree(tiny_bundle.parent / "mirror", mirror.root, dirs_exist_ok=True)
+    monkeypatch.setenv("GPUENV_MICROMAMBA_URL", f"{mirror.url}/release")
+    return Path(shutil.copy(tiny_bundle.with_suffix(".lock"), tmp_path))

@@ -18,9 +18,9 @@ from provisioner.bundles import archive
 from provisioner.bundles import manifest as layout
 from provisioner.errors import GpuenvError
 from tests.support import answer, bundles, codes, gpuenv, tiny
+from tests.support.installed import packages
 from tests.support.server import Server
 from tests.support.toy_env import SITE, put
-from tests.test_replay import packages
 
 
 @pytest.fixture(autouse=True)

@@ -2,35 +2,17 @@
 
 import json
 import os
-import subprocess
 from pathlib import Path
 
 import pytest
 
 from tests.support import answer, codes, gpuenv, tiny
+from tests.support.conda_tools import run
+from tests.support.installed import conda_packages, python_packages, state
 from tests.support.tiny import NAME, create
 from tests.support.toy_env import SITE, put
 
 KINDS = ("conda", "mamba", "micromamba")
-
-
-def run(*command, ok=True):
-    done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL, timeout=300)
-    assert (done.returncode == 0) == ok, done.stdout + done.stderr
-    return done.stdout if ok else done.stdout + done.stderr
-
-
-def conda_packages(prefix):
-    return {file.stem for file in Path(prefix, "conda-meta").glob("*.json")}
-
-
-def python_packages(prefix):
-    return {folder.stem for folder in Path(prefix, SITE).glob("*.dist-info")}
-
-
-def state(folder):
-    files = (path for path in Path(folder).rglob("*") if not path.is_dir())
-    return {path: (path.lstat().st_ino, path.lstat().st_mtime_ns) for path in files}
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -9,10 +9,9 @@ import pytest
 
 from tests.support import bundles, tiny
 from tests.support.hosts import snapshot
+from tests.support.installed import state
 from tests.support.running import Gates, Running
 from tests.support.toy_env import put
-from tests.test_create import state
-from tests.test_interruptions import gates  # noqa: F401
 
 CREATE = ("create", *tiny.STACK, "--verify", "libraries")
 
@@ -97,7 +96,7 @@ def test_a_repair_that_cannot_fit_is_refused_before_any_download(disk, mirror):
         *(pytest.param(stage, marks=pytest.mark.extended) for stage in ("solve", "pip-install", "compile")),
     ],
 )
-def test_a_disk_that_fills_up_midway_costs_no_env(stage, disk, gates):  # noqa: F811
+def test_a_disk_that_fills_up_midway_costs_no_env(stage, disk, gates):
     disk.answer(*CREATE)
     prefix = disk.seen / "envs" / tiny.NAME
     put(prefix / "notes.txt", "mine")

@@ -14,7 +14,7 @@ from provisioner.operations.lock import digest
 from provisioner.project import match_spec
 from provisioner.project import spec as spec_format
 from tests.support import answer
-from tests.test_fleet import pc
+from tests.support.machines import pc
 
 PATCHES = [patch for release in load_catalog().releases.values() for patch in release.patches]
 BY_SYSTEM = ('tensorflow==2.10.1; sys_platform == "win32"', 'tensorflow==2.18.0; sys_platform == "linux"')

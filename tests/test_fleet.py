@@ -19,21 +19,16 @@ from provisioner.decide.set_cover import fewest
 from provisioner.errors import GpuenvError
 from provisioner.machine import driver_findings
 from provisioner.machine.machine_file import to_json
-from provisioner.model import LINUX, WINDOWS, Capability, Gpu, Lock, LockedStack, Machine, Pc
+from provisioner.model import LINUX, WINDOWS, Lock, LockedStack, Machine
 from provisioner.operations.fleet import fleet
 from provisioner.operations.plan import plan
 from provisioner.operations.spec import read_spec
 from tests.support import CASES, answer, codes, gpuenv
-from tests.test_rules import CARDS, DRIVERS
+from tests.support.machines import CARDS, DRIVERS, pc, room
 
 BROKEN = (driver_findings.missing(LINUX, False, ()),)
 REQUESTS = [Request(), Request("2.3"), Request("2.10"), Request("2.18"), Request(">=2.4"), Request(cpu=True)]
 REQUESTS += [Request(profiles=("knime-tf2",)), Request(profiles=("knime-keras",)), Request(cuda="11.8")]
-
-
-def pc(*cards, driver="580.65", platform=LINUX, **more):
-    gpus = tuple(Gpu("Prototype", card and Capability(*map(int, card.split(".")))) for card in cards)
-    return Machine(platform, gpus, driver if cards else None, **more)
 
 
 machines = st.builds(
@@ -46,10 +41,6 @@ machines = st.builds(
     findings=st.sampled_from([()] * 9 + [BROKEN]),
 )
 rooms = st.lists(machines, min_size=1, max_size=6).map(lambda found: [*found, pc("7.5")])
-
-
-def room(found, request=None):
-    return choose_for_room(request or Request(), [Pc(f"pc{n}", each) for n, each in enumerate(found)], load_catalog())
 
 
 def shape(covered):

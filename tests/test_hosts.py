@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from provisioner.hosts import modulefile, r
 from tests.support import answer, codes
-from tests.support.hosts import LMOD_INIT, interrupted, kernel, known_env, printed, rscript, snapshot
-from tests.support.toy_env import AWKWARD, DUMP, build_cudnn, output, put, start
+from tests.support.hosts import interrupted, kernel, known_env, lmod, printed, rscript, snapshot
+from tests.support.toy_env import AWKWARD, DUMP, build_cudnn, output, put
 
 VERSIONS = "import tensorflow; print(*tensorflow.versions)"
 BY_NAME = "import ctypes; print(ctypes.CDLL('libcudnn.so').version())"
@@ -128,11 +128,6 @@ def test_another_partys_kernel_is_wrapped_and_unwrapped(tmp_path, own_home, stal
     for name in ("older", "newer"):
         answer("unregister", name, "jupyter")
     assert snapshot(folder) == before and not folder.with_name("copy").exists()
-
-
-def lmod(done, script, **variables):
-    """Follows the printed steps in a real shell."""
-    return start("bash", "-c", "\n".join([f". {LMOD_INIT}", *done["steps"][1:], script]), **variables)
 
 
 @pytest.mark.parametrize("flags", [None, "--xla_dump_to=/x", "--xla_gpu_cuda_data_dir=/mine", "flags.txt"])

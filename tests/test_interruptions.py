@@ -21,12 +21,12 @@ from provisioner.operations import envs
 from provisioner.operations.register import register, unregister
 from provisioner.system import files, process
 from tests.support import answer, tiny
+from tests.support.bundles import bundle, with_large_package
 from tests.support.hosts import known_env, snapshot
+from tests.support.installed import state
 from tests.support.running import PATIENCE, Gates, Running, alive, stopped_at, until
 from tests.support.tiny import NAME
 from tests.support.toy_env import put
-from tests.test_bundle import bundle, lock, with_large_package  # noqa: F401
-from tests.test_create import state
 
 CREATE = ("create", *tiny.STACK, "--verify", "libraries", *Gates.OPTIONS)
 SIGNALS = [pytest.param(number, id=number.name) for number in (SIGINT, SIGTERM, SIGKILL)]
@@ -34,13 +34,6 @@ IN_CI = [SIGNALS[0], SIGNALS[2], pytest.param(SIGTERM, id="SIGTERM", marks=pytes
 SDIST = "/files/gated-1.0.0.tar.gz"
 INSTALLED = ("bin/python", "gpuenv/python.sh", "ssl/certificates")
 TOOLS = ["micromamba", pytest.param("conda", marks=pytest.mark.extended)]
-
-
-@pytest.fixture
-def gates(mirror, tmp_path):
-    gates = Gates(mirror, tmp_path / "gates")
-    yield gates
-    gates.open()
 
 
 @contextlib.contextmanager
@@ -114,7 +107,7 @@ def test_a_stopped_replace_brings_the_old_env_back_by_itself(number, gates, mirr
 
 
 @pytest.mark.parametrize("number", IN_CI)
-def test_a_stopped_bundle_leaves_the_earlier_one(number, lock, mirror):  # noqa: F811
+def test_a_stopped_bundle_leaves_the_earlier_one(number, lock, mirror):
     file = Path(bundle(lock)["file"])
     before, asked, released = file.read_bytes(), threading.Event(), threading.Event()
     with_large_package(lock, mirror, 40 << 20)

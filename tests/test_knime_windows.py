@@ -7,7 +7,7 @@ import pytest
 from tests.support import jvm, wine
 from tests.support.knime import SPEC, TESTER, new_workspace, prefs, read
 from tests.support.toy_env import put
-from tests.test_windows_launchers import make
+from tests.support.wine_env import make
 
 pytestmark = pytest.mark.extended
 

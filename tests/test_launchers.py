@@ -30,7 +30,8 @@ def env(tmp_path):
 def gpuenv_run(env):
     code = (
         f"import sys; sys.path.insert(0, {str(TESTS.parent)!r})\n"
-        "from provisioner.model import *; from provisioner.operations.run import run, GpuenvError\n"
+        "from provisioner.errors import GpuenvError\n"
+        "from provisioner.model import *; from provisioner.operations.run import run\n"
         f"try: run({env!r}, sys.argv[1:])\n"
         "except GpuenvError as error: sys.exit(error.code)"
     )

@@ -18,9 +18,9 @@ from provisioner.packages.conda.tool import Conda
 from provisioner.system.log import Log
 from provisioner.system.redact import with_escaped_login, without_credentials
 from tests.support import answer, gpuenv, tiny
+from tests.support.logins import guarded, leaks
+from tests.support.tiers import some
 from tests.support.toy_env import PYTHON, put
-from tests.test_bundle import lock  # noqa: F401
-from tests.test_network import guarded, leaks, some
 
 KINDS = ["micromamba", "mamba", "conda"]
 SETTINGS = {
@@ -138,7 +138,7 @@ def test_an_open_solve_cache_is_closed(tools, mirror, own_home):
 
 
 @pytest.mark.parametrize("how", ["bare", "token"])
-def test_a_token_serves_every_command_and_stays_private(how, lock, mirror, own_home):  # noqa: F811
+def test_a_token_serves_every_command_and_stays_private(how, lock, mirror, own_home):
     configured(mirror, own_home, "channels", demand(mirror, how))
     answer("bundle", lock, "-o", own_home / "course.zip", "--no-installer")
     shutil.rmtree(own_home / ".gpuenv/cache")

@@ -12,7 +12,6 @@ from provisioner.activation.shells import SHELLS
 from tests.support import answer, codes, tiny
 from tests.support.doctor import foreign_env
 from tests.support.toy_env import AWKWARD, SITE, output, put, start, toy_env
-from tests.test_shells import shell  # noqa: F401
 
 PREFIX = "import sys, tensorflow; print(sys.prefix)"
 
@@ -75,7 +74,7 @@ def test_a_second_mount_of_the_same_env_works(tmp_path):
     assert shown.splitlines() == [env.prefix, str(tmp_path / "mount")]
 
 
-def test_condas_script_sets_nothing_in_a_copy(shell, tmp_path):  # noqa: F811
+def test_condas_script_sets_nothing_in_a_copy(shell, tmp_path):
     env = make(tmp_path / "env", conda=True)
     new = copy(env.prefix, tmp_path / "Jürgen's copy")
     (tmp_path / "alias").symlink_to(env.prefix)

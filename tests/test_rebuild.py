@@ -10,9 +10,9 @@ import pytest
 
 from tests.support import answer, codes, gpuenv, tiny
 from tests.support.doctor import finding
+from tests.support.installed import conda_packages, python_packages, state
 from tests.support.tiny import NAME, create
 from tests.support.toy_env import SITE, put
-from tests.test_create import conda_packages, python_packages, state
 
 
 @pytest.fixture

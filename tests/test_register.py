@@ -198,7 +198,7 @@ def test_bad_usage(first, tmp_path):
 STOPPED = """
 import os, sys
 from pathlib import Path
-from provisioner.system import settings
+from provisioner.hosts.edits import transaction
 folder, how, left = Path(sys.argv[1]), sys.argv[2], [int(sys.argv[3])]
 def stop(event, arguments):
     if event == "os.rename" or event == "os.remove" and how == "kill":
@@ -207,10 +207,10 @@ def stop(event, arguments):
             if how == "kill":
                 os._exit(9)
             raise OSError(28, "No space left on device")
-with settings.held():
+with transaction.held():
     sys.addaudithook(stop)
     changes = (("a", b"old", b"new"), ("deep/er/b", None, b"new"), ("c", b"old", None), ("d", b"old", b"new"))
-    settings.apply([settings.Change(folder / name, before, after) for name, before, after in changes])
+    transaction.apply([transaction.Change(folder / name, before, after) for name, before, after in changes])
 """
 
 

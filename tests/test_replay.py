@@ -1,6 +1,5 @@
 """The lock that every env holds: its format, replaying it, and drift from it."""
 
-import json
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -13,19 +12,13 @@ from provisioner.catalog.load import load_catalog
 from provisioner.decide.from_lock import choose_from_lock
 from provisioner.decide.request import Request
 from provisioner.errors import GpuenvError
-from provisioner.model import WINDOWS, CondaPackage, Lock, LockedStack, PipPackage
-from provisioner.operations.plan import plan
+from provisioner.model import WINDOWS, Lock
 from provisioner.packages import lockfile as lock_format
 from provisioner.system import yaml_file
 from tests.support import answer, codes, gpuenv, tiny
-from tests.test_rules import machine
-
-
-def locked(tf, **request):
-    python = CondaPackage("python", "3.10", "0", "conda-forge", "linux-64", "python-3.10-0.conda", "1" * 64, 1)
-    wheel = PipPackage("tensorflow", "2.10", "tensorflow-2.10-py3-none-any.whl", "0" * 64)
-    return LockedStack(plan(Request(tf, **request), machine()).stack, (python,), (wheel,))
-
+from tests.support.installed import packages
+from tests.support.locks import locked
+from tests.support.machines import machine
 
 ROOM = Lock((locked("2.10"), locked("2.3"), locked("2.10", cpu=True)), "course", None, ("3.0",))
 
@@ -86,12 +79,6 @@ def test_each_machine_gets_its_stack_and_never_the_cpu_by_surprise(on, expected)
     else:
         assert (chosen.stack.tensorflow, chosen.stack.cuda) == expected
         assert chosen.stack.cuda or findings[0].code == "cpu-only"
-
-
-def packages(prefix):
-    records = [json.loads(file.read_text()) for file in Path(prefix).glob("conda-meta/*.json")]
-    pip = sorted(info.name for info in Path(prefix).glob("lib/*/site-packages/*.dist-info"))
-    return sorted((record["fn"], record["sha256"]) for record in records), pip
 
 
 def test_an_env_is_copied_by_its_lock_with_no_solve(mirror, tmp_path):

@@ -1,7 +1,6 @@
 import json
 import shlex
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
@@ -15,10 +14,10 @@ from provisioner.activation.shells import SHELLS, quote_cmd, quote_powershell, s
 from provisioner.errors import Exit, GpuenvError
 from provisioner.model import LINUX, WINDOWS, Env, Machine, Stack
 from provisioner.operations.run import shell_code
-from tests.support.toy_env import AWKWARD, DUMP, output, put, toy_env
+from tests.support.shells import SHOW, in_shell
+from tests.support.toy_env import AWKWARD, put, toy_env
 
 TEXT = st.text(st.sampled_from("'\"\\$`!*?~#%&;(){}[] \t\naé王-"))
-SHOW = f"{shlex.quote(sys.executable)} -I -S -c '{DUMP}'"
 FLAG = "--xla_gpu_cuda_data_dir"
 
 
@@ -27,11 +26,6 @@ def shell(request):
     if not shutil.which(request.param):
         pytest.skip(f"{request.param} isn't installed")
     return request.param
-
-
-def in_shell(shell, code, **variables):
-    options = ["--no-config"] if shell == "fish" else ["-eu"]
-    return output(shutil.which(shell), *options, "-c", code, **variables)
 
 
 @settings(max_examples=10)

@@ -11,7 +11,7 @@ from provisioner.packages.conda.tool import Conda
 from provisioner.system.folders import cache_folder
 from provisioner.system.log import Log
 from tests.support import tiny
-from tests.test_network import some
+from tests.support.tiers import some
 
 WAYS = {
     "condarc": ("always_softlink: true", ()),

@@ -10,10 +10,10 @@ import pytest
 
 from tests.support import answer, gpuenv, tiny
 from tests.support.doctor import finding
+from tests.support.installed import state
 from tests.support.running import Running
 from tests.support.tiny import NAME, create
 from tests.support.toy_env import SITE, put
-from tests.test_create import state
 
 OWN = (
     "scripts/train.py",

@@ -15,13 +15,13 @@ REGISTERED = "['/physical_device:GPU:0']\n"
 LONG_PATHS = """
 import sys, winreg
 from pathlib import Path
-from provisioner.system import windows
+from provisioner.building import path_length
 # This process alone sees the scratch key as HKEY_LOCAL_MACHINE.
 winreg.HKEY_LOCAL_MACHINE = winreg.CreateKey(winreg.HKEY_CURRENT_USER, "Software\\\\gpuenv-tests")
 key = winreg.CreateKey(winreg.HKEY_LOCAL_MACHINE, r"SYSTEM\\CurrentControlSet\\Control\\FileSystem")
 for value in (0, 1):
     winreg.SetValueEx(key, "LongPathsEnabled", 0, winreg.REG_DWORD, value)
-    print(len(windows.check_paths(Path("C:/" + "x" * 90))))
+    print(len(path_length.check_paths(Path("C:/" + "x" * 90))))
 """
 
 

@@ -12,6 +12,7 @@ from provisioner.activation.env_files import install
 from tests.support import wine
 from tests.support.conda_tools import tool_env
 from tests.support.toy_env import put, toy_env
+from tests.support.wine_env import INSTALL, make
 
 pytestmark = pytest.mark.real
 
@@ -22,16 +23,6 @@ SAFE_IN_CMD = ["two words", "", 'q"r', "end\\", "!OS!", "Jürgen 李"]
 UNSAFE_IN_CMD = ["a&b", "a^b", "%OS%", "50%", "a|b>c", "line\nbreak", "*.py", "x" * 9000]
 REPORT = "import json, os, sys; print(json.dumps([sys.argv[1:], dict(os.environ), sys.prefix, sys.path]))"
 ECHO = "import sys; sys.stdout.buffer.write(sys.stdin.buffer.read()); sys.exit(42)"
-
-INSTALL = """
-import sys
-from provisioner.model import *
-from provisioner.system import activate, prefixes
-stack = Stack(WINDOWS, "2.3.4", "3.8", "10.1", "7.6.5", variables=(("GREETING", sys.argv[2]),))
-env = Env(sys.argv[1], stack, Machine(WINDOWS))
-prefixes.write(env)
-activate.install(env)
-"""
 KILL = """
 import psutil, subprocess, sys
 child = subprocess.Popen([sys.argv[1], "-uc", "import os, time; print(os.getpid()); time.sleep(600)"], stdout=-1)
@@ -51,25 +42,6 @@ child.stdout.readline()
 def pc():
     with wine.user() as user:
         yield user
-
-
-def make(pc, name):
-    """Python 3.8 with gpuenv's launchers, a package's activation script, caps, and an empty TensorFlow."""
-    with wine.once("python-3.8") as needed:
-        if needed:
-            wine.conda_env(wine.DRIVE / "python-3.8", "python=3.8")
-    prefix = pc.home / name
-    unused = shutil.ignore_patterns("tcl*", "tk*", "test", "site-packages", "include", "idlelib", "lib2to3", "share")
-    shutil.copytree(wine.DRIVE / "python-3.8", prefix, ignore=unused, copy_function=os.link)
-    (prefix / "Library/bin/libdevice.10.bc").write_text("bitcode")
-    (prefix / "etc/conda/activate.d").mkdir(parents=True, exist_ok=True)
-    put(prefix / "gpuenv/constraints.txt", "numpy<3\n")
-    put(prefix / "Lib/site-packages/tensorflow/__init__.py")
-    script = b"echo noise\r\nif defined CONDA_PREFIX set FROM_PACKAGE=yes\r\n"
-    (prefix / "etc/conda/activate.d/package.bat").write_bytes(script)
-    done = pc.run(wine.python(), "-c", INSTALL, prefix, "50% & more!")
-    assert done.returncode == 0, done.stderr
-    return prefix
 
 
 @pytest.fixture(scope="module")

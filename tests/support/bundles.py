@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sysconfig
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,8 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from provisioner.bundles import gpuenv_wheel
+from provisioner.packages.lockfile import read_lock, write_lock
+from provisioner.system.download import sha256_of
 from tests.support import answer, simulated, tiny
 from tests.support.server import Server
 from tests.support.toy_env import PYTHON, put
@@ -97,3 +100,18 @@ def on_bare_pc(*command, path, machine=None, first=(), umask=-1, **variables):
     settings = [f"{name}={value}" for name, value in {"HOME": Path.home(), "PATH": path, **variables}.items()]
     words = [*simulated(machine), *first, "bash", "-c", start, "-", *settings, *command]
     return subprocess.run(words, capture_output=True, text=True, stdin=subprocess.DEVNULL, umask=umask, cwd="/")
+
+
+def bundle(lock, *options, status=0):
+    return answer("bundle", lock, "-o", lock.with_suffix(".zip"), "--no-installer", *options, status=status)
+
+
+def with_large_package(lock, mirror, size):
+    """Add a package of zeros to the lock, and to the mirror as a sparse file."""
+    file = mirror.root / "conda/conda-forge/linux-64/large-1-0.conda"
+    with file.open("wb") as stream:
+        stream.truncate(size)
+    old = read_lock(lock)
+    first = old.stacks[0]
+    large = replace(first.conda[0], name="large", filename=file.name, sha256=sha256_of(file), size=size)
+    write_lock(lock, replace(old, stacks=(replace(first, conda=(*first.conda, large)),)))

@@ -36,3 +36,9 @@ def executable(kind):
     if kind == "micromamba":
         return tool_env("micromamba", "micromamba=2.3.3") / "bin" / "micromamba"
     return tool_env("conda", "conda", "mamba") / "bin" / kind
+
+
+def run(*command, ok=True):
+    done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL, timeout=300)
+    assert (done.returncode == 0) == ok, done.stdout + done.stderr
+    return done.stdout if ok else done.stdout + done.stderr

@@ -9,7 +9,7 @@ from pathlib import Path
 from provisioner.activation import env_files
 from provisioner.envs import prefixes, registry
 from tests.support import simulated
-from tests.support.toy_env import SITE, build_cudnn, put, toy_env
+from tests.support.toy_env import SITE, build_cudnn, put, start, toy_env
 
 LMOD_INIT = "/usr/share/lmod/lmod/init/bash"
 
@@ -82,3 +82,8 @@ def snapshot(folder):
     """Every file and folder outside gpuenv's own, with its content."""
     found = (path for path in Path(folder).rglob("*") if ".gpuenv" not in path.parts)
     return {path: path.read_bytes() if path.is_file() else None for path in found}
+
+
+def lmod(done, script, **variables):
+    """Follows the printed steps in a real shell."""
+    return start("bash", "-c", "\n".join([f". {LMOD_INIT}", *done["steps"][1:], script]), **variables)

@@ -1,4 +1,4 @@
-"""Real Java, running tests/java/Host.java."""
+"""Real Java, running java/Host.java."""
 
 import base64
 import contextlib

@@ -75,3 +75,8 @@ def pytest_runtest_setup(item):
     if (tier := tier_of(item.path)) and missing(tier):
         item.session.shouldfail = missing(tier)
         pytest.fail(missing(tier), pytrace=False)
+
+
+def some(values, in_ci):
+    """The values as a test's parameters, of which all but those `in_ci` are `extended`."""
+    return [pytest.param(value, marks=() if value in in_ci else pytest.mark.extended) for value in values]
