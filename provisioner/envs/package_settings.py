@@ -13,14 +13,14 @@ from typing import NamedTuple
 
 from provisioner.decide.request import TENSORFLOW_PACKAGES, package_name
 from provisioner.model import HOME_FOLDER, WINDOWS, Env, Stack, Variables
-from provisioner.packages import constraints
+from provisioner.packages import constraints, inventory
 from provisioner.system import files
 from provisioner.system.redact import without_credentials
 from provisioner.system.text import decode
 
 CONSTRAINTS = f"{HOME_FOLDER}/constraints.txt"
 PINS = "conda-meta/pinned"
-VARIABLES = "conda-meta/state"  # where `conda env config vars` keeps them
+VARIABLES = inventory.VARIABLES_FILE
 _WHERE_FROM = ("index-url", "extra-index-url", "find-links", "no-index", "trusted-host")
 _LIMIT = re.compile(r"[\w.-]+([<>=!]=?[\w.*]+,?)+", re.ASCII)
 

@@ -9,11 +9,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from packaging.utils import canonicalize_name
-
 from provisioner.decide.request import TENSORFLOW_PACKAGES
 from provisioner.errors import GpuenvError
 from provisioner.model import ACTIVE, WINDOWS
+from provisioner.packages import inventory
 from provisioner.system import process
 
 # It keeps gpuenv's hook from running, since one that was written earlier may hide the user's site.
@@ -36,7 +35,7 @@ def is_env(folder: Path) -> bool:
 
 def has_condas_tensorflow(prefix: Path) -> bool:
     """That build has the env's folder built in as a place to look for CUDA."""
-    return any(prefix.glob("conda-meta/tensorflow-base-*.json"))
+    return "tensorflow-base" in inventory.conda_versions(prefix)
 
 
 def env_holding(path: Path) -> Path | None:
@@ -62,7 +61,7 @@ def conda_env_holding(site: Path) -> Path | None:
     return next((root for root in roots if (root / "conda-meta").is_dir()), None)
 
 
-def site_folders(prefix: Path, platform: str) -> list[Path]:
+def python_search_path(prefix: Path, platform: str) -> list[Path]:
     """Where the env's Python looks for packages, in its own order, PYTHONPATH aside. Empty if it doesn't start."""
     python = prefix / "bin/python"
     if platform == WINDOWS:
@@ -82,7 +81,7 @@ def site_folders(prefix: Path, platform: str) -> list[Path]:
 
 def importable_packages(prefix: Path, platform: str) -> ImportablePackages:
     """Of two packages of one name, the one that Python finds first counts."""
-    conda = _conda_packages(prefix)
+    conda = inventory.conda_versions(prefix)
     python = conda.get("python", "")
     with contextlib.suppress(OSError):
         config = (prefix / "pyvenv.cfg").read_text("utf-8", "replace")
@@ -90,20 +89,12 @@ def importable_packages(prefix: Path, platform: str) -> ImportablePackages:
     python = ".".join(python.split(".")[:2])
     own = prefix / ("Lib" if platform == WINDOWS else f"lib/python{python}") / "site-packages"
     pip: dict[str, str] = {}
-    for site in reversed(site_folders(prefix, platform) or [own]):
-        infos = (*site.glob("*-*.egg-info"), *site.glob("*-*.dist-info"))
-        found: dict[str, str] = {canonicalize_name(info.stem.split("-")[0]): info.stem.split("-")[1] for info in infos}
+    for site in reversed(python_search_path(prefix, platform) or [own]):
+        found = inventory.distribution_versions(site)
         if found.keys() & TENSORFLOW_PACKAGES:  # it hides any later TensorFlow, under whichever name
             pip = {name: version for name, version in pip.items() if name not in TENSORFLOW_PACKAGES}
             conda.pop("tensorflow", None)
         root = conda_env_holding(site)
-        conda |= _conda_packages(root) if root else {}
+        conda |= inventory.conda_versions(root) if root else {}
         pip |= found
     return ImportablePackages(python or None, conda, pip)
-
-
-def _conda_packages(prefix: Path) -> dict[str, str]:
-    return {
-        name: version
-        for name, version, _ in (meta.stem.rsplit("-", 2) for meta in prefix.glob("conda-meta/*-*-*.json"))
-    }

@@ -16,6 +16,9 @@ from typing import Any, NamedTuple
 
 from packaging.utils import canonicalize_name
 
+from provisioner.model import Variables
+
+VARIABLES_FILE = "conda-meta/state"
 _INFO = re.compile(r"(.*site-packages/[^/]+\.(?:dist|egg)-info)(?:/|$)")
 
 
@@ -79,8 +82,26 @@ def conda_records(prefix: Path) -> list[CondaRecord]:
     return found
 
 
+def conda_versions(prefix: Path) -> dict[str, str]:
+    """Each conda package's version, by name. It is quick, since the records' file names tell both."""
+    parts = (meta.stem.rsplit("-", 2) for meta in prefix.glob("conda-meta/*-*-*.json"))
+    return {name: version for name, version, _ in parts}
+
+
+def has_conda_record(prefix: Path, name: str, version: str, build: str) -> bool:
+    return (prefix / "conda-meta" / f"{name}-{version}-{build}.json").exists()
+
+
+def conda_variables(prefix: Path) -> Variables:
+    """The variables that were set with `conda env config vars`."""
+    with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+        pairs = json.loads((prefix / VARIABLES_FILE).read_bytes())["env_vars"].items()
+        return tuple((name, str(value)) for name, value in pairs if value != "***unset***")
+    return ()
+
+
 def site_folders(prefix: Path) -> list[str]:
-    """conda's Python 3.10 and later also has lib/python3.1, as a link."""
+    """The env's own site-packages folders, without lib/python3.1, which conda's Python 3.10 and later has as a link."""
     found = prefix.glob("Lib/site-packages" if os.name == "nt" else "lib/python*/site-packages")
     return sorted(folder.relative_to(prefix).as_posix() for folder in found if not folder.parent.is_symlink())
 
@@ -89,21 +110,31 @@ def distributions(prefix: Path, site: str | None = None) -> list[Distribution]:
     """Those in the folder `site`, or else in every site-packages folder of the env."""
     found = []
     for folder in site_folders(prefix) if site is None else [site]:
-        for info in sorted((prefix / folder).glob("*-*.*-info")):
-            name, version = info.stem.split("-")[:2]
+        for name, version, info in _infos(prefix / folder):
             listing = info / ("RECORD" if info.suffix == ".dist-info" else "installed-files.txt")
             place = posixpath.normpath(f"{folder}/{info.name}")
             base = folder if info.suffix == ".dist-info" else place
             installer = _text(info / "INSTALLER").strip()
-            found.append(
-                Distribution(canonicalize_name(name), version, place, installer, tuple(_rows(listing, base)), listing)
-            )
+            found.append(Distribution(name, version, place, installer, tuple(_rows(listing, base)), listing))
     return found
 
 
+def distribution_versions(site: Path) -> dict[str, str]:
+    """The version of each distribution in a folder, by name. A .dist-info counts for more than an .egg-info."""
+    infos = sorted(_infos(site), key=lambda each: each[2].suffix == ".dist-info")
+    return {name: version for name, version, _ in infos}
+
+
 def is_gone(file: Path) -> bool:
-    """On Windows, a path may be too long to tell."""
+    """Whether a file is certainly missing. On Windows, a path may be too long to tell."""
     return not os.path.lexists(file) and (os.name != "nt" or len(str(file)) < 259)
+
+
+def _infos(site: Path) -> Iterator[tuple[str, str, Path]]:
+    """Each .dist-info and .egg-info in a folder, after its package's name and version."""
+    for info in sorted(site.glob("*-*.*-info")):
+        name, version = info.stem.split("-")[:2]
+        yield canonicalize_name(name), version, info
 
 
 def _conda_file(path: str, facts: dict[str, Any]) -> File:

@@ -16,6 +16,7 @@ from provisioner.activation import env_files
 from provisioner.activation.model import XLA_MARK, Activation, variables_set_by
 from provisioner.diagnosis.doctor.inspection import ACTIVATED, BARE, GIVEN
 from provisioner.model import ACTIVE, Env
+from provisioner.packages import inventory
 from provisioner.system import process
 
 _WINDOWS = sys.platform == "win32"
@@ -92,9 +93,7 @@ def _without(activation: Activation) -> dict[str, str]:
 def _activated(activation: Activation) -> dict[str, str]:
     path = os.pathsep.join([*map(activation.path, activation.programs), os.environ.get("PATH", os.defpath)])
     variables = {**os.environ, "PATH": path, activation.root_variable: activation.prefix}
-    with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
-        configured = json.loads(Path(activation.path("conda-meta/state")).read_bytes())["env_vars"]
-        variables |= {name: str(value) for name, value in configured.items() if value != "***unset***"}
+    variables |= inventory.conda_variables(Path(activation.prefix))
     scripts = sorted(Path(activation.prefix).glob(f"etc/conda/activate.d/*.{'bat' if _WINDOWS else 'sh'}"))
     return _after(scripts, variables) if scripts else variables
 

@@ -17,6 +17,7 @@ from typing import Any
 
 from provisioner.errors import GpuenvError
 from provisioner.model import WINDOWS, CondaPackage, Stack
+from provisioner.packages import inventory
 from provisioner.packages.conda import condarc, package_cache
 from provisioner.packages.conda.locate import kind_of
 from provisioner.packages.tool_errors import tool_failure, unread_indexes
@@ -115,9 +116,7 @@ class Conda:
             urls = {package: without_credentials(self.url(package)) for package in packages}
             options = ["--offline", *([] if self.kind == "conda" else ["--no-pyc"])]
             result = self._install(prefix, urls, options, package_folder(), folder)
-        absent = [
-            p.name for p in packages if not (prefix / "conda-meta" / f"{p.name}-{p.version}-{p.build}.json").exists()
-        ]
+        absent = [p.name for p in packages if not inventory.has_conda_record(prefix, p.name, p.version, p.build)]
         if not result.ok or absent:
             lines = [*result.tail(10)] if not result.ok else [f"It left out {', '.join(absent)}."]
             raise tool_failure("install the conda packages", result.stdout + result.stderr, lines, str(self.log.path))
