@@ -5,17 +5,18 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from importlib import resources
 
 from provisioner.errors import GpuenvError, bad_input
 from provisioner.model import WINDOWS, CondaPackage, LockedStack, PipPackage
-from provisioner.system import values
+from provisioner.system import documents
 
 FORMAT = 1
 MANIFEST = "gpuenv-bundle.json"
 LOCK = "lock.yml"
 SIZE_LIMIT = 1 << 22
+_IF_NEWER = "Upgrade gpuenv, or unpack the bundle and run its install script."
 _PART = r"\w[\w.+!-]{0,254}(?<!\.)"
 _DEVICE = r"(^|/)(con|prn|aux|nul|com\d|lpt\d)([./]|$)"
 
@@ -35,18 +36,14 @@ class Manifest:
 
 
 def dumps(manifest: Manifest) -> bytes:
-    return json.dumps({"format": FORMAT, **values.to_data(manifest)}, indent=1).encode() + b"\n"
+    return json.dumps({"format": FORMAT, **asdict(manifest)}, indent=1).encode() + b"\n"
 
 
 def loads(content: bytes, source: str) -> Manifest:
     try:
         data = json.loads(content)
-        if not isinstance(data, dict) or type(data.get("format")) is not int:
-            raise ValueError
-        if data["format"] > FORMAT:
-            message = f"{source} has format {data['format']}, from a newer gpuenv; this one reads format {FORMAT}."
-            raise bad_input("newer-format", message, "Upgrade gpuenv, or unpack the bundle and run its install script.")
-        manifest = values.from_data(Manifest, data, "manifest")
+        documents.check_format(documents.format_of(data), FORMAT, source, _IF_NEWER)
+        manifest = documents.parse(Manifest, data)
     except (ValueError, RecursionError):
         raise damaged(source, "its list of files can't be read") from None
     check_names((member.name for member in manifest.members), source)

@@ -1,4 +1,4 @@
-"""Read and write lock files, an env's own among them."""
+"""Reads the lock that an env holds, and checks a fresh env for signs that its lock was cut short."""
 
 from __future__ import annotations
 

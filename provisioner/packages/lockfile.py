@@ -1,10 +1,11 @@
-"""The lock file: every file of every stack, one to a line. It names channels, never hosts."""
+"""Writes and reads the lock: every file of every stack, one to a line. It names channels, never hosts."""
 
 from __future__ import annotations
 
 import contextlib
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,8 @@ from provisioner.decide.request import TENSORFLOW_PACKAGES
 from provisioner.decide.variables import check_variables
 from provisioner.errors import GpuenvError, bad_input
 from provisioner.model import PLATFORMS, WINDOWS, Lock, LockedStack, describe
-from provisioner.packages import lockfile as lock_format
-from provisioner.system import files, values, yaml_file
-from provisioner.system.yaml_file import scalar
+from provisioner.system import documents, files, yaml_file
+from provisioner.system.yaml_file import one_line
 
 FORMAT = 1
 SIZE_LIMIT = 1 << 20
@@ -30,17 +30,18 @@ _SHA256 = r"[0-9a-f]{64}"
 
 
 def dumps(lock: Lock) -> str:
+    stacks = [asdict(locked) for locked in lock.stacks]
     lines = [f"{_MARK} Install it with `gpuenv create --lock FILE`. Don't edit it.", f"format: {FORMAT}"]
     # It comes before the stacks, even with the keys sorted, so no cut leaves stacks without it.
-    lines.append(f"count: {_count(values.to_data(lock.stacks))}  # of the values under `stacks`, to show a cut")
-    lines += [f"{key}: {_flow(values.to_data(getattr(lock, key)))}" for key in ("name", "spec", "cpu_cards")]
+    lines.append(f"count: {_count(stacks)}  # of the values under `stacks`, to show a cut")
+    lines += [f"{key}: {one_line(getattr(lock, key))}" for key in ("name", "spec", "cpu_cards")]
     lines.append("stacks:")
-    for locked in lock.stacks:
+    for locked, data in zip(lock.stacks, stacks, strict=True):
         lines += [f"  # {describe(locked.stack)}, for {locked.stack.platform}", "  - stack:"]
-        lines += [f"      {key}: {_flow(value)}" for key, value in values.to_data(locked.stack).items()]
-        for part, packages in (("conda", locked.conda), ("pip", locked.pip)):
-            lines.append(f"    {part}:{'' if packages else ' []'}")
-            lines += [f"      - {_flow(values.to_data(package))}" for package in packages]
+        lines += [f"      {key}: {one_line(value)}" for key, value in data["stack"].items()]
+        for part in ("conda", "pip"):
+            lines.append(f"    {part}:{'' if data[part] else ' []'}")
+            lines += [f"      - {one_line(package)}" for package in data[part]]
     return "\n".join(lines) + "\n"
 
 
@@ -56,17 +57,15 @@ def loads(text: str, source: str) -> Lock:
             raise damaged(source, "it has no format")
         hint = "To make one from a spec or an environment.yml:  gpuenv lock SPEC -o FILE"
         raise bad_input("bad-lock", f"{source} isn't a gpuenv lock.", f"{hint}\n`create` takes a spec with --spec.")
-    if data["format"] > FORMAT:
-        message = f"{source} has format {data['format']}, from a newer gpuenv; this one reads format {FORMAT}."
-        raise bad_input("newer-format", message, "Upgrade gpuenv.")
+    documents.check_format(data["format"], FORMAT, source)
     count = data.get("count", 0)  # the first locks had none
     if type(count) is not int or _count(data.get("stacks")) < count:
         raise damaged(source, "a part is missing, as after a copy that was cut short")
     try:
-        lock = values.from_data(Lock, data, "lock")
+        lock = documents.parse(Lock, data)
         for locked in lock.stacks:
             check_variables(locked.stack.variables, locked.stack.platform)
-    except (values.InvalidValue, GpuenvError) as error:
+    except (documents.InvalidField, GpuenvError) as error:
         raise damaged(source, str(error)) from None
     faults = [fault for locked in lock.stacks for fault in _faults(locked)] if lock.stacks else ["it has no stack"]
     if not count:
@@ -110,7 +109,7 @@ def cut_off(locked: LockedStack, requirements: Iterable[str], extras: Iterable[s
 
 
 def _signs_of_a_cut(lock: Lock, text: str) -> Iterator[str]:
-    """What shows the cut in a lock that has no count."""
+    """Say what shows that a lock without a count was cut short."""
     for locked in lock.stacks[-1:]:
         if lost := cut_off(locked, locked.stack.pip):
             yield f"it ends before {lost[0]}, which its stack asks for"
@@ -119,24 +118,14 @@ def _signs_of_a_cut(lock: Lock, text: str) -> Iterator[str]:
 
 
 def _count(data: Any) -> int:
-    inner = data.values() if isinstance(data, dict) else data if isinstance(data, list) else ()
+    """Count the values in `data`, with the lists and tables themselves."""
+    inner = data.values() if isinstance(data, dict) else data if isinstance(data, list | tuple) else ()
     return 1 + sum(map(_count, inner))
 
 
 def _is_spec(data: dict[str, Any]) -> bool:
-    """A spec has `format` and `name` too."""
+    """Whether this is a spec and not the start of a lock. Both have `format` and `name`."""
     return not data.keys() & {"spec", "stacks"} and bool(data.keys() - {"format", "count", "name", "cpu_cards"})
-
-
-def _flow(data: Any) -> str:
-    if isinstance(data, dict):
-        return "{" + ", ".join(f"{key}: {_flow(value)}" for key, value in data.items()) + "}"
-    if isinstance(data, list):
-        return "[" + ", ".join(map(_flow, data)) + "]"
-    if isinstance(data, str):
-        text = scalar(data)
-        return f'"{text}"' if "," in text and not text.startswith('"') else text
-    return "null" if data is None else str(data).lower()
 
 
 def _faults(locked: LockedStack) -> Iterator[str]:
@@ -164,8 +153,8 @@ def _faults(locked: LockedStack) -> Iterator[str]:
 
 
 def read_lock(path: str | Path) -> Lock:
-    return lock_format.loads(files.read_text(path, lock_format.SIZE_LIMIT), str(path))
+    return loads(files.read_text(path, SIZE_LIMIT), str(path))
 
 
 def write_lock(path: Path, lock: Lock) -> bool:
-    return files.write(path, lock_format.dumps(lock))
+    return files.write(path, dumps(lock))

@@ -27,9 +27,9 @@ from provisioner.model import LINUX, Finding, Variables
 from provisioner.project import requirements_txt
 from provisioner.project.environment_writer import option_lines
 from provisioner.project.requirements_txt import Includes, Line
-from provisioner.system import yaml_file
+from provisioner.system import documents, yaml_file
 from provisioner.system.redact import without_credentials
-from provisioner.system.yaml_file import Items, Node, Table, Text, scalar
+from provisioner.system.yaml_file import Items, Node, Table, Text, one_line
 
 FORMAT = 1
 CODE = "bad-spec"
@@ -90,7 +90,7 @@ class NodeReader:
             raise yaml_file.problem(error.code, self.source, line, error.message, hint) from None
 
     def table(self, node: Node, keys: Sequence[str]) -> dict[str, Node]:
-        """Without the keys that have no value."""
+        """Check the table's keys, and return those that have a value."""
         if not isinstance(node, Table):
             raise self.problem(node, "lines of `key: value` belong here.", f"The keys are {', '.join(keys)}.")
         for key in node:
@@ -104,7 +104,7 @@ class NodeReader:
         return node
 
     def texts(self, node: Node | None, key: str, check: Callable[[str], object] = str) -> tuple[str, ...]:
-        """One value counts as a list of one."""
+        """Return a list of texts, each passed through `check`. One value counts as a list of one."""
         if isinstance(node, Table):
             raise self.problem(node, f"`{key}` takes a list.", f"Write it as `{key}: [first, second]`.")
         found = [self.text(item, key) for item in items(node)]
@@ -132,7 +132,7 @@ class NodeReader:
 
 
 def with_plain_spaces(text: str) -> str:
-    """Text pasted from a web page has no-break spaces in its indentation and after its keys."""
+    """Replace the no-break spaces that text pasted from a web page has in its indentation and after its keys."""
     return re.sub(r"(?m)^[ \xa0-]*(\w+:[ \xa0]+)?", lambda found: found[0].replace("\xa0", " "), text)
 
 
@@ -163,7 +163,7 @@ def nearest_key(key: str, keys: Sequence[str]) -> str:
 
 
 def located(channel: str, folder: Path) -> str:
-    """A channel that is a folder starts at the file's own."""
+    """Make a channel that is a relative folder absolute, starting from `folder`."""
     return os.path.abspath(folder / channel) if is_address(channel) and "://" not in channel else channel
 
 
@@ -215,26 +215,17 @@ def dumps(spec: Spec) -> str:
         "pip": (*option_lines(request.pip_settings), *request.pip),
     }
     lists |= {"constraints": request.constraints, "channels": channels}
-    lines = [f"format: {FORMAT}", *(f"{key}: {_flow(value)}" for key, value in single.items() if value)]
-    lines += [f"{key}: {_flow(value)}" for key, value in lists.items() if value]
+    lines = [f"format: {FORMAT}", *(f"{key}: {one_line(value)}" for key, value in single.items() if value)]
+    lines += [f"{key}: {one_line(value)}" for key, value in lists.items() if value]
     lines += ["variables:"] if request.variables else []
-    lines += [f"  {scalar(key)}: {scalar(value)}" for key, value in request.variables]
+    lines += [f"  {one_line(key)}: {one_line(value)}" for key, value in request.variables]
     lines += ["machines:"] if spec.machines else []
     for entry in spec.machines:
         stated = {key: value for key in MACHINE_KEYS if (value := getattr(entry, key)) is not None}
         if entry.gpu is not None and len(entry.gpu) < 2:
             stated["gpu"] = entry.gpu[0] if entry.gpu else "none"
-        lines.append("  - {" + ", ".join(f"{key}: {_flow(value)}" for key, value in stated.items()) + "}")
+        lines.append(f"  - {one_line(stated)}")
     return "\n".join(lines) + "\n"
-
-
-def _flow(value: object) -> str:
-    if isinstance(value, tuple):
-        return "[" + ", ".join(map(_flow, value)) + "]"
-    if isinstance(value, bool):
-        return str(value).lower()
-    text = scalar(str(value))
-    return f'"{text}"' if "," in text and not text.startswith('"') else text
 
 
 def _check_format(root: Table, read: NodeReader) -> None:
@@ -245,9 +236,7 @@ def _check_format(root: Table, read: NodeReader) -> None:
         number = read.text(keys["format"], "format")
         if not re.fullmatch(r"[1-9][0-9]{0,8}", number):
             raise read.problem(number, "`format` must be a whole number.", f"Write `format: {FORMAT}`.")
-        if int(number) > FORMAT:
-            message = f"{read.source} has format {number}, from a newer gpuenv; this one reads format {FORMAT}."
-            raise bad_input("newer-format", message, "Upgrade gpuenv.")
+        documents.check_format(int(number), FORMAT, read.source)
     for key in root:
         if difflib.get_close_matches(key[:60].lower(), ["dependencies"], cutoff=0.8):
             raise read.problem(key, f"there is no key `{key[:60]}`.", "Did you mean `dependencies`?")

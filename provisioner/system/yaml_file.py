@@ -1,10 +1,16 @@
-"""Reads the YAML that users write. Every scalar stays text, so 2.10 is not 2.1, and every value knows its line."""
+"""Reads the YAML that users write, and writes values for the YAML that gpuenv makes.
+
+In what is read, every scalar stays text, so 2.10 is not 2.1, and every value knows its line.
+"""
 
 from __future__ import annotations
 
+import io
 import json
 import re
+import sys
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from provisioner.errors import GpuenvError, bad_input
@@ -135,10 +141,48 @@ def _kind(event: Any) -> str:
     return type(event).__name__.removesuffix("Event")
 
 
+def one_line(data: object) -> str:
+    """Write plain data as one line of ASCII YAML, with lists in brackets and tables in braces."""
+    from ruamel.yaml import YAML
+
+    yaml, stream = YAML(typ="safe", pure=True), io.StringIO()
+    yaml.Representer = _representer()
+    yaml.default_flow_style, yaml.width, yaml.allow_unicode = True, sys.maxsize, False
+    yaml.representer.sort_base_mapping_type_on_output = False
+    yaml.dump([data], stream)  # in a list, as a lone scalar would get a line that ends the document
+    return stream.getvalue().rstrip("\n")[1:-1]
+
+
 def scalar(text: str) -> str:
-    """`text` as a YAML scalar that any reader takes for that very string."""
-    plain = re.fullmatch(r"[A-Za-z][\w.=<>,!~*+/-]*", text, re.ASCII)
-    if plain and text.lower() not in ("y", "n", "yes", "no", "on", "off", "true", "false", "null"):
+    """Write `text` as a YAML scalar that any reader takes for that very string, outside brackets and braces.
+
+    It doesn't use ruamel.yaml, because `plan` writes an environment.yml on every run and the import would slow it.
+    """
+    if _is_plain(text):
         return text
     quoted = json.dumps(text, ensure_ascii=False)
     return "".join(c if " " <= c <= "~" else f"\\U{ord(c):08x}" if c > "\uffff" else f"\\u{ord(c):04x}" for c in quoted)
+
+
+def _is_plain(text: str) -> bool:
+    """Whether it needs no quotes in any version of YAML. In 1.1, `on` is true and 1:30 is a number."""
+    word = re.fullmatch(r"[A-Za-z][\w.=<>,!~*+/-]*", text, re.ASCII)
+    return bool(word) and text.lower() not in ("y", "n", "yes", "no", "on", "off", "true", "false", "null")
+
+
+@cache
+def _representer() -> type:
+    """Make a ruamel.yaml representer that puts double quotes around all but plain words, and writes no alias."""
+    from ruamel.yaml.representer import SafeRepresenter
+
+    class Representer(SafeRepresenter):
+        def ignore_aliases(self, data: object) -> bool:
+            return True
+
+        def text(self, text: str) -> object:
+            style = None if _is_plain(text) and "," not in text else '"'
+            return self.represent_scalar("tag:yaml.org,2002:str", str(text), style)
+
+    Representer.add_representer(str, Representer.text)
+    Representer.add_multi_representer(str, Representer.text)
+    return Representer

@@ -12,6 +12,7 @@ from dataclasses import asdict, dataclass, replace
 
 from provisioner.errors import bad_input
 from provisioner.hosts.edits.syntax import Syntax, values_in, with_values
+from provisioner.system import documents
 
 FORMAT = 1
 
@@ -34,6 +35,29 @@ class Entry:
     backup: str | None = None
 
 
+@dataclass
+class _EntryJson:
+    """An Entry as it is stored, with its contents as text."""
+
+    path: str
+    host: str
+    syntax: str
+    base: str | None
+    written: str | None
+    layers: tuple[Layer, ...]
+    folders: tuple[str, ...]
+    backup: str | None
+
+    def entry(self) -> Entry:
+        base, written = as_bytes(self.base), as_bytes(self.written)
+        return Entry(self.path, self.host, self.syntax, base, written, self.layers, self.folders, self.backup)
+
+
+@dataclass
+class _LedgerJson:
+    files: tuple[_EntryJson, ...]
+
+
 def in_force(layers: Iterable[Layer]) -> dict[str, str]:
     return {key: value for layer in layers for key, value in layer.values.items()}
 
@@ -52,7 +76,7 @@ def with_outside_changes(entry: Entry, content: bytes | None, syntax: Syntax) ->
 
 
 def with_layers(entry: Entry, layers: tuple[Layer, ...], syntax: Syntax) -> Entry:
-    """Its `written` is what the file should hold."""
+    """Give the entry these layers. The result's `written` is what the file should then hold."""
     old, new = in_force(entry.layers), in_force(layers)
     if new == old:
         return replace(entry, layers=layers)
@@ -71,32 +95,19 @@ def dumps(entries: Iterable[Entry]) -> bytes:
 
 def loads(content: bytes, path: str) -> list[Entry]:
     try:
-        ledger = json.loads(content)
-        if ledger["format"] <= FORMAT:
-            return [
-                Entry(
-                    path=str(each["path"]),
-                    host=str(each["host"]),
-                    syntax=str(each["syntax"]),
-                    base=as_bytes(each["base"]),
-                    written=as_bytes(each["written"]),
-                    layers=tuple(Layer(str(layer["prefix"]), dict(layer["values"])) for layer in each["layers"]),
-                    folders=tuple(map(str, each["folders"])),
-                    backup=each["backup"] and str(each["backup"]),
-                )
-                for each in ledger["files"]
-            ]
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        data = json.loads(content)
+        documents.check_format(documents.format_of(data), FORMAT, path)
+        return [each.entry() for each in documents.parse(_LedgerJson, data).files]
+    except (ValueError, RecursionError) as error:
         raise bad_input(
             "damaged-ledger",
             f"gpuenv's list of registrations, {path}, is damaged ({error}).",
             "Move it away and register again. The folder beside it holds backups of the hosts' files.",
         ) from None
-    raise bad_input("newer-format", f"{path} was written by a newer gpuenv.", "Upgrade gpuenv.")
 
 
 def as_text(content: bytes | None) -> str | None:
-    """Any bytes, in a form that JSON carries."""
+    """Turn any bytes into text that JSON can carry."""
     return None if content is None else content.decode("latin-1")
 
 
