@@ -23,7 +23,8 @@ from provisioner.model import LINUX, WINDOWS, Lock, LockedStack, Machine
 from provisioner.operations.fleet import fleet
 from provisioner.operations.plan import plan
 from provisioner.operations.spec import read_spec
-from tests.support import CASES, answer, codes, gpuenv
+from tests.support import CASES, codes
+from tests.support.in_process import answer, gpuenv
 from tests.support.machines import CARDS, DRIVERS, pc, room
 
 BROKEN = (driver_findings.missing(LINUX, False, ()),)

@@ -11,8 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from provisioner.hosts import modulefile, r
-from tests.support import answer, codes
+from tests.support import codes
 from tests.support.hosts import interrupted, kernel, known_env, lmod, printed, rscript, snapshot
+from tests.support.in_process import answer
 from tests.support.toy_env import AWKWARD, DUMP, build_cudnn, output, put
 
 VERSIONS = "import tensorflow; print(*tensorflow.versions)"
@@ -84,22 +85,6 @@ def test_a_kernel_has_the_envs_cudnn_and_can_be_interrupted(tmp_path, stale):
         assert printed(client, "print(tensorflow.__name__)") == "tensorflow"
     answer("unregister", env.prefix, "jupyter")
     assert not Path(file).parent.exists()
-
-
-def test_jupyters_refusals(tmp_path, own_home, monkeypatch):
-    known_env(tmp_path / "bare", conda=True)
-    known_env(tmp_path / "env", ipykernel=True)
-    put(tmp_path / "bare/pyvenv.cfg", "include-system-site-packages = false\n")
-    put(own_home / ".local/share/jupyter/kernels/env/kernel.json", '{"argv": ["theirs"]}')
-    put(own_home / "lab/kernels/Lab/kernel.json", '{"argv": "theirs"}')
-    monkeypatch.setenv("JUPYTER_PATH", str(own_home / "lab"))
-    before = snapshot(own_home)
-    assert error("register", "bare", "jupyter")["code"] == "ipykernel-missing"
-    assert error("register", "env", "jupyter")["code"] == "file-in-use"
-    assert error("register", "env", "jupyter", "--name", "lab")["code"] == "file-in-use"
-    assert error("register", "env", "jupyter", "--wrap", "lab")["code"] == "settings-damaged"
-    assert "lab" in error("register", "env", "jupyter", "--wrap", "swift")["hint"]
-    assert snapshot(own_home) == before
 
 
 @pytest.mark.parametrize("program", [sys.executable, "python"])

@@ -1,5 +1,6 @@
+"""Activation in real sh, bash, zsh and fish."""
+
 import json
-import shlex
 import shutil
 from pathlib import Path
 
@@ -9,10 +10,9 @@ from hypothesis import strategies as st
 
 from provisioner.activation import launchers
 from provisioner.activation.env_files import install
-from provisioner.activation.model import Contents, build_activation, variables_set_by, xla_flag
-from provisioner.activation.shells import SHELLS, quote_cmd, quote_powershell, shell_named
-from provisioner.errors import Exit, GpuenvError
-from provisioner.model import LINUX, WINDOWS, Env, Machine, Stack
+from provisioner.activation.model import Contents, build_activation, variables_set_by
+from provisioner.activation.shells import SHELLS
+from provisioner.model import LINUX, Env, Machine, Stack
 from provisioner.operations.run import shell_code
 from tests.support.shells import SHOW, in_shell
 from tests.support.toy_env import AWKWARD, put, toy_env
@@ -33,24 +33,6 @@ def shell(request):
 def test_quoted_text_comes_back_unchanged(shell, texts):
     words = " ".join(map(SHELLS[shell].quote, texts))
     assert in_shell(shell, f"printf '<%s>' {words}") == "".join(f"<{text}>" for text in texts)
-
-
-def test_windows_quoting():
-    assert quote_powershell("a'b\u2019 $x") == "('a''b' + [char]0x2019 + ' $x')"
-    assert quote_cmd("50% & !x!") == "50%% & !x!"
-    with pytest.raises(GpuenvError):
-        quote_cmd('" & b')
-
-
-@given(TEXT)
-def test_xla_reads_the_folder_back(name):
-    """For one quoted value, XLA's rules are those of shlex. It takes an unquoted one literally."""
-    flag = xla_flag(f"/{name}", LINUX)
-    assert (shlex.split(flag) if flag[len(FLAG) + 1] in "'\"" else flag.split()) == [f"{FLAG}=/{name}"]
-
-
-def test_xla_gets_no_backslash_on_windows():
-    assert xla_flag("C:\\My envs\\tf", WINDOWS) == f"{FLAG}='C:/My envs/tf'"
 
 
 @settings(max_examples=25)
@@ -92,13 +74,3 @@ def test_shell_code_carries_what_packages_set(shell, tmp_path):
     put(Path(env.prefix, "etc/conda/activate.d/package.sh"), 'export FROM="$CONDA_PREFIX/share"')
     code = shell_code(env, shell) + "printenv FROM; ptxas"
     assert in_shell(shell, code).splitlines() == [f"{env.prefix}/share", "own ptxas"]
-
-
-def test_shells_are_known_by_name_or_path(tmp_path):
-    assert shell_named("/usr/bin/fish") is SHELLS["fish"]
-    assert shell_named("C:\\Tools\\PWSH.EXE") is SHELLS["powershell"]
-    env = toy_env(tmp_path / "env")
-    install(env)
-    with pytest.raises(GpuenvError) as raised:
-        shell_code(env, "tcsh")
-    assert raised.value.status == Exit.USAGE

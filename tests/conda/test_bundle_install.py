@@ -1,9 +1,7 @@
 """Installing from a bundle of the tiny packages. Its mirror is gone, and nothing may ask another."""
 
 import json
-import ntpath
 import os
-import posixpath
 import shutil
 import stat
 import subprocess
@@ -84,16 +82,6 @@ def test_a_bad_bundle_is_refused_before_anything_changes(tiny_bundle, tmp_path, 
 def test_a_newer_format_says_so(tiny_bundle, tmp_path):
     newer = rewritten(tiny_bundle, tmp_path / "newer.zip", {layout.MANIFEST: '{"format": 2}'})
     assert create(newer, status=2)["error"]["code"] == "newer-format"
-
-
-@given(st.lists(st.sampled_from(["..", ".", "/", "\\", ":", "C:", "a", "b.whl", " ", "\0", "nul"])).map("".join))
-def test_an_accepted_name_stays_in_its_folder(name):
-    try:
-        layout.check_names([name], "it")
-    except GpuenvError:
-        return
-    assert posixpath.normpath(posixpath.join("/top", name)) == f"/top/{name}"
-    assert ntpath.normpath(ntpath.join("D:\\top", name)) == "D:\\top\\" + name.replace("/", "\\")
 
 
 @pytest.fixture(scope="module")

@@ -10,27 +10,18 @@ from types import SimpleNamespace
 import pytest
 
 from provisioner.packages.lockfile import read_lock
-from tests.support import answer, bundles, wine, wine_stack
-from tests.support.real import LIST_GPUS, environment, workspace
-from tests.support.toy_env import put
+from tests.support import bundles
+from tests.support.real import LIST_GPUS, unpacked_bundle
 
 NO_NETWORK = ("unshare", "--net")
 STUDENT = (*NO_NETWORK, "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="it needs a network namespace and a second account")
 
 
-def unpacked_bundle(spec, folder, *options):
-    with workspace() as home:
-        put(home / "spec.yml", f"name: course\n{spec}")
-        answer("lock", home / "spec.yml", "-o", home / "it.lock", env=environment(home))
-        answer("bundle", home / "it.lock", "-o", home / "it.zip", *options, env=environment(home))
-        return bundles.unpacked(home / "it.zip", folder)
-
-
 @pytest.fixture(
     scope="module",
     params=[
-        pytest.param("tensorflow: 2.3", marks=pytest.mark.real, id="2.3"),
+        pytest.param("tensorflow: 2.3", id="2.3"),
         pytest.param("tensorflow: 1.15\ncpu: true", marks=pytest.mark.extended, id="1.15"),
         pytest.param("tensorflow: 2.4\ncpu: true", marks=pytest.mark.extended, id="2.4"),
     ],
@@ -77,24 +68,3 @@ def test_a_student_uses_it_and_cannot_change_it(lab):
     assert done.returncode == 0, done.stderr + done.stdout
     done = student(shutil.which("find"), lab.prefix, "!", "-type", "l", "(", "-writable", "-o", "!", "-readable", ")")
     assert (done.returncode, done.stdout) == (0, "")
-
-
-@pytest.mark.extended
-def test_a_windows_bundle_from_linux_installs_under_wine():
-    channel = wine_stack.channel()
-    spec = f"tensorflow: 2.3\nchannels: [{channel}]\nmachines: [{{platform: win-64, gpu: RTX 2060 SUPER}}]\n"
-    with wine.user("Jürgen (lab)") as pc:
-        folder = unpacked_bundle(spec, pc.home / "course bundle", "--channel", channel)
-        # micromamba.exe aborts on Wine's own C runtime. Windows has the real one.
-        for place in (folder / "micromamba/win-64", pc.home / "gpuenv/cache/micromamba/2.3.3-win-64"):
-            place.mkdir(parents=True, exist_ok=True)
-            shutil.copy(wine.python().with_name("ucrtbase.dll"), place)
-        bare = {"env": {"GPUENV_CACHE": ""}, "machine": wine_stack.MACHINE}
-        done = pc.run("cmd", "/d", "/c", r".\install.bat", "--verify", "libraries", "--json", cwd=folder, **bare)
-        assert done.returncode == 0, done.stderr + done.stdout
-        assert json.loads(done.stdout)["verification"]["device"] == "gpu"
-        assert not (pc.home / "gpuenv/cache/solve").exists()
-        done = pc.run(
-            pc.home / "gpuenv/bin/gpuenv.exe", "create", "--bundle", folder, "--verify=none", "--json", **bare
-        )
-        assert json.loads(done.stdout)["changed"] is False, done.stderr

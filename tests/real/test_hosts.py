@@ -50,12 +50,10 @@ def check_r(real, **variables):
     assert len(files) > 5 and all(Path(file).is_relative_to(real.prefix) for file in files), files
 
 
-@pytest.mark.real
 def test_r_registers_the_gpu_despite_a_system_cuda(course, tmp_path):
     check_r(course, LD_LIBRARY_PATH=system_cuda(tmp_path))
 
 
-@pytest.mark.real
 def test_a_kernel_registers_the_gpu_and_can_be_interrupted(course, monkeypatch):
     monkeypatch.setenv("HOME", str(course.home))
     answer("register", course.prefix, "jupyter", "--name", "course", env=course.env)

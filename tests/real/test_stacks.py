@@ -12,7 +12,7 @@ from tests.support.real import gpus_seen, real_env, stale_cudnn, workspace
 @pytest.fixture(
     scope="module",
     params=[
-        pytest.param(("2.3", "rtx2060s"), marks=pytest.mark.real, id="2.3"),
+        pytest.param(("2.3", "rtx2060s"), id="2.3"),
         pytest.param(("1.14", "rtx2080s"), marks=pytest.mark.extended, id="1.14"),
         pytest.param(("2.10", "rtx3080"), marks=pytest.mark.extended, id="2.10"),
         pytest.param(("2.22", "h100"), marks=pytest.mark.extended, id="2.22"),

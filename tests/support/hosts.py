@@ -4,11 +4,12 @@ import contextlib
 import os
 import subprocess
 import sysconfig
+import venv
 from pathlib import Path
 
 from provisioner.activation import env_files
 from provisioner.envs import prefixes, registry
-from tests.support import simulated
+from tests.support import in_process, simulated
 from tests.support.toy_env import SITE, build_cudnn, put, start, toy_env
 
 LMOD_INIT = "/usr/share/lmod/lmod/init/bash"
@@ -87,3 +88,9 @@ def snapshot(folder):
 def lmod(done, script, **variables):
     """Follows the printed steps in a real shell."""
     return start("bash", "-c", "\n".join([f". {LMOD_INIT}", *done["steps"][1:], script]), **variables)
+
+
+def adopted(prefix):
+    """Adopt a new, empty venv, and return what gpuenv printed."""
+    venv.create(prefix, symlinks=True)
+    return in_process.gpuenv("adopt", prefix).stdout

@@ -3,11 +3,15 @@
 import json
 import os
 import subprocess
+from pathlib import Path
 
+from provisioner.activation import env_files
+from provisioner.envs import prefixes
 from provisioner.hosts.knime import properties
-from provisioner.hosts.knime.settings import SETTINGS
+from provisioner.hosts.knime.settings import PREFS, SETTINGS
 from tests.support import jvm, simulated
-from tests.support.toy_env import put
+from tests.support.in_process import answer
+from tests.support.toy_env import SITE, put, toy_env
 
 DL, SCRIPT = "org.knime.dl.python", "org.knime.python3.scripting.nodes"
 SPEC = "tensorflow=2.2.0:inclusive:3.0.0:exclusive"
@@ -50,3 +54,34 @@ def kernel(workspace, key, question, **options):
     modules = put(workspace / "plug ins/knime_module.py").parent
     script = put(modules.parent / "kernel scripts/launcher.py", KERNEL.format(question=question))
     return json.loads(from_java("kernel", prefs(workspace), key, script, modules, **options))
+
+
+PACKAGES = {"numpy": "1.23.5", "pandas": "1.5.3", "Keras": "2.2.4", "h5py": "2.10.0", "py4j": "0.10", "pyarrow": "12.0"}
+
+
+def knime_env(folder, name="tf2", *, packages=PACKAGES, **stack):
+    """A toy env in `folder` with what KNIME's nodes need."""
+    env = toy_env(folder / name, **{"profiles": ("knime-tf2",), **stack})
+    for package, version in packages.items():
+        put(Path(env.prefix, SITE, f"{package}-{version}.dist-info/METADATA"))
+    prefixes.write(env)
+    env_files.install(env)
+    return env
+
+
+def old_conda_env(prefix):
+    """A conda env that somebody set up by hand."""
+    for file in ("conda-meta/history", "lib/python3.7/site-packages/tensorflow/__init__.py", "bin/python"):
+        put(prefix / file)
+    return str(prefix)
+
+
+def register(env, *options, **more):
+    return answer("register", env.prefix, "knime", *options, **more)
+
+
+KERAS_CONDA, TF2_CONDA = "kerasCondaEnvironmentDirectoryPath", "tf2CondaEnvironmentDirectoryPath"
+
+
+def save(workspace, plugin, values):
+    put(prefs(workspace, plugin), properties.merge(PREFS.blank, values))

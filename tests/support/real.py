@@ -8,8 +8,9 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.support import answer, simulated
+from tests.support import answer, bundles, simulated
 from tests.support.conda_tools import CACHE
+from tests.support.toy_env import put
 
 LIST_GPUS = """
 import tensorflow as tf
@@ -75,3 +76,11 @@ def gpus_seen(python, machine, **variables):
     assert done.returncode == 0, done.stderr
     count, *files = done.stdout.partition("GPUS")[2].split()
     return int(count), [Path(file) for file in files]
+
+
+def unpacked_bundle(spec, folder, *options):
+    with workspace() as home:
+        put(home / "spec.yml", f"name: course\n{spec}")
+        answer("lock", home / "spec.yml", "-o", home / "it.lock", env=environment(home))
+        answer("bundle", home / "it.lock", "-o", home / "it.zip", *options, env=environment(home))
+        return bundles.unpacked(home / "it.zip", folder)

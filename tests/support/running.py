@@ -10,9 +10,13 @@ import tempfile
 import threading
 import time
 from pathlib import Path
+from signal import SIGINT, SIGKILL, SIGTERM
 
 import psutil
+import pytest
 
+from provisioner.cli.main import main
+from provisioner.operations import envs
 from tests.support import tiny
 from tests.support.toy_env import SITE, put
 
@@ -177,3 +181,21 @@ def stopped_at(step, number, action, counts=lambda event, path: True):
         status = 130
     finally:
         os._exit(status)
+
+
+SIGNALS = [pytest.param(number, id=number.name) for number in (SIGINT, SIGTERM, SIGKILL)]
+IN_CI = [SIGNALS[0], SIGNALS[2], pytest.param(SIGTERM, id="SIGTERM", marks=pytest.mark.extended)]
+
+
+def listed():
+    return {env.name: env.ready for env in envs.list_envs()}
+
+
+def command(*arguments):
+    """An action for `stopped_at` that runs the command line."""
+
+    def action():
+        sys.argv = ["gpuenv", *map(str, arguments)]
+        main()
+
+    return action

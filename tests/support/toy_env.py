@@ -8,6 +8,7 @@ import venv
 from pathlib import Path
 
 from provisioner.model import LINUX, Env, Library, Machine, Stack
+from tests.support import TESTS
 
 PYTHON = "{}.{}".format(*sys.version_info)
 SITE = f"lib/python{PYTHON}/site-packages"
@@ -79,3 +80,22 @@ def seen(*command, **variables):
 
 def tree(prefix):
     return sorted(Path(prefix).rglob("*"))
+
+
+def plain_venv(prefix, *installed):
+    venv.create(prefix, symlinks=True)
+    for name in installed:
+        put(next(prefix.glob("lib/*/site-packages")) / f"{name}.dist-info/METADATA")
+    return prefix
+
+
+def gpuenv_run(env):
+    """The words that start a command as `gpuenv run` does, in an env that has no record."""
+    code = (
+        f"import sys; sys.path.insert(0, {str(TESTS.parent)!r})\n"
+        "from provisioner.errors import GpuenvError\n"
+        "from provisioner.model import *; from provisioner.operations.run import run\n"
+        f"try: run({env!r}, sys.argv[1:])\n"
+        "except GpuenvError as error: sys.exit(error.code)"
+    )
+    return sys.executable, "-c", code

@@ -6,20 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from provisioner.activation import env_files
-from provisioner.activation.card_guard import build_guard
-from provisioner.catalog.load import load_catalog
-from provisioner.decide import compatibility
 from provisioner.envs import prefixes
-from provisioner.model import LINUX, Capability, Env, Gpu, Machine, Stack, faults
-from tests.support import answer, codes, simulated, tiny
-from tests.support.doctor import cudnn, distribution, finding, foreign_env, toolkit
+from provisioner.model import LINUX, Capability, Gpu, Machine
+from tests.support import answer, codes, simulated
+from tests.support.card_guard import IMPORT, check_stopped, imported
+from tests.support.doctor import cudnn, distribution, foreign_env, toolkit
 from tests.support.toy_env import AWKWARD, SITE, put, start, toy_env
 
-IMPORT = "import tensorflow; print('imported')"
 AMPERE = Machine(LINUX, (Gpu("GeForce RTX 3080", Capability(8, 6)),))
 GTX, RTX = (f"GPU-00000000-0000-0000-0000-{index:012d}" for index in range(2))  # the cards of "mixed"
 
@@ -35,16 +30,6 @@ def env(tmp_path_factory):
     made = old_env(tmp_path_factory.mktemp("cards") / AWKWARD)
     env_files.install(made)
     return made
-
-
-def imported(prefix, machine, code=IMPORT, **variables):
-    settings = [f"{name}={value}" for name, value in variables.items()]
-    return start(*simulated(machine), "env", *settings, f"{prefix}/bin/python", "-c", code)
-
-
-def check_stopped(result, card):
-    assert (result.returncode, result.stdout) == (1, "")
-    assert f"can't use your {card} " in result.stderr and "gpuenv create" in result.stderr
 
 
 def check_passed(result):
@@ -123,28 +108,11 @@ def test_a_forced_env_starts(tmp_path, changes, old_record, stops):
     check_stopped(result, "GeForce RTX 3080") if stops else check_passed(result)
 
 
-@given(st.sampled_from(list(load_catalog().releases.values())), st.integers(1, 30), st.integers(0, 9))
-def test_the_guard_refuses_what_the_rules_refuse(release, major, minor):
-    known, stack = load_catalog(), Stack(LINUX, release.minor, "3.8", release.built_cuda, release.built_cudnn)
-    machine = Machine(LINUX, (Gpu("card", Capability(major, minor)),))
-    refused = bool(faults(compatibility.judge_stack(stack, machine, known)))
-    assert build_guard(Env("/env", stack, Machine(LINUX)), known).refuses(machine) == refused
-
-
 def test_every_module_is_python_3_6_and_in_the_manifest(env):
     modules = list(Path(env.prefix, SITE).glob("_gpuenv_*.py"))
     assert len([ast.parse(module.read_bytes(), feature_version=(3, 6)) for module in modules]) == 3
     listed = json.loads(Path(env.prefix, "gpuenv/activation.json").read_text())["files"]
     assert {f"{SITE}/{module.name}" for module in modules} <= set(listed)
-
-
-def test_verify_and_doctor_name_the_card(mirror):
-    prefix = tiny.create(machine="h100")["prefix"]
-    check_stopped(imported(prefix, "gtx680"), "NVIDIA GeForce GTX 680")
-    for command in ("verify", "doctor"):
-        result = answer(command, prefix, machine="gtx680", status=4)
-        assert set(codes(result, "error")) == {"gpu-too-old"}
-        assert "GTX 680" in finding(result, "gpu-too-old")["message"]
 
 
 def adopted(prefix, machine):

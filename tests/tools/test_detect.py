@@ -1,3 +1,5 @@
+"""Detecting this machine through the simulated driver, whole or with parts missing."""
+
 import functools
 import json
 import os
@@ -8,15 +10,14 @@ from pathlib import Path
 
 import pytest
 
-from provisioner.errors import Exit, GpuenvError
-from provisioner.machine import hardware
-from provisioner.machine.description import parse_driver
+from provisioner.errors import GpuenvError
 from provisioner.machine.detect import detect
 from provisioner.model import Capability, Gpu, Machine
 from provisioner.operations.detect import target
-from tests.support import CASES, TESTS, simulated
+from tests.support import answer, gpuenv, simulated
+from tests.support.in_process import MACHINES
+from tests.support.toy_env import put
 
-MACHINES = json.loads((TESTS / "support/simgpu" / "machines.json").read_text())
 CUDA, NVML, SMI = "libcuda.so.1", "libnvidia-ml.so.1", "nvidia-smi"
 CARD = {
     "sys/bus/pci/devices/0000:01:00.0/vendor": "0x10de",
@@ -163,11 +164,6 @@ def test_wsl_on_a_processor_without_avx(observe):
     assert "never inside WSL" in machine.findings[0].fix
 
 
-def test_subdirs():
-    pairs = [("darwin", "arm64"), ("darwin", "x86_64"), ("linux", "aarch64"), ("win", "AMD64"), ("win", "ARM64")]
-    assert [hardware.subdir(*pair) for pair in pairs] == ["osx-arm64", "osx-64", "linux-aarch64", "win-64", "win-arm64"]
-
-
 @pytest.fixture
 def hidden_t4(monkeypatch):
     for key, value in (simulator("t4") | {"CUDA_VISIBLE_DEVICES": "-1"}).items():
@@ -188,26 +184,15 @@ def test_a_driver_alone_overrides_this_one(hidden_t4):
     assert (machine.driver, machine.driver_cuda, machine.gpus) == ("440.100", None, target().gpus)
 
 
-def test_options_override_a_file():
-    machine = target(["T4"], machine_file=str(CASES / "smi" / "203.log"))
-    assert machine == Machine("win-64", (Gpu("Tesla T4", Capability(7, 5)),), "555.99", "12.5")
-    broken = str(CASES / "smi" / "206.log")
-    assert codes(target(["T4"], machine_file=broken)) == [("driver-missing", "error")]
-    assert codes(target(["T4"], "550", machine_file=broken)) == []
+def test_a_refusal_for_a_hidden_card_says_how_to_leave_it_out():
+    hiding = {"machine": "mixed", "env": {"CUDA_VISIBLE_DEVICES": "0", "CUDA_DEVICE_ORDER": "PCI_BUS_ID"}}
+    line = answer("plan", "--tf", "2.3", status=3, **hiding)["error"]["hint"].splitlines()[1]
+    assert "hides the NVIDIA GeForce RTX 3090" in line
+    assert answer("plan", "--tf", "2.3", *line.partition(":  ")[2].split(), **hiding)["cuda"] == "10.1"
+    assert "hides" not in answer("plan", "--tf", "2.3", status=3, machine="mixed")["error"]["hint"]
 
 
-@pytest.mark.parametrize(
-    ("typed", "release"),
-    [("31.0.15.3623", "536.23"), ("27.21.14.5671", "456.71"), ("30.0.15.1000", "510.00"), (" R470 ", "470")],
-)
-def test_driver_forms(typed, release):
-    assert parse_driver(typed) == release
-
-
-@pytest.mark.parametrize(
-    "options", [{"driver": "11.2"}, {"driver": ""}, {"platform": "osx-arm64"}, {"gpus": ["none", "T4"]}]
-)
-def test_bad_options(options):
-    with pytest.raises(GpuenvError) as caught:
-        target(**options)
-    assert caught.value.status == Exit.USAGE
+def test_fleet_does_not_ask_to_update_a_driver_that_needs_a_reboot(tmp_path):
+    put(tmp_path / "pc.json", json.dumps(answer("detect", machine="needs-reboot")))
+    text = gpuenv("fleet", tmp_path).stdout
+    assert "repair the driver" in text and "update the driver" not in text

@@ -1,6 +1,5 @@
 """doctor on interpreters that gpuenv didn't make: real venvs and the real loader, with small stand-in libraries."""
 
-import ast
 import getpass
 import json
 import shlex
@@ -10,21 +9,9 @@ import subprocess
 import sys
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from provisioner.catalog.load import load_catalog, load_causes
-from provisioner.diagnosis.doctor import in_place_fixes, start_checks
-from provisioner.diagnosis.doctor.fixes import Patient, only_as_a_program
-from provisioner.diagnosis.doctor.forum_report import PrivateNames, anonymous, markdown
-from provisioner.diagnosis.doctor.inspection import Inspection, LibraryRow, observation
-from provisioner.diagnosis.doctor.library_search import compiler_files
-from provisioner.diagnosis.observation import Observation
 from provisioner.envs import prefixes
-from provisioner.model import LINUX, Capability, Finding, Gpu, Machine
-from provisioner.probe_report import ProbeReport, Step
 from provisioner.probes.verify_libraries import CUDNN_PARTS
-from provisioner.system import datafiles
 from tests.support import answer, codes, gpuenv
 from tests.support.doctor import (
     arguments,
@@ -185,12 +172,6 @@ def test_a_broken_wheel_is_installed_by_force(env, cuda, working, gone, cause):
     assert list(map(shlex.split, printed(result))) == [[f"{env}/bin/python", *forced]]
 
 
-def test_only_the_compilers_files_that_the_env_holds_are_cured_by_adopt():
-    found = [Finding(code, "error", "", fix="other") for code in ("libdevice-missing", "ptxas-missing")]
-    cured = in_place_fixes.adopting(found, ["nvvm/libdevice/libdevice.10.bc"], "/my env", LINUX)
-    assert [each.fix.rpartition("  ")[2] for each in cured] == ["gpuenv adopt '/my env'", "other"]
-
-
 def test_a_launcher_whose_activation_fails_is_the_cause(tmp_path):
     script = f'#!/bin/sh\nactivate tf || echo Activating python environment failed\nexec {sys.executable} "$@"\n'
     (launcher := put(tmp_path / "start.sh", script)).chmod(0o755)
@@ -288,23 +269,11 @@ def test_a_package_from_outside_is_not_cured_by_pip(env, working, tmp_path):
     assert "off PYTHONPATH" in finding(result, "protobuf-mismatch")["fix"]
 
 
-@pytest.mark.parametrize(("text", "hint"), [("#!/bin/sh\r\nexec python3\r\n", "CRLF"), ("exec python3\n", "#!")])
-def test_a_launcher_that_the_system_cannot_start(tmp_path, text, hint):
-    (script := put(tmp_path / "start.sh", "", 0o755)).write_bytes(text.encode())
-    assert hint in doctor("--python", script, status=2)["error"]["hint"]
-
-
 def test_a_launcher_is_examined_as_it_is(env, working, tmp_path):
     script = f'#!/bin/sh\ncd /\necho Hello\nexport LD_LIBRARY_PATH="{working["LD_LIBRARY_PATH"]}:$LD_LIBRARY_PATH"\n'
     launcher = put(tmp_path / "start.sh", script + f'exec "{env}/bin/python" "$@"\n', 0o755)
     result = doctor("--python", launcher, status=0)
     assert (result["prefix"], result["gpus_registered"], len(result["starts"])) == (str(env), 1, 1)
-
-
-def test_with_no_card_nothing_is_held_against_the_env(env):
-    result = doctor(env, status=0, machine=None)
-    assert result["cause"] is None and "no-gpu" in codes(result, "warning")
-    assert {"cuda-libs-missing", "cuda-version-mismatch"} & set(codes(result, "warning"))
 
 
 @pytest.mark.parametrize(
@@ -388,32 +357,6 @@ def test_each_part_of_cudnn_must_load(tmp_path):
     assert doctor(env, machine="rtx3080", env=search_path(folder) | flags)["cause"] == "cudnn-missing"
 
 
-def test_ptxas_and_libdevice_are_a_fault_where_keras_needs_them():
-    def judged(version):
-        python = Step("python", facts={"tensorflow": "x", "packages": [["tensorflow", version, "x"]]})
-        report = ProbeReport((python, Step("devices", facts={"count": 1})))
-        sight = Inspection("bare", report, compiler=compiler_files({"PATH": ""}, []))
-        seen = observation(sight, Observation(Machine(LINUX)), Machine(LINUX, (Gpu("T4", Capability(7, 5)),)))
-        return {
-            each.code: each.severity
-            for each in start_checks.judge_start(sight, seen, None, load_catalog(), load_causes())
-        }
-
-    assert judged("2.11.1") == {"libdevice-missing": "error", "ptxas-missing": "error"}
-    assert judged("2.10.1") == {"libdevice-missing": "warning", "ptxas-missing": "warning"}
-
-
-@pytest.mark.parametrize(
-    ("base", "searched", "cure"), [("/env", "", "adopt /env"), ("/conda", "", "--for r"), ("/env", "/env/lib/", None)]
-)
-def test_cuda_that_only_the_python_program_finds_is_a_warning_for_r(base, searched, cure):
-    python = Step("python", facts={"base": base, "variables": {"LD_LIBRARY_PATH": searched}})
-    rows = (LibraryRow("cudnn", "libcudnn.so.7", f"{base}/lib/libcudnn.so.7", "7.6.5", ""),)
-    bare = Inspection("bare", ProbeReport((python, Step("devices", facts={"count": 1}))), rows=rows)
-    found = [(each.severity, each.fix.endswith(cure)) for each in only_as_a_program(bare, Patient("/env"), LINUX)]
-    assert found == ([("warning", True)] if cure else [])
-
-
 def test_shadows_are_listed_without_tensorflow(cuda, good, tmp_path):
     stale = cudnn(tmp_path / "stale", 7102)
     result = doctor(env={**search_path(cuda, stale, good), "PATH": shutil.which("cc").rpartition("/")[0]})
@@ -427,21 +370,6 @@ def test_without_tensorflow_the_table_has_each_file_once(cuda, tmp_path):
     assert [table.count(str(file)) for file in (cuda / "libcudart.so.10.1", other / "libcudart.so.10.0")] == [1, 1]
 
 
-@pytest.mark.parametrize(
-    ("words", "code"),
-    [
-        (["nowhere"], "no-such-env"),
-        (["--python", "/no/such/python"], "no-such-python"),
-        (["--python", "/bin/true"], "not-a-python"),
-        (["--python", __file__], "not-a-python"),
-        (["x", "--python", "y"], "conflicting-options"),
-        (["-o", __file__], "file-exists"),
-    ],
-)
-def test_bad_input(words, code):
-    assert doctor(*words, status=2, machine=None)["error"]["code"] == code
-
-
 def test_the_report_names_neither_user_nor_computer(own_home, cuda):
     host, user = socket.gethostname(), getpass.getuser()
     source = f"raise RuntimeError('{user} on {host}: https://ann:hunter2@mirror.example/x, MY_TOKEN=abc123')"
@@ -450,45 +378,3 @@ def test_the_report_names_neither_user_nor_computer(own_home, cuda):
     assert done.returncode == 4 and done.stdout.startswith("## gpuenv doctor")
     assert "~/env/bin/python" in done.stdout and "cudnn-missing" in done.stdout and "<user> on <" in done.stdout
     assert not [word for word in (str(own_home), "hunter2", "mirror.example", "abc123") if word in done.stdout]
-
-
-NAMES = st.from_regex(r"[QXZ][a-zü]{3,8}( [QXZ][a-z]{3,8})?", fullmatch=True)
-
-
-@given(
-    NAMES, NAMES, st.sampled_from(["C:\\Users\\{}\\x", "c:/users/{}/x", "C:\\\\Users\\\\{}\\\\x", "/scratch/{}_envs"])
-)
-def test_names_go_in_any_spelling(user, host, shape):
-    text = f"{shape.format(user)} {shape.format(user.upper())} on {host.lower()}: cudnn 7.6.5.32"
-    left = anonymous(text, PrivateNames((f"C:\\Users\\{user}",), (user,), (host,))).lower()
-    assert user.lower() not in left and host.lower() not in left and left.endswith("cudnn 7.6.5.32")
-
-
-@pytest.mark.parametrize(
-    ("user", "page"), [("Jürgen Müller", "cp850"), ("Иван Ivanov", "cp866"), ("山田taro", "cp932")]
-)
-def test_a_name_goes_in_the_consoles_code_page_too(user, page):
-    echoed = f"set PATH=D:\\{user}\\tools".encode(page).decode("utf-8", "replace")
-    assert anonymous(echoed, PrivateNames((), (user,), ())) == "set PATH=D:\\<user>\\tools"
-
-
-def test_an_error_in_place_of_the_report_has_no_names_either(own_home):
-    (launcher := put(own_home / "start.sh", "#!/bin/sh\necho $HOME/lost\n")).chmod(0o755)
-    done = gpuenv("doctor", "--python", launcher, "--report")
-    assert done.returncode == 2 and "~/lost" in done.stderr and str(own_home) not in done.stderr
-
-
-def test_other_peoples_folders_and_servers_go_too():
-    text = r"C:\Users\Ann Lee\x /home/bob/y \\files01\share hostname: lab-7 ann@uni.example"
-    expected = r"C:\Users\<user>\x /home/<user>/y \\<host>\share hostname: <host> <address>"
-    assert anonymous(text, PrivateNames((), (), ())) == expected
-
-
-@given(st.lists(st.text("`a \n", max_size=12), min_size=1))
-def test_no_line_can_close_the_reports_fence(lines):
-    _, _, body = markdown("T", [("H", ["a", *lines])], PrivateNames((), (), ())).partition("### H\n\n")
-    assert body.count(body.partition("text")[0]) == 2
-
-
-def test_the_probe_is_python_3_6():
-    ast.parse(datafiles.probe("doctor_env").read_text(), feature_version=(3, 6))

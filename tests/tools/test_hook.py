@@ -1,3 +1,5 @@
+"""The hook that loads an env's CUDA libraries when Python imports TensorFlow, with no activation."""
+
 import ast
 import json
 from pathlib import Path

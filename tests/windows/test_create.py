@@ -8,8 +8,6 @@ import pytest
 from tests.support import codes, wine, wine_stack
 from tests.support.wine_stack import MACHINE
 
-pytestmark = pytest.mark.real
-
 LIST_GPUS = "import tensorflow as tf; print([gpu.name for gpu in tf.config.list_physical_devices('GPU')])"
 REGISTERED = "['/physical_device:GPU:0']\n"
 LONG_PATHS = """

@@ -1,10 +1,6 @@
 """On Windows Python under Wine: what gpuenv started ends when gpuenv is killed."""
 
-import pytest
-
 from tests.support import wine
-
-pytestmark = pytest.mark.real
 
 # Each generation starts the next. The last one holds a socket open, so its end can be seen.
 FAMILY = """

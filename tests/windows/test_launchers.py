@@ -14,8 +14,6 @@ from tests.support.conda_tools import tool_env
 from tests.support.toy_env import put, toy_env
 from tests.support.wine_env import INSTALL, make
 
-pytestmark = pytest.mark.real
-
 # Wine's cmd expands a variable's value a second time, so a .bat file gets % and other alphabets in separate folders.
 AWKWARD = "Jürgen 李 (x86) R&D a!b! ^c.exe d"
 AWKWARD_ASCII = "My envs (x86) R&D 100% %OS% a!b! ^c"

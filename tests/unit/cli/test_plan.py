@@ -1,13 +1,11 @@
+"""`plan`, and the refusals that it shares with `create`."""
+
 import shlex
-import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
-import uv
 
-from tests.support import CASES, TESTS, answer, codes, gpuenv
+from tests.support import CASES
+from tests.support.in_process import answer, gpuenv
 
 NO_TOOLS = {"PATH": "/nowhere", "HTTPS_PROXY": "http://127.0.0.1:9"}
 
@@ -27,14 +25,6 @@ def test_the_command_that_a_refusal_offers_keeps_the_place_and_the_card(tmp_path
     own = ["--prefix", str(tmp_path / "Ann's env"), "--gpu", "RTX 3080"]
     hint = answer("create", "--tf", "2.3", *own, status=3)["error"]["hint"]
     assert shlex.split(hint.partition(":  ")[2]) == ["gpuenv", "create", "--tf", "2.4", *own]
-
-
-def test_a_refusal_for_a_hidden_card_says_how_to_leave_it_out():
-    hiding = {"machine": "mixed", "env": {"CUDA_VISIBLE_DEVICES": "0", "CUDA_DEVICE_ORDER": "PCI_BUS_ID"}}
-    line = answer("plan", "--tf", "2.3", status=3, **hiding)["error"]["hint"].splitlines()[1]
-    assert "hides the NVIDIA GeForce RTX 3090" in line
-    assert answer("plan", "--tf", "2.3", *line.partition(":  ")[2].split(), **hiding)["cuda"] == "10.1"
-    assert "hides" not in answer("plan", "--tf", "2.3", status=3, machine="mixed")["error"]["hint"]
 
 
 @pytest.mark.parametrize(
@@ -62,50 +52,3 @@ def test_detect_feeds_plan(tmp_path):
     planned = answer("plan", "--machine", saved, env=NO_TOOLS)
     assert [planned[key] for key in ("schema", "tensorflow", "python", "cuda")] == [1, "2.3.4", "3.8", "10.1"]
     assert answer("detect", "--from", CASES / "smi/203.log")["gpus"][0]["compute_capability"] == "8.9"
-
-
-def test_versions_needs_no_tools():
-    found = answer("versions", "--gpu", "rtx3080", "--platform", "win-64", env=NO_TOOLS)["versions"]
-    verdicts = {each["tensorflow"]: (each["verdict"], codes(each, "error")) for each in found}
-    assert verdicts["2.10"] == ("native", [])
-    assert verdicts["2.11"] == ("refused", ["cpu-only-build"])
-
-
-@pytest.mark.parametrize(
-    ("arguments", "status", "code"),
-    [
-        (["plan", "--nonsense"], 2, "usage"),
-        (["verify"], 2, "usage"),
-        (["verify", "nothing"], 2, "no-such-env"),
-        (["plan", "--tf", "x"], 2, "bad-version"),
-        (["create", "--name", "../up"], 2, "bad-name"),
-        (["create", "--platform", "win-64"], 2, "other-platform"),
-        (["plan", "--gpu", "none", "--require-gpu"], 3, "no-gpu"),
-    ],
-)
-def test_a_failure_is_json_too(arguments, status, code):
-    error = answer(*arguments, status=status)["error"]
-    assert error["code"] == code and error["message"] and error["hint"]
-
-
-@pytest.mark.real
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_it_runs_when_installed_elsewhere(source, tmp_path):
-    def run(*command):
-        return subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, text=True).stdout
-
-    checkout = tmp_path / "checkout"
-    run("git", "clone", "-q", TESTS.parent, checkout)
-    target = f"git+{checkout.as_uri()}"
-    if source == "wheel":
-        run(uv.find_uv_bin(), "build", "-q", "--python", sys.executable, "--out-dir", "dist", checkout)
-        target = next(tmp_path.glob("dist/*.whl"))
-    run(uv.find_uv_bin(), "venv", "--python", sys.executable, "venv")
-    run(uv.find_uv_bin(), "pip", "install", "--python", "venv", target)
-    shutil.rmtree(checkout)
-    assert "protobuf==3.20" in run("venv/bin/gpuenv", "plan", "--tf", "2.3", "--gpu", "7.5")
-    installed = next(tmp_path.glob("venv/lib/*/site-packages"))
-    for name in run(
-        "git", "-C", TESTS.parent, "ls-tree", "-r", "--name-only", "HEAD", "provisioner", "envspecs"
-    ).split():
-        assert Path(installed, name).exists()

@@ -1,3 +1,5 @@
+"""What `verify` makes of its probe's report."""
+
 from dataclasses import replace
 
 import pytest

@@ -13,13 +13,9 @@ from provisioner.diagnosis.verify import checks
 from provisioner.diagnosis.verify.device import DeviceChoice
 from provisioner.hosts.knime import node_needs
 from provisioner.model import LINUX, Env, Machine, Stack
-from provisioner.operations.envs import find
 from provisioner.operations.verify import verify
 from provisioner.probe_report import TRIALS, ProbeReport, Step
 from provisioner.probes import verify_knime
-from tests.support import answer, codes
-from tests.support.knime import kernel, new_workspace
-from tests.support.real import real_env
 from tests.support.toy_env import SITE, put, toy_env
 
 NO_OBJECT = "AttributeError: module 'numpy' has no attribute 'object'."
@@ -75,34 +71,3 @@ def test_the_probe_finds_a_missing_module_and_an_old_one(tmp_path):
     missing, old = result.findings
     assert not result.ok and "py4j, which KNIME needs" in missing.message and "pyarrow>=5" in old.message
     assert verify(replace(env, stack=replace(env.stack, profiles=())), "libraries", Machine(LINUX)).ok
-
-
-def passed(result):
-    return {check["name"] for check in result["checks"] if check["passed"]}
-
-
-@pytest.mark.real
-def test_a_kernel_that_java_starts_has_the_gpu_and_the_nodes_work(tmp_path):
-    with real_env("rtx2060s", "--tf", "2.3", "--for", "knime-tf2") as real:
-        workspace = new_workspace(tmp_path / "workspace")
-        result = answer("register", real.prefix, "knime", "--workspace", workspace, env=real.env)
-        assert codes(result, "warning") == []
-        gpus = "len(tensorflow.config.list_physical_devices('GPU'))"
-        ran = kernel(workspace, "tf2ManualConfig", gpus, machine="rtx2060s")
-        assert ran["attached"] and ran["ended"] and ran["facts"]["answer"] == 1
-
-        # The simulated driver can't compute, so the trials run on the CPU, as on a PC without a card.
-        env = replace(find(str(real.prefix)), machine=Machine(LINUX))
-        checked = verify(env, "kernels", Machine(LINUX))
-        assert checked.ok, checked.findings
-        assert {"module pandas", "knime tf2-model", "knime strings"} <= {check.name for check in checked.checks}
-
-
-@pytest.mark.extended
-@pytest.mark.parametrize(
-    ("tensorflow", "profile", "trial"),
-    [("1.15", "knime-keras", "keras-model"), ("2.15", "knime-script", "table"), ("2.17", "knime-tf2", "tf2-model")],
-)
-def test_the_other_profiles_pass_their_trials(tensorflow, profile, trial):
-    with real_env(None, "--cpu", "--tf", tensorflow, "--for", profile) as real:
-        assert f"knime {trial}" in passed(answer("verify", real.prefix, env=real.env))

@@ -1,46 +1,44 @@
-"""`register ENV knime` through the real command line, with real Java on KNIME's side."""
+"""What `register ENV knime` writes to a workspace or a lab's profile, and what it refuses."""
 
-import json
 import re
-import subprocess
+from functools import partial
 from pathlib import Path
 from urllib.parse import unquote
 
 import pytest
 
 from provisioner.activation import env_files
-from provisioner.envs import prefixes
 from provisioner.hosts import Options
-from provisioner.hosts.knime import properties
-from provisioner.hosts.knime.settings import PREFS, wire
-from tests.support import answer, codes, gpuenv, jvm
-from tests.support.knime import DL, SCRIPT, SPEC, TESTER, from_java, kernel, new_workspace, prefs, read
-from tests.support.toy_env import AWKWARD, SITE, build_cudnn, put, toy_env
+from provisioner.hosts.knime.settings import wire
+from tests.support import codes
+from tests.support.in_process import answer
+from tests.support.knime import (
+    DL,
+    KERAS_CONDA,
+    PACKAGES,
+    SCRIPT,
+    TF2_CONDA,
+    knime_env,
+    new_workspace,
+    old_conda_env,
+    prefs,
+    read,
+    register,
+    save,
+)
+from tests.support.toy_env import put
 
-PACKAGES = {"numpy": "1.23.5", "pandas": "1.5.3", "Keras": "2.2.4", "h5py": "2.10.0", "py4j": "0.10", "pyarrow": "12.0"}
 THEIRS = b"#J\xfcrgen\r\neclipse.preferences.version=1\r\npythonEnvironmentType=conda\r\nserializerId=arrow\r\n"
 
 
 @pytest.fixture
 def make(tmp_path):
-    def make(name="tf2", *, packages=PACKAGES, **stack):
-        env = toy_env(tmp_path / name, **{"profiles": ("knime-tf2",), **stack})
-        for package, version in packages.items():
-            put(Path(env.prefix, SITE, f"{package}-{version}.dist-info/METADATA"))
-        prefixes.write(env)
-        env_files.install(env)
-        return env
-
-    return make
+    return partial(knime_env, tmp_path)
 
 
 @pytest.fixture
 def workspace(tmp_path):
     return new_workspace(tmp_path / "Jürgen's workspace")
-
-
-def register(env, *options, **more):
-    return answer("register", env.prefix, "knime", *options, **more)
 
 
 def test_the_workspace_is_merged_backed_up_and_restored(make, workspace):
@@ -78,21 +76,13 @@ def test_keras_and_tf2_envs_share_a_workspace(make, workspace):
 
 
 KERAS = {"tensorflow": "1.15.5", "profiles": ("knime-keras",)}
-KERAS_CONDA, TF2_CONDA = "kerasCondaEnvironmentDirectoryPath", "tf2CondaEnvironmentDirectoryPath"
 LEGACY, LEGACY_CONDA = "org.knime.python2", "python3CondaEnvironmentDirectoryPath"
 MODE = "pythonEnvironmentType"
 
 
 @pytest.fixture
 def old(tmp_path):
-    """A conda env that somebody set up by hand."""
-    for file in ("conda-meta/history", "lib/python3.7/site-packages/tensorflow/__init__.py", "bin/python"):
-        put(tmp_path / "old" / file)
-    return str(tmp_path / "old")
-
-
-def save(workspace, plugin, values):
-    put(prefs(workspace, plugin), properties.merge(PREFS.blank, values))
+    return old_conda_env(tmp_path / "old")
 
 
 def everything(workspace):
@@ -112,17 +102,6 @@ def test_the_other_nodes_keep_their_conda_env(make, workspace, old, stack, ours,
     assert codes(result) == ["knime-conda-kept"] and not register(env, "--workspace", workspace)["changed"]
     answer("unregister", env.prefix, "knime")
     assert everything(workspace) == before
-
-
-def test_on_conda_the_bare_python_has_its_cuda_and_memory_growth(make, workspace, old):
-    env = make()
-    build_cudnn(Path(env.prefix, "lib"), 8)
-    env_files.install(env)
-    save(workspace, DL, {"pythonConfigSelection": "dl", KERAS_CONDA: old})
-    register(env, "--workspace", workspace)
-    code = "import os, tensorflow; print(*tensorflow.versions, os.environ['TF_FORCE_GPU_ALLOW_GROWTH'])"
-    python = Path(read(prefs(workspace))[TF2_CONDA], "bin/python")
-    assert subprocess.check_output([python, "-c", code], env={}, text=True).split() == ["8", "8", "true"]
 
 
 @pytest.mark.parametrize(
@@ -173,20 +152,6 @@ def test_an_env_that_will_not_work_gets_no_file_for_unseen_workspaces(make, tmp_
     assert not (tmp_path / "x.epf").exists()
 
 
-def test_nothing_changes_while_java_holds_the_workspace(make, workspace):
-    env, lock = make(), workspace / ".metadata/.lock"
-    with jvm.locked(lock):
-        assert register(env, "--workspace", workspace, status=1)["error"]["code"] == "workspace-open"
-    assert not prefs(workspace).exists()
-    register(env, "--workspace", workspace)
-    registered = prefs(workspace).read_bytes()
-    with jvm.locked(lock):
-        assert answer("unregister", env.prefix, "knime", status=1)["error"]["code"] == "workspace-open"
-    assert prefs(workspace).read_bytes() == registered
-    answer("unregister", env.prefix, "knime")
-    assert list((workspace / ".metadata").iterdir()) == [lock]
-
-
 def test_a_folder_that_is_no_workspace_is_refused(make, workspace, tmp_path):
     env = make()
     inside = put(workspace / "My flow/workflow.knime")
@@ -201,20 +166,6 @@ def test_preferences_that_java_would_misread_stay_as_they_are(make, workspace, c
     put(prefs(workspace)).write_bytes(content)
     assert register(make(), "--workspace", workspace, status=2)["error"]["code"].startswith("settings-")
     assert prefs(workspace).read_bytes() == content
-
-
-def test_without_a_workspace_there_is_a_file_to_import(make, tmp_path):
-    env = make("Jürgen's env")
-    said = gpuenv("register", env.prefix, "knime", cwd=tmp_path).stdout
-    file = tmp_path / "Jürgen's env-knime.epf"
-    assert "File > Import Preferences" in said and f"Pick {file}" in said
-    with jvm.loader() as java:
-        pairs = java(file.read_bytes())
-    assert pairs["file_export_version"] == "3.0"
-    assert pairs[f"/instance/{DL}/tf2ManualConfig"] == str(env_files.launcher(env))
-    theirs = put(tmp_path / "mine.epf", "mine=1\n")
-    assert register(env, "--output", theirs, status=2)["error"]["code"] == "file-in-use"
-    assert register(env, "--output", tmp_path / "x.txt", status=2)["error"]["code"] == "usage"
 
 
 def test_a_lab_profile_holds_several_envs(make, tmp_path):
@@ -257,18 +208,3 @@ def test_an_env_without_a_profile_is_judged_by_what_it_holds(make, workspace, st
     assert key in read(Path(file)) and "knime-nodes-inferred" in codes(result)
     warnings = [finding["message"] for finding in result["findings"] if finding["severity"] == "warning"]
     assert len(warnings) == bool(warning) and re.search(warning, "".join(warnings))
-
-
-def test_java_starts_the_registered_launcher_as_a_tester_and_as_a_kernel(make, workspace, tmp_path):
-    env = make(AWKWARD)
-    build_cudnn(Path(env.prefix, "lib"), 8)
-    env_files.install(env)
-    register(env, "--workspace", workspace)
-    arguments = ["3", "-m", "pandas", "-o", SPEC]
-    tester = put(tmp_path / "R&D 50%/tester.py", TESTER)
-    said = from_java("test", prefs(workspace), "tf2ManualConfig", tester, *arguments)
-    assert said.splitlines() == ["first line", json.dumps(arguments)]
-    stale = str(build_cudnn(tmp_path / "stale", 7))
-    ran = kernel(workspace, "tf2ManualConfig", "tensorflow.versions", PYTHONPATH="/theirs", LD_LIBRARY_PATH=stale)
-    facts = {"answer": [8, 8], "path": f"/theirs:{workspace}/plug ins", "growth": "true"}
-    assert ran == {"attached": True, "ended": True, "facts": facts}

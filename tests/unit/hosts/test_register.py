@@ -17,8 +17,9 @@ from provisioner.hosts.edits.syntax import values_in
 from provisioner.hosts.r import RENVIRON
 from provisioner.operations import envs
 from provisioner.operations.register import register, unregister
-from tests.support import answer, codes
+from tests.support import codes
 from tests.support.hosts import known_env, snapshot
+from tests.support.in_process import answer
 from tests.support.toy_env import put
 
 

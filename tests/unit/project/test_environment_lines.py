@@ -13,7 +13,7 @@ from provisioner.operations import spec as operation
 from provisioner.operations.lock import digest
 from provisioner.project import match_spec
 from provisioner.project import spec as spec_format
-from tests.support import answer
+from tests.support.in_process import answer
 from tests.support.machines import pc
 
 PATCHES = [patch for release in load_catalog().releases.values() for patch in release.patches]
