@@ -173,7 +173,7 @@ def test_remove_undoes_what_it_can_and_names_the_rest(first, renviron):
     renviron.chmod(0o444)
     removed = answer("remove", "first", "--yes")
     assert (removed["unregistered"], codes(removed)) == ([str(module)], ["still-registered"])
-    assert not module.exists() and not Path(first.prefix, "bin").exists()
+    assert not module.exists() and not Path(first.prefix, "gpuenv/python.sh").exists() and envs.list_envs() == ()
     renviron.chmod(0o644)
     assert answer("unregister", "first", "r")["changed"]
     assert not renviron.exists()
