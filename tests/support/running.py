@@ -15,7 +15,7 @@ from signal import SIGINT, SIGKILL, SIGTERM
 import psutil
 import pytest
 
-from provisioner.cli.main import main
+from provisioner.cli.main import application, main
 from provisioner.operations import envs
 from tests.support import tiny
 from tests.support.toy_env import SITE, put
@@ -193,6 +193,7 @@ def listed():
 
 def command(*arguments):
     """An action for `stopped_at` that runs the command line."""
+    application(arguments[0])  # imports the command once, and not in every fork
 
     def action():
         sys.argv = ["gpuenv", *map(str, arguments)]
