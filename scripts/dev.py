@@ -3,6 +3,9 @@
 python scripts/dev.py gpuenv ARGUMENTS...
 python scripts/dev.py test [PYTEST ARGUMENTS...]
 python scripts/dev.py lint
+
+`test` alone runs the tests that need only Python. `test --tier NAME` runs a folder of tests/, such as tools, conda,
+real or windows, and `test --tier all` runs them all. It uses up to four cores, unless it is given a file or -n.
 """
 
 from __future__ import annotations
@@ -18,6 +21,8 @@ ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 LINTS = (["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"], ["lint-imports"])
+# A file's tests share costly fixtures, so one worker runs them all. Files start in the order in which they are given.
+PARALLEL = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", "--no-loadscope-reorder"]
 
 
 def prepare(extras: str) -> None:
@@ -54,7 +59,9 @@ def main(task: str = "", *arguments: str) -> int:
     if task == "gpuenv":
         return call(["gpuenv", *arguments])
     if task == "test":
-        return call(["pytest", *arguments], ROOT)
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # the tests start gpuenv many times
+        names_a_file = any(".py" in argument for argument in arguments)
+        return call(["pytest", *([] if names_a_file else PARALLEL), *arguments], ROOT)
     return max(call(command, ROOT) for command in LINTS)
 
 

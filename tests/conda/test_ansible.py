@@ -11,17 +11,15 @@ from pathlib import Path
 import pytest
 
 from provisioner.system.datafiles import ENVSPECS
-from tests.support import answer, bundles, simulated
+from tests.support import answer, bundles, driver_variables
 from tests.support.toy_env import SITE, put
 
 ROOM = {"new": "h100", "old-card": "gtx680", "old-driver": "rtx2080s"}
 
 
 def driver_of(machine):
-    show = "import json, os; print(json.dumps(dict(os.environ)))"
-    command = [*simulated(machine), sys.executable, "-c", show]
-    seen = json.loads(subprocess.check_output(command, env={"PATH": os.defpath}))
-    return {name: value for name, value in seen.items() if name.startswith("SIMGPU") or name.endswith("PATH")}
+    bare = {"PATH": os.defpath}
+    return driver_variables(machine, bare) if machine else bare
 
 
 @pytest.fixture

@@ -2,26 +2,37 @@
 
 import json
 import os
+import runpy
 import subprocess
 import sys
 from pathlib import Path
 
 TESTS = Path(__file__).parents[1]
 CASES = TESTS / "data/cases"
+SIMGPU = TESTS / "support/simgpu/simgpu"
+_SIMULATOR = runpy.run_path(str(SIMGPU))
+MACHINES = _SIMULATOR["MACHINES"]
+driver_variables = _SIMULATOR["variables"]
 
 
 def simulated(machine):
     """The words that run a command on one of the machines in simgpu/machines.json; none for None."""
-    return [sys.executable, str(TESTS / "support/simgpu" / "simgpu"), machine] if machine else []
+    return [sys.executable, str(SIMGPU), machine] if machine else []
+
+
+def environment_on(machine, added):
+    """This process's environment with `added`, and with the simulated driver if a machine is named."""
+    environment = {**os.environ, **{name: str(value) for name, value in (added or {}).items()}}
+    return environment | (driver_variables(machine, environment) if machine else {})
 
 
 def gpuenv(*arguments, machine=None, env=None, **options):
     """Start the command line, on a simulated machine if one is named. `env` adds to the environment."""
-    command = [*simulated(machine), sys.executable, "-m", "provisioner", *map(str, arguments)]
+    command = [sys.executable, "-m", "provisioner", *map(str, arguments)]
     options = {"capture_output": True, "text": True, "timeout": 1200, **options}
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
-    done = subprocess.run(command, env={**os.environ, **{k: str(v) for k, v in (env or {}).items()}}, **options)
+    done = subprocess.run(command, env=environment_on(machine, env), **options)
     return without_bug(done)
 
 

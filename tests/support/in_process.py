@@ -16,29 +16,29 @@ from unittest import mock
 
 from provisioner.cli.main import main
 from provisioner.system import datafiles, process
-from tests.support import TESTS, json_of, without_bug
+from tests.support import MACHINES, environment_on, json_of, without_bug
 
-MACHINES = json.loads((TESTS / "support/simgpu/machines.json").read_text())
 WORKING_MACHINES = [name for name, facts in MACHINES.items() if not {"cuda_error", "nvml_error"} & set(facts)]
 
 
-def gpuenv(*arguments, machine=None, env=None, input="", cwd=".", text=True):
+def gpuenv(*arguments, machine=None, driver=False, env=None, input="", cwd=".", text=True):
     """Run the command line. `env` adds to the environment.
 
     `machine` names one of WORKING_MACHINES, whose cards gpuenv then detects. That needs no compiler, but programs
-    that gpuenv starts, such as an env's Python, see no card.
+    that gpuenv starts, such as an env's Python, see no card. With `driver` they do: it is the simulated driver
+    that answers, on any of MACHINES, so such a test belongs in a tier that has a compiler.
     """
     words = ["gpuenv", *map(str, arguments)]
     stdin = _stream(input.encode() if isinstance(input, str) else input)
     stdout, stderr = _stream(), _stream()
     with (
-        mock.patch.dict(os.environ, {name: str(value) for name, value in (env or {}).items()}),
+        mock.patch.dict(os.environ, environment_on(machine if driver else None, env)),
         mock.patch.multiple(sys, argv=words, stdin=stdin, stdout=stdout, stderr=stderr),
         mock.patch("os.execve", side_effect=AssertionError("this command needs tests.support.gpuenv")),
         # main() tunes the collector and takes the signals, as the owner of a process may. Here pytest owns it.
         mock.patch.multiple(gc, freeze=mock.DEFAULT, set_threshold=mock.DEFAULT),
         mock.patch.object(signal, "signal"),
-        detecting(machine) if machine else contextlib.nullcontext(),
+        detecting(machine) if machine and not driver else contextlib.nullcontext(),
         contextlib.chdir(cwd),
     ):
         try:

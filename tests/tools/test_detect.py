@@ -1,10 +1,8 @@
 """Detecting this machine through the simulated driver, whole or with parts missing."""
 
-import functools
 import json
 import os
 import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -14,8 +12,7 @@ from provisioner.errors import GpuenvError
 from provisioner.machine.detect import detect
 from provisioner.model import Capability, Gpu, Machine
 from provisioner.operations.detect import target
-from tests.support import answer, gpuenv, simulated
-from tests.support.in_process import MACHINES
+from tests.support import MACHINES, answer, driver_variables, gpuenv
 from tests.support.toy_env import put
 
 CUDA, NVML, SMI = "libcuda.so.1", "libnvidia-ml.so.1", "nvidia-smi"
@@ -28,12 +25,9 @@ AUDIO = {"sys/bus/pci/devices/0000:01:00.1/vendor": "0x10de", "sys/bus/pci/devic
 LOADED = {"proc/driver/nvidia/version": "NVRM version: NVIDIA UNIX x86_64 Kernel Module  535.54.03  Tue Jun  6 2023"}
 
 
-@functools.cache
 def simulator(name):
-    """The variables that put a process on that machine."""
-    show = [sys.executable, "-c", "import json, os; print(json.dumps(dict(os.environ)))"]
-    environ = json.loads(subprocess.check_output([*simulated(name), *show]))
-    return {key: value for key, value in environ.items() if key.startswith(("SIMGPU_", "LD_LIBRARY_PATH"))}
+    """The variables that put a process on that machine, but for PATH."""
+    return {key: value for key, value in driver_variables(name, {}).items() if key != "PATH"}
 
 
 @pytest.fixture

@@ -7,12 +7,13 @@ import shutil
 import socket
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
 from provisioner.envs import prefixes
 from provisioner.probes.verify_libraries import CUDNN_PARTS
-from tests.support import answer, codes, gpuenv
+from tests.support import codes, in_process
 from tests.support.doctor import (
     arguments,
     cudnn,
@@ -28,6 +29,7 @@ from tests.support.doctor import (
 from tests.support.toy_env import PYTHON, SITE, compile_library, put
 
 CARD = "rtx2060s"
+answer, gpuenv = partial(in_process.answer, driver=True), partial(in_process.gpuenv, driver=True)
 
 
 @pytest.fixture(scope="module")
