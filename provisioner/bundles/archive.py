@@ -19,7 +19,7 @@ from provisioner.bundles import manifest as layout
 from provisioner.bundles.manifest import MANIFEST, Manifest, Member
 from provisioner.errors import GpuenvError, bad_input
 from provisioner.packages import lockfile as lock_format
-from provisioner.system import parallel
+from provisioner.system import files, parallel
 from provisioner.system.download import sha256_of
 from provisioner.system.folders import cache_folder
 
@@ -73,14 +73,8 @@ class Bundle:
         member = self.members[name]
         if target.is_file() and sha256_of(target) == member.sha256:
             return
-        target.parent.mkdir(parents=True, exist_ok=True)
-        aside = target.with_name(f".{member.sha256[:8]}.{os.getpid()}.partial")
-        try:
-            with aside.open("wb") as file:
-                file.writelines(self._checked(member))
-            aside.replace(target)
-        finally:
-            aside.unlink(missing_ok=True)
+        with files.replacing(target) as file:
+            file.writelines(self._checked(member))
 
     def _open_zip(self) -> dict[str, int]:
         if not self.path.is_file() or not os.access(self.path, os.R_OK):
@@ -166,24 +160,18 @@ def write(target: Path, manifest: Manifest, contents: Mapping[str, bytes | Path]
     """Replace `target` in one step. The same files give the same bytes."""
     from filelock import FileLock
 
-    aside = target.with_name(f".{target.name}.gpuenv-partial")  # one name, so that kills don't pile up gigabytes
     listing = layout.dumps(manifest)
     cache_folder().mkdir(parents=True, exist_ok=True)
-    with FileLock(cache_folder() / f"bundle-{zlib.crc32(os.fsencode(target)):08x}.lock"):
-        try:
-            aside.unlink(missing_ok=True)
-            with aside.open("xb") as file:
-                with zipfile.ZipFile(file, "w") as archive:
-                    _add(archive, member_for(MANIFEST, listing), io.BytesIO(listing))
-                    for member in manifest.members:
-                        content = contents[member.name]
-                        with content.open("rb") if isinstance(content, Path) else io.BytesIO(content) as source:
-                            _add(archive, member, source)
-                file.flush()
-                os.fsync(file.fileno())  # the target may be a stick that is pulled next
-            aside.replace(target)
-        finally:
-            aside.unlink(missing_ok=True)
+    with (
+        FileLock(cache_folder() / f"bundle-{zlib.crc32(os.fsencode(target)):08x}.lock"),
+        files.replacing(target, durable=True) as file,  # the target may be a stick that is pulled next
+        zipfile.ZipFile(file, "w") as archive,
+    ):
+        _add(archive, member_for(MANIFEST, listing), io.BytesIO(listing))
+        for member in manifest.members:
+            content = contents[member.name]
+            with content.open("rb") if isinstance(content, Path) else io.BytesIO(content) as source:
+                _add(archive, member, source)
 
 
 def _add(archive: zipfile.ZipFile, member: Member, source: IO[bytes]) -> None:

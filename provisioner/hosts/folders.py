@@ -12,7 +12,9 @@ def renviron() -> Path:
     """The user's file. A .Renviron in the folder that R starts in is read instead, unless R_ENVIRON_USER is set."""
     home = Path.home()
     if sys.platform == "win32":
-        home = _named("R_USER") or _named("HOME") or _documents()
+        from platformdirs import user_documents_path  # OneDrive and lab policies move that folder
+
+        home = _named("R_USER") or _named("HOME") or user_documents_path()
     chosen = os.environ.get("R_ENVIRON_USER", "")
     if chosen.startswith(("~/", "~\\")):
         return home / chosen[2:]
@@ -45,14 +47,3 @@ def kernels() -> dict[str, Path]:
 def _named(variable: str) -> Path | None:
     value = os.environ.get(variable)
     return Path(os.path.abspath(os.path.expanduser(value))) if value else None
-
-
-def _documents() -> Path:
-    """OneDrive and lab policies move it, so Windows is asked."""
-    if sys.platform == "win32":
-        import ctypes
-
-        personal, found = 5, ctypes.create_unicode_buffer(1024)
-        if ctypes.windll.shell32.SHGetFolderPathW(None, personal, None, 0, found) == 0:
-            return Path(found.value)
-    return Path.home() / "Documents"

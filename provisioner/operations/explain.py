@@ -4,19 +4,16 @@ from __future__ import annotations
 
 import contextlib
 import os
-import stat
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from provisioner.catalog.load import load_causes
 from provisioner.diagnosis.diagnose import Diagnosis
 from provisioner.diagnosis.explain_failure import diagnose_observation, observe_log
-from provisioner.diagnosis.logs.facts import observe
 from provisioner.errors import GpuenvError, bad_input
-from provisioner.machine.detect import card_table
+from provisioner.system.text import decode
 
-LIMIT = 1 << 30
+LIMIT = 256 << 20  # the whole log is held in memory, as bytes and as text
 _CHUNK = 1 << 20
 _NOT_TEXT = {
     b"PK\x03\x04": "a zip archive or an Office document",
@@ -29,7 +26,7 @@ _NOT_TEXT = {
 
 def explain(path: str | Path, limit: int = LIMIT) -> Diagnosis:
     """The diagnosis of a file. "-" is standard input."""
-    return diagnose_observation(observe(_chunks(str(path), limit), load_causes(), card_table()))
+    return explain_text(decode(b"".join(_chunks(str(path), limit))))
 
 
 def explain_text(text: str) -> Diagnosis:
@@ -42,8 +39,7 @@ def _chunks(path: str, limit: int) -> Iterator[bytes]:
         raise bad_input("unreadable-file", "Standard input is closed.", "Name the log's file instead.")
     try:
         with contextlib.nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
-            status = os.fstat(file.fileno())
-            if stat.S_ISREG(status.st_mode) and status.st_size > limit:
+            if path != "-" and os.fstat(file.fileno()).st_size > limit:
                 raise _too_large(name, limit)
             size = 0
             while chunk := file.read(_CHUNK):

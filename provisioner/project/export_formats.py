@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Callable
 
@@ -34,28 +33,30 @@ def requirements(locked: LockedStack) -> str:
 
 def pixi(locked: LockedStack, name: str, address: Address, index: str | None) -> str:
     """A manifest holds no hashes; pixi keeps those in a lock of its own."""
+    import tomli_w
+
     stack = locked.stack
-    names = dict.fromkeys((*stack.channels, *(package.channel for package in locked.conda)))
-    place = {channel: _quoted(without_credentials(address(channel))) for channel in names}
-    lines = [_title(locked), "[workspace]", f"name = {_quoted(name)}", f"channels = [{', '.join(place.values())}]"]
-    lines.append(f"platforms = [{_quoted(stack.platform)}]")
-    lines.append("conda-pypi-map = {}  # or else pixi asks a server of its own, which a mirror doesn't replace")
-    lines += ["", "[system-requirements]", f"libc = {_quoted(stack.glibc)}"] if stack.glibc else []
-    lines += ["", "[dependencies]"]
-    for package in locked.conda:
-        channel = f", channel = {place[package.channel]}" if len(names) > 1 else ""
-        pin = f"version = {_quoted('==' + package.version)}, build = {_quoted(package.build)}{channel}"
-        lines.append(f"{_quoted(package.name)} = {{ {pin} }}")
+    channels = dict.fromkeys((*stack.channels, *(package.channel for package in locked.conda)))
+    place = {channel: without_credentials(address(channel)) for channel in channels}
+    workspace = {"name": name, "channels": list(place.values()), "platforms": [stack.platform], "conda-pypi-map": {}}
+    manifest: dict[str, object] = {"workspace": workspace}
+    notes = [_title(locked), "# conda-pypi-map is empty, or pixi would ask a server that a mirror doesn't replace."]
+    if stack.glibc:
+        manifest["system-requirements"] = {"libc": stack.glibc}
+    manifest["dependencies"] = {
+        package.name: {"version": f"=={package.version}", "build": package.build}
+        | ({"channel": place[package.channel]} if len(channels) > 1 else {})
+        for package in locked.conda
+    }
     if locked.pip:
-        lines += ["", "[pypi-dependencies]"]
-        lines += [f"{_quoted(canonicalize_name(wheel.name))} = {_quoted('==' + wheel.version)}" for wheel in locked.pip]
-        lines += ["", "[pypi-options]", f"index-url = {_quoted(without_credentials(index))}"] if index else []
-        lines += ["", "# A wheel of one of these would overwrite a package above."]
-        lines.append("[pypi-options.dependency-overrides]")
-        lines += [f'{name} = {{ version = "*", env-markers = "os_name == \'none\'" }}' for name in _no_wheel(locked)]
+        manifest["pypi-dependencies"] = {canonicalize_name(wheel.name): f"=={wheel.version}" for wheel in locked.pip}
+        never = {"version": "*", "env-markers": "os_name == 'none'"}
+        source = {"index-url": without_credentials(index)} if index else {}
+        manifest["pypi-options"] = {**source, "dependency-overrides": dict.fromkeys(_no_wheel(locked), never)}
+        notes.append("# The dependency-overrides keep out the wheels that would overwrite one of these packages.")
     if variables := _variables(stack):
-        lines += ["", "[activation.env]", *(f"{_quoted(key)} = {_quoted(value)}" for key, value in variables.items())]
-    return "\n".join(lines) + "\n"
+        manifest["activation"] = {"env": variables}
+    return "\n".join((*notes, tomli_w.dumps(manifest)))
 
 
 def pixi_keeps(value: str) -> bool:
@@ -82,8 +83,3 @@ def _variables(stack: Stack) -> dict[str, str]:
 
 def _title(locked: LockedStack) -> str:
     return f"# {describe(locked.stack)}, for {locked.stack.platform}. Exported from a gpuenv lock."
-
-
-def _quoted(text: str) -> str:
-    """JSON's strings are TOML's too, as long as no letter is escaped as a pair of halves."""
-    return json.dumps(text, ensure_ascii=False)

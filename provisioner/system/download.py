@@ -188,19 +188,23 @@ def _local(url: str) -> Iterator[bytes]:
 
 def _session(network: Network) -> requests.Session:
     import requests
+    import truststore
+
+    from provisioner.system import certificates
 
     class SystemTrust(requests.adapters.HTTPAdapter):
-        """Adds the system's certificates, where a company's own is usually installed."""
+        """Has the system judge a server's certificate, since a company's own is usually installed there.
+
+        truststore's inject_into_ssl would do that too, but for the whole of any program that imports gpuenv.
+        """
 
         def build_connection_pool_key_attributes(self, request: Any, verify: Any, cert: Any = None) -> Any:
             host, pool = super().build_connection_pool_key_attributes(request, verify, cert)
             if verify and host["scheme"] == "https":
-                context = ssl.create_default_context()
-                context.verify_flags &= ~ssl.VERIFY_X509_STRICT
-                if network.ca_file and os.path.exists(network.ca_file):
-                    folder = os.path.isdir(network.ca_file)
-                    context.load_verify_locations(*((None, network.ca_file) if folder else (network.ca_file,)))
-                pool["ssl_context"] = context
+                context = pool["ssl_context"] = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+                # On Windows, truststore reads neither SSL_CERT_FILE nor a folder of certificates by itself.
+                if users := certificates.variables(os.environ, network.ca_file):
+                    context.load_verify_locations(users["SSL_CERT_FILE"])
             return host, pool
 
     session = requests.Session()

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 from provisioner.errors import bad_input
 from provisioner.system.text import decode
@@ -44,18 +47,38 @@ def write(path: Path, content: bytes | str, *, executable: bool = False, mode: i
     data = content.encode("utf-8", "surrogateescape") if isinstance(content, str) else content
     if path.is_file() and path.read_bytes() == data and (not executable or os.access(path, os.X_OK)):
         return False
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0)
-        with open(os.open(partial, flags, mode or (0o777 if executable else 0o666)), "wb") as file:
-            file.write(data)
+    with replacing(path, new_mode=mode or (0o777 if executable else 0o666)) as file:
+        file.write(data)
         if mode is not None:
-            partial.chmod(mode)
+            os.chmod(file.name, mode)
+    return True
+
+
+@contextlib.contextmanager
+def replacing(path: Path, *, new_mode: int = 0o666, durable: bool = False) -> Iterator[BinaryIO]:
+    """Open a new file that takes the place of `path` when the block ends, and is deleted if the block fails.
+
+    It starts with the permissions `new_mode`, less the umask. A `durable` file is on the disk before it gets its name.
+    The caller of such a write holds a lock, so it can always use `durable_partial`, and kills leave only one behind.
+    """
+    # A short name, since Windows limits a path's length. envs/ownership.py knows a leftover by its form.
+    partial = durable_partial(path) if durable else path.with_name(f".{os.urandom(4).hex()}.{os.getpid()}.partial")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        partial.unlink(missing_ok=True)
+        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, new_mode)) as file:
+            yield file
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
-    return True
+
+
+def durable_partial(path: Path) -> Path:
+    """Where a durable file is written before it replaces `path`."""
+    return path.with_name(f".{path.name}.gpuenv-partial")
 
 
 def long_path(path: Path) -> Path:

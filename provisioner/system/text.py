@@ -3,34 +3,31 @@
 from __future__ import annotations
 
 import codecs
+import contextlib
+import math
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-
-
-def encoding_of(start: bytes) -> str:
-    """The Unicode encoding that a file's first bytes suggest."""
-    for mark, name in _MARKS:
-        if start.startswith(mark):
-            return name
-    sample = start[:512]
-    if sample[1::2].count(0) > len(sample) // 4:
-        return "utf-16-le"
-    if sample[::2].count(0) > len(sample) // 4:
-        return "utf-16-be"
-    return "utf-8"
+_USUAL = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]  # the last one reads any bytes, so no file is lost
+_WITHOUT_MARK = ["utf_16_le", "utf_16_be"]  # these put a zero byte beside each plain letter
 
 
 def decode(content: bytes) -> str:
-    """Text with plain newlines. What isn't Unicode is taken as Windows' Western code page."""
-    encoding = encoding_of(content)
-    try:
-        text = content.decode(encoding)
-    except UnicodeDecodeError:
-        text = content.decode("cp1252" if encoding == "utf-8" else encoding, "replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    """The text, with plain newlines and without a byte order mark."""
+    content = content.removeprefix(codecs.BOM_UTF8)
+    return content.decode(encoding_of(content)).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def encoding_of(content: bytes) -> str:
+    """The name of an encoding that reads all of `content`, such as "utf_8".
+
+    Valid UTF-8 is never left to a guess: charset-normalizer takes a short file with a Cyrillic name in it for cp1252.
+    """
+    has_zeros = b"\0" in content
+    with contextlib.suppress(UnicodeDecodeError):
+        if not has_zeros:
+            content.decode("utf-8")
+            return "utf_8"
+    from charset_normalizer import from_bytes
+
+    # A log's tables and progress bars look like a mess to it, so it judges only the start, and may rule nothing out.
+    candidates = _USUAL + _WITHOUT_MARK if has_zeros else _USUAL
+    return from_bytes(content, steps=1, chunk_size=256, threshold=math.inf, cp_isolation=candidates)[0].encoding

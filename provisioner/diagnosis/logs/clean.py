@@ -1,13 +1,10 @@
-"""Turns a stream of bytes into blocks of tidy text, undoing what consoles, editors and forums did to it."""
+"""Cuts a log into blocks of tidy text, undoing what consoles, editors and forums did to it."""
 
 from __future__ import annotations
 
-import codecs
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-
-from provisioner.system.text import encoding_of
+from collections.abc import Iterator
 
 BLOCK = 1 << 20
 _OVERLAP = 6000  # more than the longest message, so that each lies whole in some block
@@ -35,7 +32,10 @@ _GLUED = re.compile(r"(?<=[\w.])(?=20\d\d-\d\d-\d\d \d\d:\d\d:\d\d|[IWEF]0000 00
 _MARKDOWN = re.compile(r"\\(?:(?<=[A-Z]{2}\\)(?=_[A-Z])|(?<=64\\)(?=_\d))")  # CUDA\_ERROR, cudnn64\_8.dll
 _TABLE = re.compile(r"^[|+]|\S {3}")
 _SAME = {
-    **dict.fromkeys(("\u2018", "\u2019", "&#39;", "&#x27;", "\xe2\u20ac\u02dc", "\xe2\u20ac\u2122", "\\'"), "'"),
+    **dict.fromkeys(("\u2018", "\u2019", "&#39;", "&#x27;", "\\'"), "'"),
+    # UTF-8's curly quotes, where a stray byte had the file read as cp1252 or as Latin-1; and cp1252's own in the latter
+    **dict.fromkeys(("\xe2\u20ac\u02dc", "\xe2\u20ac\u2122", "\xe2\x80\x98", "\xe2\x80\x99", "\x91", "\x92"), "'"),
+    **dict.fromkeys(("\xe2\u20ac\u0153", "\xe2\x80\x9c", "\xe2\x80\x9d", "\x93", "\x94"), '"'),
     **dict.fromkeys(("\u201c", "\u201d", "\u201e", "&quot;", '\\"'), '"'),
     **dict.fromkeys(("\0", "\u200b", "\ufeff", "\xad", "**"), ""),
     **dict.fromkeys(("\r\n", "\r", "<br>", '\\n",', "\\r\\n"), "\n"),
@@ -48,39 +48,17 @@ _SAME = {
 }
 
 
-def _western(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error("gpuenv-western", _western)
-
-
-def decoded(chunks: Iterable[bytes]) -> Iterator[str]:
-    """What isn't Unicode is taken as Windows' Western code page. The first chunk must hold the file's first lines."""
-    decoder = None
-    for chunk in chunks:
-        if decoder is None:
-            encoding = encoding_of(chunk)
-            decoder = codecs.getincrementaldecoder(encoding)("gpuenv-western" if "8" in encoding else "replace")
-        yield decoder.decode(chunk)
-        decoder.errors = "replace"  # quicker, and past the first chunk it is a program's log and no pasted text
-    if decoder:
-        yield decoder.decode(b"", final=True)
-
-
-def blocks(pieces: Iterable[str]) -> Iterator[str]:
+def blocks(text: str) -> Iterator[str]:
     """Blocks of bounded size. Each repeats the end of the one before, and ends at a line's end if there is one."""
-    held, fresh = "", False
-    for piece in pieces:
-        for start in range(0, len(piece), BLOCK):
-            held, fresh = held + piece[start : start + BLOCK], True
-            if len(held) >= BLOCK:
-                end = max(held.rfind(gap, -_OVERLAP) for gap in "\n\r") + 1 or held.rfind(" ", -_OVERLAP) + 1
-                end = end or len(held)
-                yield held[:end]
-                held = held[end - _OVERLAP :]
-    if fresh:
+    held = ""
+    for start in range(0, len(text), BLOCK):
+        held += text[start : start + BLOCK]
+        if len(held) >= BLOCK:
+            end = max(held.rfind(gap, -_OVERLAP) for gap in "\n\r") + 1 or held.rfind(" ", -_OVERLAP) + 1
+            end = end or len(held)
+            yield held[:end]
+            held = held[end - _OVERLAP :]
+    if held:
         yield held
 
 

@@ -16,18 +16,11 @@ from provisioner.model import LINUX, WINDOWS, Capability, Gpu, Machine
 _SMI_REACH = 20_000
 
 
-def observe_text(text: str, causes: Causes, known: cards.CardTable) -> Observation:
-    return _observe([text], causes, known)
-
-
-def observe(chunks: Iterable[bytes], causes: Causes, known: cards.CardTable) -> Observation:
-    return _observe(clean.decoded(chunks), causes, known)
-
-
-def _observe(pieces: Iterable[str], causes: Causes, known: cards.CardTable) -> Observation:
+def observe_text(log: str, causes: Causes, known: cards.CardTable) -> Observation:
+    """The facts that a log, or a post that holds one, shows."""
     kept: dict[str, dict[tuple[str, ...], match.Hit]] = {}
     report, offset = None, 0
-    for block in clean.blocks(pieces):
+    for block in clean.blocks(log):
         text = clean.tidy(block) + "\n"
         crowded = len(block) >= clean.CROWDED
         sought = (message for message in causes.messages.values() if not (crowded and message.prose))

@@ -84,8 +84,9 @@ def _decoded(content: bytes | None, syntax: Syntax) -> tuple[str, str]:
         return syntax.blank, "\n"
     if content.startswith(codecs.BOM_UTF8):
         raise UnicodeError("it starts with a byte order mark")
-    if (encoding := encoding_of(content)) != "utf-8" or b"\0" in content:
-        raise UnicodeError("it isn't text" if encoding == "utf-8" else f"it is saved as {encoding[:6].upper()}")
+    if b"\0" in content:
+        wide = encoding_of(content)[:6].upper().replace("_", "-")
+        raise UnicodeError(f"it is saved as {wide}" if wide in ("UTF-16", "UTF-32") else "it isn't text")
     try:
         text = content.decode(syntax.encoding)
     except UnicodeDecodeError as error:

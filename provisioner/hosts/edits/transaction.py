@@ -16,6 +16,7 @@ from pathlib import Path
 
 from provisioner.errors import GpuenvError, bad_input
 from provisioner.hosts.edits.ledger import as_bytes, as_text
+from provisioner.system import files
 from provisioner.system.files import SMALL_FILE_LIMIT
 from provisioner.system.folders import home_folder
 
@@ -141,7 +142,7 @@ def _roll_back() -> None:
         raise bad_input("damaged-ledger", f"{_journal()} is damaged.", "Move it away and try again.") from error
     for path, before, after, folders in reversed(steps):
         with contextlib.suppress(OSError):
-            _partial(path).unlink()
+            files.durable_partial(path).unlink()
         if (path.read_bytes() if path.is_file() else None) == after:  # else it wasn't reached, or was edited since
             _put(path, before)
         prune(folders)
@@ -168,30 +169,16 @@ def _unwritable(path: Path, reason: str) -> GpuenvError:
     )
 
 
-def _partial(path: Path) -> Path:
-    return path.with_name(f".{path.name}.gpuenv-partial")
-
-
 def _put(path: Path, content: bytes | None) -> None:
     if content is None:
         path.unlink(missing_ok=True)
         return
     old = path.stat() if path.exists() else None
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = _partial(path)
-    partial.unlink(missing_ok=True)
-    try:
-        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
-        with open(os.open(partial, flags, 0o600 if old else 0o666), "wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
+    with files.replacing(path, new_mode=0o600 if old else 0o666, durable=True) as file:
+        file.write(content)
         if old:
             if sys.platform != "win32":
                 for owner in (-1, old.st_uid):  # anyone may keep the group, and only root the owner
                     with contextlib.suppress(OSError):
-                        os.chown(partial, owner, old.st_gid)
-            partial.chmod(stat.S_IMODE(old.st_mode))
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+                        os.chown(file.name, owner, old.st_gid)
+            os.chmod(file.name, stat.S_IMODE(old.st_mode))

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import tomllib
-from typing import Any
-from urllib.parse import unquote, urlsplit
+from dataclasses import replace
 
 from packaging import tags
-from packaging.utils import parse_wheel_filename
+from packaging.markers import default_environment
+from packaging.pylock import PackageSdist, PackageWheel, Pylock, PylockSelectError, PylockValidationError
 
 from provisioner.errors import GpuenvError
 from provisioner.model import WINDOWS, PipPackage, Stack
@@ -17,36 +17,45 @@ _OLD_TAGS = {17: "manylinux2014_x86_64", 12: "manylinux2010_x86_64", 5: "manylin
 
 
 def files(text: str, stack: Stack) -> dict[PipPackage, str]:
-    """Each package with its address, or its path if it is a local file. A local file may have no hash yet."""
-    rank = {tag: place for place, tag in reversed(list(enumerate(_tags(stack))))}
-    chosen = {}
-    for package in tomllib.loads(text).get("packages", ()):
-        fitting = [
-            (min(places), index)
-            for index, wheel in enumerate(package.get("wheels", ()))
-            if (places := [rank[tag] for tag in parse_wheel_filename(_name(wheel))[3] if tag in rank])
-        ]
-        file = package["wheels"][min(fitting)[1]] if fitting else package.get("sdist")
-        if file is None:
+    """Each package with its address, or its path if it is a local file. Its sha256 is empty if the index gives none."""
+    lock, fitting, chosen = _read(text), _tags(stack), {}
+    environment = default_environment()
+    environment["python_full_version"] = f"{stack.python}.99"  # as uv was told
+    for package in lock.packages:
+        try:
+            _, file = next(replace(lock, packages=[package]).select(environment=environment, tags=fitting))
+        except (PylockSelectError, StopIteration):
+            file = None
+        if not isinstance(file, PackageWheel | PackageSdist):
             raise GpuenvError(
                 "unsolvable",
-                f"{package['name']} {package['version']} has no file for Python {stack.python} on this system.",
+                f"{package.name} {package.version} has no file for Python {stack.python} on this system.",
                 "Ask for another version of it, or another Python.",
             )
-        sha256 = file.get("hashes", {}).get("sha256", "")
-        chosen[PipPackage(package["name"], package["version"], _name(file), sha256)] = file.get("url") or file["path"]
+        sha256 = file.hashes.get("sha256", "")
+        chosen[PipPackage(package.name, str(package.version), file.filename, sha256)] = _place(file)
     return chosen
 
 
 def places(text: str) -> dict[str, str]:
     """The address or path of every file, by its name."""
-    packages = tomllib.loads(text).get("packages", ())
-    listed = (file for package in packages for file in (*package.get("wheels", ()), package.get("sdist")) if file)
-    return {_name(file): file.get("url") or file["path"] for file in listed}
+    listed = (file for package in _read(text).packages for file in (*(package.wheels or ()), package.sdist) if file)
+    return {file.filename: _place(file) for file in listed}
 
 
-def _name(file: Any) -> str:
-    return str(file.get("name") or unquote(urlsplit(file.get("url") or file["path"]).path.rpartition("/")[2]))
+def _read(text: str) -> Pylock:
+    try:
+        return Pylock.from_dict({"packages": [], **tomllib.loads(text)})  # uv leaves an empty list out
+    except PylockValidationError as error:
+        raise GpuenvError(
+            "unsolvable",
+            f"The package index lists a file that gpuenv can't use: {error}.",
+            "Ask for another version of that package, or use another index.",
+        ) from error
+
+
+def _place(file: PackageWheel | PackageSdist) -> str:
+    return file.url or file.path or ""
 
 
 def _tags(stack: Stack) -> list[tags.Tag]:

@@ -15,7 +15,7 @@ from provisioner.decide.request import package_name
 from provisioner.errors import GpuenvError
 from provisioner.model import WINDOWS, PipPackage, Stack, Variables
 from provisioner.packages import constraints
-from provisioner.packages.pypi import indexes, pip_config, pylock
+from provisioner.packages.pypi import indexes, pip_config
 from provisioner.packages.tool_errors import tool_failure
 from provisioner.system import datafiles, parallel, process
 from provisioner.system.download import Network, sha256_of, size_of
@@ -81,6 +81,8 @@ class Pip:
 
     def _resolve(self, stack: Stack, preferred: Mapping[str, str], more_caps: Sequence[str]) -> dict[PipPackage, str]:
         """Wheels come first: an old Python gets the last version that has one, not a newer one to compile."""
+        from provisioner.packages.pypi import pylock  # it is slow to import, and an env that is built doesn't need it
+
         from_source: set[str] = set()
         with scratch() as folder:
             _lines(folder / "wanted.txt", stack.pip)
@@ -103,6 +105,8 @@ class Pip:
 
     def locate(self, stack: Stack, packages: Sequence[PipPackage]) -> dict[PipPackage, str]:
         """Where the user's index has exactly these files. An address has the index's password, if it needs one."""
+        from provisioner.packages.pypi import pylock
+
         if not packages:
             return {}
         with scratch() as folder:
@@ -240,7 +244,7 @@ def _lines(file: Path, lines: Iterable[str]) -> None:
 
 
 def _hashed(package: PipPackage, place: str, folder: Path) -> tuple[PipPackage, str]:
-    """A folder of wheels gives no hashes, so they are computed."""
+    """The package with its sha256, which is computed for a local file that has none, and the file's address."""
     from urllib.request import url2pathname
 
     url = place if "://" in place else (folder / place).resolve().as_uri()

@@ -9,33 +9,17 @@ import pytest
 
 from provisioner.system import datafiles
 from provisioner.system.download import sha256_of
-from tests.support import tiny
+from tests.support import network, tiny
 from tests.support.conda_tools import CACHE
+from tests.support.network import create
 from tests.support.server import Server
 from tests.support.toy_env import put
 
-
-def create(*options, **more):
-    return tiny.create("--verify", "none", *options, **more)
+private = network.private  # a fixture
 
 
 def both_parts_came_from(server):
     return bool(server.downloads() and server.downloads(r"\.whl$"))
-
-
-@pytest.fixture
-def private(mirror, tmp_path):
-    """A mirror whose certificate comes from the authority in tmp_path/ca.pem."""
-    new = "openssl req -x509 -days 2 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256"
-    leaf = "-addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE"
-    for options in (
-        "-subj /CN=authority -keyout ca.key -out ca.pem -addext keyUsage=keyCertSign",
-        f"-subj /CN=mirror -keyout key.pem -out leaf.pem -CA ca.pem -CAkey ca.key {leaf}",
-    ):
-        subprocess.run(f"{new} {options}".split(), cwd=tmp_path, check=True, capture_output=True)
-    both = put(tmp_path / "both.pem", (tmp_path / "leaf.pem").read_text() + (tmp_path / "key.pem").read_text())
-    with Server(mirror.root, both) as server:
-        yield server
 
 
 @pytest.mark.parametrize("kind", ["conda", "micromamba"])

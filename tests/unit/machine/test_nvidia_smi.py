@@ -1,3 +1,5 @@
+"""nvidia-smi's output is read in each of its forms."""
+
 import json
 import re
 import time
@@ -9,12 +11,9 @@ from hypothesis import strategies as st
 from provisioner.errors import Exit, GpuenvError
 from provisioner.machine import machine_file as machine_format
 from provisioner.machine import nvidia_smi
-from provisioner.model import Capability, Finding, Gpu, Machine
+from provisioner.model import Capability, Gpu
 from provisioner.operations.detect import parse_machine, read_machine
-from tests.support import CASES
-
-SMI = CASES / "smi"
-TWO_CARDS = (SMI / "204.log").read_text()
+from tests.support.smi import QUERY, SMI, TWO_CARDS
 
 
 @pytest.mark.parametrize("case", json.loads((SMI / "expected.json").read_text()), ids=lambda case: case["file"])
@@ -57,20 +56,6 @@ def test_a_table_survives_pasting(paste):
 def test_the_banner_of_the_newest_drivers():
     text = TWO_CARDS.replace("Driver Version", "KMD Version").replace("CUDA Version: 11.6", "CUDA UMD Version: 13.3")
     assert (nvidia_smi.parse(text).driver, nvidia_smi.parse(text).cuda) == ("510.108.03", "13.3")
-
-
-QUERY = """==============NVSMI LOG==============
-Driver Version                            : 536.23
-Attached GPUs                             : 1
-GPU 00000000:01:00.0
-    Product Name                          : Tesla T4
-    Driver Model
-        Current                           : TCC
-    FB Memory Usage
-        Total                             : 15360 MiB
-    BAR1 Memory Usage
-        Total                             : 256 MiB
-"""
 
 
 @pytest.mark.parametrize(
@@ -130,49 +115,3 @@ def test_a_damaged_table_gives_a_machine_or_a_usage_error(start, end, junk):
         assert error.status == Exit.USAGE
     else:
         assert 1 <= len(machine.gpus) <= 2
-
-
-GPUS = st.builds(
-    Gpu,
-    st.text(),
-    st.none() | st.builds(Capability, st.integers(1, 12), st.integers(0, 9)),
-    st.none() | st.integers(1, 10**6),
-    st.booleans(),
-)
-FINDINGS = st.builds(Finding, st.text(), st.sampled_from(["error", "info"]), st.text(), st.tuples(st.text()), st.text())
-
-
-@given(st.lists(GPUS, max_size=3), st.lists(FINDINGS, max_size=2), st.none() | st.booleans())
-def test_json_round_trip(gpus, findings, avx):
-    machine = Machine("linux-64", tuple(gpus), "440.100", "10.2", "2.31", avx, "Debian", True, tuple(findings))
-    assert machine_format.from_json(json.loads(json.dumps(machine_format.to_json(machine))), "x") == machine
-
-
-def test_short_json_saved_by_powershell(tmp_path):
-    file = tmp_path / "machine.json"
-    file.write_text('PS> gpuenv detect --json\r\n{"platform": "win-64", "gpus": [{"name": "RTX 3080"}]}', "utf-16")
-    assert read_machine(file) == Machine("win-64", (Gpu("RTX 3080", Capability(8, 6)),))
-
-
-@pytest.mark.parametrize(
-    ("text", "said"),
-    [
-        ("", "is empty"),
-        ("name, age\nAda, 36", "neither"),
-        (TWO_CARDS[:200], "not the lines that name the cards"),
-        ('{"schema": 2}', "newer gpuenv"),
-        ('{"schema": 1, "error": {"message": "It broke."}}', "It broke"),
-        ('{"platform": "linux-64"}', "`gpus` is missing"),
-        ('{"platform": "linux-64", "gpus": [], "driver": 440.100}', "`driver` must be text"),
-        ('{"platform": "linux-64", "gpus": [], "avx": "no"}', "true or false"),
-        ('{"platform": "linux-64", "gpus": [{"name": "a", "compute_capability": "x"}]}', "gpus[0].compute_capability"),
-        ('{"platform": "linux-64",\n"gpus": [', "line 2"),
-        pytest.param('{"gpus": ' + "[" * 100_000, "nested more than 20 deep", id="deep"),
-    ],
-)
-def test_bad_files(text, said):
-    with pytest.raises(GpuenvError) as caught:
-        parse_machine(text, "pc.txt")
-    assert caught.value.status == Exit.USAGE
-    assert caught.value.message.startswith("pc.txt")
-    assert said in caught.value.message

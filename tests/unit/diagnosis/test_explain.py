@@ -1,60 +1,18 @@
-import itertools
-import json
-import re
+"""explain names the cause that a log shows."""
+
 import runpy
-import textwrap
-import time
-import tracemalloc
 from dataclasses import replace
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from provisioner.catalog.load import load_causes
 from provisioner.diagnosis.explain_failure import diagnose_observation
-from provisioner.diagnosis.logs import clean, match
-from provisioner.diagnosis.logs.facts import observe
 from provisioner.diagnosis.observation import Copy, Load, Observation, Package
-from provisioner.errors import GpuenvError
-from provisioner.machine.detect import card_table
 from provisioner.model import LINUX, Machine
-from provisioner.operations.explain import LIMIT, explain, explain_text
-from provisioner.system.text import decode
-from tests.support import CASES, TESTS, answer, codes, gpuenv
-
-EXPECTED = json.loads((CASES / "expected.json").read_text())
-_PARTS = re.split(r"^=== (\S+) (.*)\n", (CASES / "reports.txt").read_text(encoding="utf-8"), flags=re.M)[1:]
-REPORTS = list(zip(_PARTS[::3], _PARTS[1::3], _PARTS[2::3], strict=True))
-# Reports that come out wrong. The text can't decide, or it shows a second fault that comes first.
-WRONG = {
-    "https://github.com/apapiu/guided-diffusion-keras/issues/8",
-    "https://github.com/tensorflow/tensorflow/issues/34461",
-    "https://github.com/tensorflow/tensorflow/issues/35064",
-    "https://github.com/tensorflow/tensorflow/issues/44040",
-    "https://github.com/tensorflow/tensorflow/issues/62412",
-    "https://github.com/tensorflow/tensorflow/issues/40804",
-    "https://github.com/tensorflow/models/issues/1064",
-    "https://github.com/thtrieu/darkflow/issues/59",
-    "https://github.com/NVIDIA/nvidia-docker/issues/92",
-}
-CREATED = "Created device /job:localhost/replica:0/task:0/device:GPU:0 with 6120 MB memory\n"
-
-
-def sample(number):
-    return decode((CASES / f"{number:03}.log").read_bytes())
-
-
-def cause(text):
-    return explain_text(text).cause or "none"
-
-
-def streamed(chunks):
-    return diagnose_observation(observe(chunks, load_causes(), card_table()))
-
-
-def missing(*files):
-    return "".join(f"Could not load dynamic library '{file}'; dlerror: {file} not found\n" for file in files)
+from provisioner.operations.explain import explain, explain_text
+from tests.support import CASES, TESTS, codes
+from tests.support.in_process import answer, gpuenv
+from tests.support.logs import CREATED, EXPECTED, REPORTS, SMI, WRONG, cause, missing, sample
 
 
 @pytest.mark.parametrize("case", EXPECTED, ids=lambda case: case["file"])
@@ -69,60 +27,6 @@ def test_each_sample_gets_its_cause_with_evidence_and_a_fix(case):
 def test_each_report_gets_its_cause(expected, source, text, request):
     request.applymarker(pytest.mark.xfail(source in WRONG, reason="a known miss", strict=True))
     assert cause(text) == expected
-
-
-def each_line(change):
-    return lambda text: "\n".join(map(change, text.splitlines())).encode()
-
-
-def cut(width):
-    return each_line(lambda line: "\n".join(line[at : at + width] for at in range(0, len(line), width)))
-
-
-PASTES = {
-    "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-    "utf-16-be without a mark": lambda text: text.encode("utf-16-be"),
-    "utf-16 appended to utf-8": lambda text: b"x" * 600 + b"\n" + text.encode("utf-16-le"),
-    "cp1252 with curly quotes": lambda text: re.sub(r"'([^'\n]*)'", "‘\\1’", text).encode("cp1252", "replace"),
-    "one line": lambda text: text.replace("\n", " ").encode(),
-    "no line breaks": lambda text: re.sub(r"\n(?=\d{4}-)", "", text).encode(),
-    "colour": each_line(lambda line: f"\x1b[1;31m{line}\x1b[0m"),
-    "quoted": each_line(lambda line: f"> {line}"),
-    "compose": each_line(lambda line: f"web_1  | {line}"),
-    "knime": each_line(lambda line: f"2026-01-02 10:11:12,131 : WARN  : Thread-9 :  : PythonKernel :  :  : {line}"),
-    "notebook": lambda text: json.dumps(text.splitlines(keepends=True), indent=1, ensure_ascii=False).encode(),
-    "word wrap": each_line(lambda line: textwrap.fill(line, 72, break_long_words=False, break_on_hyphens=False)),
-    "console of 80": cut(80),
-    "console of 120": cut(120),
-}
-
-
-@pytest.mark.parametrize("paste", PASTES)
-def test_the_way_of_pasting_changes_nothing(paste):
-    found = {case["file"]: streamed([PASTES[paste](sample(int(case["file"][:3])))]).cause for case in EXPECTED}
-    assert {file: code or "none" for file, code in found.items()} == {c["file"]: c["cause"] for c in EXPECTED}
-
-
-NOISE = "".join(
-    f"2026-01-02 10:11:12,131 : DEBUG : Worker-3 :  : Buffer : Joiner : 3:1 : Column {''.join(name)} is sorted\n"
-    for name in itertools.product("qxyz", repeat=6)
-)
-# Cut at 80 columns, this one loses the mark of its own build, and is judged as the official one.
-LOST = {"console of 80": {"https://github.com/wutzebaer/tensorflow-5090/issues/3"}}
-
-
-@pytest.mark.parametrize("paste", ["one line", "knime", "notebook", "word wrap", "console of 80"])
-def test_the_way_of_pasting_changes_no_report(paste):
-    wrong = {
-        source for expected, source, text in REPORTS if (streamed([PASTES[paste](text)]).cause or "none") != expected
-    }
-    assert wrong - WRONG <= LOST.get(paste, set())
-
-
-def test_a_fault_is_found_in_the_middle_of_a_long_log():
-    assert len(NOISE) > clean.CROWDED > 10 * len(clean.tidy(NOISE))
-    for case in EXPECTED:
-        assert cause(f"{NOISE}{sample(int(case['file'][:3]))}\n{NOISE[:9000]}") == case["cause"], case["file"]
 
 
 def test_a_build_without_cuda_on_an_unknown_system_is_not_offered_again():
@@ -169,7 +73,6 @@ def test_a_symptom_alone_lists_the_candidates_and_how_to_tell_them_apart():
     assert explain_text(sample(24)).candidates == ()
 
 
-SMI = "| NVIDIA-SMI 440.100  Driver Version: 440.100  CUDA Version: 10.2 |\n"
 STORE = "C:\\Program Files\\WindowsApps\\PythonSoftwareFoundation.Python.3.8_x64\\python.exe\n"
 DLL = "ImportError: DLL load failed while importing _pywrap_tensorflow_internal: "
 SKIPPED = "Cannot dlopen some GPU libraries.\n"
@@ -510,88 +413,6 @@ def test_facts_from_a_probe_go_through_the_same_rules():
     assert diagnose_observation(replace(seen, loads=(shadowing,))).cause == "library-shadowed"
     (drift,) = diagnose_observation(replace(seen, loads=(), packages=(Package("h5py", "3.1.0"),))).findings
     assert (drift.code, drift.severity) == ("h5py-mismatch", "warning") and 'install "h5py<3"' in drift.fix
-
-
-@pytest.mark.parametrize(
-    "secret",
-    ["https://ann:hunter2@example.org/x", "API_KEY=hunter2", '"password": "a hunter2"', "Bearer hunter2"],
-)
-def test_credentials_and_control_characters_are_never_echoed(secret):
-    for gap in (0, 120, 135, 150):
-        around = f"{secret} {'x' * gap} \x1b]0;title\x07\x08\x9b\u202e"
-        text = f"{around} CUBLAS_STATUS_ALLOC_FAILED {around}\nLD_LIBRARY_PATH: /a\x07:/b/token=hunter2\n"
-        found = explain_text(text)
-        said = [*found.findings[0].evidence, *found.observation.search_path]
-        assert "CUBLAS_STATUS_ALLOC_FAILED" in said[0]
-        assert all(line.isprintable() and "hunter2" not in line for line in said)
-
-
-_WORDS = sorted({word for _, _, text in REPORTS for word in text.split()})
-_LINES = sorted({line for _, _, text in REPORTS for line in text.splitlines()} | set(SMI.splitlines()))
-
-
-@given(st.lists(st.sampled_from(_LINES) | st.sampled_from(_WORDS) | st.text(max_size=9), max_size=12), st.binary())
-def test_any_mixture_gets_an_answer_that_is_safe_to_print(parts, noise):
-    found = streamed(["\n".join(parts).encode("utf-8", "replace") + noise])
-    assert found.cause is None or found.cause in load_causes().by_code
-    assert all(line.isprintable() for finding in found.findings for line in finding.evidence)
-
-
-@pytest.mark.parametrize("gap", ["\n", " "])
-def test_a_message_is_found_wherever_a_block_ends(gap):
-    for shift in (5, 30, 60):
-        filler = ("nothing" + gap) * (clean.BLOCK // 8)
-        text = filler[:-shift] + " Loaded runtime CuDNN library: 8.0.5 but source was compiled with: 8.1.0. " + filler
-        assert cause(text) == "cudnn-version-mismatch"
-
-
-@pytest.mark.parametrize("gap", ["\n", " "])
-def test_time_is_linear_and_memory_flat(gap):
-    chunk = (f"2026-01-02 10:11:12,131 : DEBUG : Worker-3 : Node 4:17 has new state{gap}" * 15000).encode()
-
-    def cost(megabytes):
-        tracemalloc.start()
-        start = time.process_time()
-        assert streamed([*[chunk] * megabytes, sample(24).encode()]).cause == "gpu-memory"
-        seconds, peak = time.process_time() - start, tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        return seconds, peak
-
-    (short, low), (long, high) = cost(2), cost(8)
-    assert high < 1.5 * low and long < 12 * short
-
-
-def test_bad_input_gets_a_cause_and_a_next_step(tmp_path):
-    with open(tmp_path / "huge", "wb") as file:
-        file.truncate(LIMIT + 1)
-    (tmp_path / "shot.png").write_bytes(b"\x89PNG\r\n")
-    for name, code in {"huge": "file-too-large", "shot.png": "not-text", "absent": "unreadable-file"}.items():
-        assert answer("explain", tmp_path / name, status=2)["error"]["code"] == code
-    with pytest.raises(GpuenvError, match="larger than 1 MB"):
-        explain("/dev/zero", limit=1 << 20)
-
-
-def test_the_data_is_sound():
-    causes = load_causes()
-    for message in causes.messages.values():
-        assert set(message.means) <= set(causes.by_code)
-        for form in message.forms:
-            match.compiled(form)
-            assert form == form.lower() or re.search(r"\\[SW]", form), form
-            assert not re.search(r"(?<!\\)[*+]|,\}", form), f"{form} has an unbounded repeat"
-
-
-def test_skipping_forms_by_their_words_loses_no_match():
-    text = clean.tidy("\n".join([*_LINES, *map(sample, range(1, 27))]))
-    folded = text.lower().replace('"', "'").replace("`", "'")
-    for message in load_causes().messages.values():
-        for form in message.forms:
-            found = (
-                list(match.find(text, [replace(message, forms=(form,))], 0))
-                if match.compiled(form).search(folded)
-                else None
-            )
-            assert found != [], form
 
 
 def test_the_page_of_causes_is_current():

@@ -14,8 +14,9 @@ from provisioner.model import LINUX, WINDOWS
 from provisioner.operations.detect import read_machine
 from provisioner.operations.fleet import fleet
 from provisioner.operations.spec import read_spec
-from tests.support import CASES, answer
-from tests.test_smi import QUERY
+from tests.support import CASES
+from tests.support.in_process import answer
+from tests.support.smi import QUERY
 
 ROOM = """hostname,name,driver_version
 pc01,NVIDIA GeForce RTX 3080,536.40
