@@ -1,4 +1,4 @@
-"""Builds each stack in the catalogue in turn, checks it, records the result and its pins, and deletes it.
+"""Builds each release's usual stack in turn, checks it, records the result and its pins, and deletes it.
 
     python scripts/build_stacks.py              every row that hasn't passed yet
     python scripts/build_stacks.py --again 2.3  that row, from its recorded pins
@@ -20,7 +20,7 @@ from typing import Any
 
 import uv
 
-from provisioner.catalog.load import load_catalog, tested_pins
+from provisioner.catalog.load import TENSORFLOW, load_catalog, pins_file, tested_pins
 from provisioner.catalog.schema import Build
 from provisioner.decide.request import Request
 from provisioner.errors import GpuenvError
@@ -34,7 +34,7 @@ from provisioner.system.folders import cache_folder
 from provisioner.system.log import Log
 from provisioner.versions import numbers
 
-RESULTS = ENVSPECS / "results.json"
+RESULTS = ENVSPECS / TENSORFLOW / "results.json"
 SIMULATOR = [
     sys.executable,
     str(ENVSPECS.parent / "tests/support/simgpu/simgpu"),
@@ -57,12 +57,12 @@ def outcome(answer: Any) -> str:
     return "passed"
 
 
-def build_linux(release: Build) -> tuple[dict[str, Any], list[str]]:
+def build_linux(build: Build) -> tuple[dict[str, Any], list[str]]:
     cache_folder().mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=cache_folder()) as folder:
         # Each wheel is used once, so uv's cache goes with the env. conda's packages are shared.
         env = {**os.environ, "GPUENV_HOME": folder, "GPUENV_CACHE": str(cache_folder()), "UV_CACHE_DIR": f"{folder}/uv"}
-        made = gpuenv("create", "--tf", release.minor, "--verify", "none", simulated=False, env=env)
+        made = gpuenv("create", "--tf", build.release, "--verify", "none", simulated=False, env=env)
         if "error" in made:
             return {"build": outcome(made)}, []
         prefix = made["prefix"]
@@ -78,7 +78,7 @@ def build_linux(release: Build) -> tuple[dict[str, Any], list[str]]:
     result = {key: made[key] for key in ("tensorflow", "python", "cuda", "cudnn")}
     loaded = outcome(libraries)
     failed = [check["name"] for check in libraries.get("checks", ()) if not check["passed"]]
-    if failed == ["devices"] and numbers(release.minor) < FIRST_TO_LIST_UNOPENED:
+    if failed == ["devices"] and numbers(build.release) < FIRST_TO_LIST_UNOPENED:
         loaded = "loaded, but the GPU can be listed only with a real driver"
     return {**result, "build": "passed", "libraries": loaded, "kernels_on_cpu": outcome(kernels)}, pins
 
@@ -98,9 +98,9 @@ def kernels_beside_a_driver(prefix: str, env: dict[str, str]) -> Any:
     return answer
 
 
-def resolve_windows(release: Build) -> tuple[dict[str, Any], list[str]]:
-    stack = plan(Request(tensorflow=release.minor), Machine(WINDOWS)).stack
-    linux = plan(Request(tensorflow=release.minor), Machine(LINUX)).stack
+def resolve_windows(build: Build) -> tuple[dict[str, Any], list[str]]:
+    stack = plan(Request(tensorflow=build.release), Machine(WINDOWS)).stack
+    linux = plan(Request(tensorflow=build.release), Machine(LINUX)).stack
     preferred = dict(pin.split("==") for pin in tested_pins(stack) or tested_pins(linux))
     try:
         packages = Pip(Log("build-stacks"), Network()).resolve(stack, preferred)
@@ -125,29 +125,27 @@ def main() -> int:
         parser.error(f"not in the catalogue: {', '.join(sorted(unknown))}")
     results: Any = json.loads(RESULTS.read_bytes()) if RESULTS.exists() else {"format": 1, LINUX: {}, WINDOWS: {}}
     failures = 0
-    for release in (releases[minor] for minor in arguments.releases or releases):
-        for platform in release.platforms:
-            if passed(results[platform].get(release.minor)) and not (arguments.again or arguments.repin):
+    for build in (releases[minor] for minor in arguments.releases or releases):
+        for platform in build.platforms:
+            if passed(results[platform].get(build.release)) and not (arguments.again or arguments.repin):
                 continue
-            file = ENVSPECS / "pins" / platform / f"{release.minor}.txt"
+            file = pins_file(build.release, build.variant, platform)
             before = file.read_bytes() if file.exists() else None
             try:
                 if arguments.repin:
                     file.unlink(missing_ok=True)
-                result, pins = build_linux(release) if platform == LINUX else resolve_windows(release)
+                result, pins = build_linux(build) if platform == LINUX else resolve_windows(build)
             finally:
                 if before:
                     files.write(file, before)
             if passed(result):
-                header = (
-                    f"# TensorFlow {release.latest} on Python {release.python}. Written by scripts/build_stacks.py."
-                )
+                header = f"# TensorFlow {build.latest} on Python {build.python}. Written by scripts/build_stacks.py."
                 files.write(file, "\n".join([header, *sorted(pins), ""]))
             failures += not passed(result)
-            rows = {**results[platform], release.minor: {"date": datetime.date.today().isoformat(), **result}}
+            rows = {**results[platform], build.release: {"date": datetime.date.today().isoformat(), **result}}
             results[platform] = dict(sorted(rows.items(), key=lambda row: numbers(row[0])))
             files.write(RESULTS, json.dumps(results, indent=1) + "\n")
-            print(platform, release.minor, result, flush=True)
+            print(platform, build.release, result, flush=True)
     return 1 if failures else 0
 
 

@@ -6,7 +6,7 @@ import itertools
 import json
 from typing import Any
 
-from provisioner.catalog.load import load_catalog
+from provisioner.catalog.load import TENSORFLOW, load_catalog
 from provisioner.catalog.schema import Build
 from provisioner.decide.compatibility import Pairing, driver_needed
 from provisioner.model import LINUX, WINDOWS, Capability, Gpu, Machine
@@ -51,16 +51,16 @@ def spans(verdicts: dict[Capability, Version], wanted: str) -> str:
     return ", ".join(str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs)
 
 
-def cells(release: Build, verdicts: dict[Capability, Version], results: Any) -> list[str]:
+def cells(build: Build, verdicts: dict[Capability, Version], results: Any) -> list[str]:
     known, usual = load_catalog(), verdicts[Capability(7, 5)]
-    pairing = Pairing(release, known.cuda[usual.cuda or ""], None)
-    drivers = [driver_needed(pairing, Machine(platform), known) or "" for platform in release.platforms]
-    linux, windows = (results[platform].get(release.minor, {}) for platform in (LINUX, WINDOWS))
-    stack = {"tensorflow": release.latest, "python": usual.python, "cuda": usual.cuda, "cudnn": usual.cudnn}
+    pairing = Pairing(build, known.cuda[usual.cuda or ""], None)
+    drivers = [driver_needed(pairing, Machine(platform), known) or "" for platform in build.platforms]
+    linux, windows = (results[platform].get(build.release, {}) for platform in (LINUX, WINDOWS))
+    stack = {"tensorflow": build.latest, "python": usual.python, "cuda": usual.cuda, "cudnn": usual.cudnn}
     if any(linux.get(key, value) != value for key, value in stack.items()):  # the row has changed since
         linux = windows = {}
     ran = [linux.get(key, linux.get("build", "not run")) for key in ("libraries", "kernels_on_cpu")]
-    ran.append(windows.get("pip_resolve", "not run") if WINDOWS in release.platforms else "no GPU build")
+    ran.append(windows.get("pip_resolve", "not run") if WINDOWS in build.platforms else "no GPU build")
     return [
         *(value or "" for value in stack.values()),
         spans(verdicts, "native"),
@@ -71,11 +71,11 @@ def cells(release: Build, verdicts: dict[Capability, Version], results: Any) -> 
 
 
 def page() -> str:
-    results = json.loads((ENVSPECS / "results.json").read_bytes())
+    results = json.loads((ENVSPECS / TENSORFLOW / "results.json").read_bytes())
     by_card = {Capability(*card): versions(Machine(LINUX, (Gpu("", Capability(*card)),))) for card in CARDS}
     rows = [[*COLUMNS, *RUN], ["---"] * len(COLUMNS + RUN)]
-    for index, release in enumerate(load_catalog().releases.values()):
-        rows.append(cells(release, {card: found[index] for card, found in by_card.items()}, results))
+    for index, build in enumerate(load_catalog().releases.values()):
+        rows.append(cells(build, {card: found[index] for card, found in by_card.items()}, results))
     return "\n".join([INTRODUCTION, *(f"| {' | '.join(row)} |" for row in rows), ""])
 
 

@@ -27,17 +27,14 @@ from conda_package_streaming.package_streaming import zstd
 from packaging.requirements import Requirement
 from packaging.utils import parse_wheel_filename
 
-from provisioner.catalog.load import load_catalog
+from provisioner.catalog.load import load_catalog, load_libraries
 from provisioner.catalog.schema import Build, Kernels
-from provisioner.model import LINUX, WINDOWS
+from provisioner.model import LINUX, USUAL_VARIANT, WINDOWS
 from provisioner.versions import minor_of, numbers, starts_with
 
 FATBIN = struct.pack("<IHH", 0xBA55ED50, 1, 16)  # magic, version, header size
 PTX, SASS = 1, 2
 LZ4, ZSTD, ONE_CHIP_ONLY = 0x2000, 0x8000, 0x100000  # an entry's flags
-LIBRARIES = {"CUDA": "cudart", "CUDART": "cudart"} | {
-    name.upper(): name for name in ("cublas", "cufft", "curand", "cusolver", "cusparse", "cudnn")
-}
 CAPPED = ("numpy", "protobuf", "h5py", "keras")
 
 
@@ -52,11 +49,15 @@ class Code:
 
     def summary(self) -> dict[str, str]:
         """What most of them have. A few come from NVIDIA's static libraries, and hold other targets."""
-        found = {
-            kind: listed([target for target, count in counts.items() if count * 2 > self.fatbins])
-            for kind, counts in (("sass", self.sass), ("ptx", self.ptx))
+        sass, ptx = (
+            [target for target, count in counts.items() if count * 2 > self.fatbins] for counts in (self.sass, self.ptx)
+        )
+        return {
+            "sass": listed(sass),
+            "ptx": listed([target for target in ptx if not target.endswith("a")]),
+            "ptx_exact": listed([target.removesuffix("a") for target in ptx if target.endswith("a")]),
+            "isa": max(self.isa, key=self.isa.__getitem__) if ptx else "",
         }
-        return {**found, "isa": max(self.isa, key=self.isa.__getitem__) if found["ptx"] != "[]" else ""}
 
 
 @dataclass
@@ -130,6 +131,13 @@ def read_binary(data: mmap.mmap, wheel: Wheel) -> None:
     wheel.glibc = max([wheel.glibc, *versions], key=numbers)
 
 
+def library_suffixes(defined: dict[str, str]) -> dict[str, str]:
+    """The version in each library's file name, from cuda_config.h. Older ones give cudart's as CUDA's."""
+    defined = {"CUDART": defined.get("CUDA", ""), **defined}
+    asked_for = [name for name, library in load_libraries().items() if library.suffixes or name == "cudnn"]
+    return {name: defined[name.upper()] for name in asked_for if defined.get(name.upper())}
+
+
 def read(path: Path) -> Wheel:
     name, version, _, tags = parse_wheel_filename(path.name)
     tag = next(iter(tags))
@@ -146,7 +154,7 @@ def read(path: Path) -> Wheel:
                 defined = dict(
                     re.findall(r'#define TF_(\w+)_VERSION "(?:64_)?([\d.]+)"', archive.read(member).decode())
                 )
-                wheel.libraries |= {short: defined[key] for key, short in LIBRARIES.items() if key in defined}
+                wheel.libraries |= library_suffixes(defined)
             elif member.filename.endswith("/platform/build_info.py"):
                 stated = re.search(r"cuda_version(?:_number)?\W+(\d+\.\d+)", archive.read(member).decode())
                 wheel.cuda = stated[1] if stated else wheel.cuda
@@ -174,19 +182,20 @@ def row(wheel: Wheel) -> str:
     releases = load_catalog().releases
     like = releases.get(minor_of(wheel.version)) or list(releases.values())[-1]
     cudnn = next((re.findall(r"(?:==|>=)(\d+\.\d+)", spec) for n, spec in wheel.requires.items() if "cudnn" in n), [])
-    cudnn_source = "the and-cuda extra's lowest" if cudnn else f"as {like.minor}"
+    cudnn_source = "the and-cuda extra's lowest" if cudnn else f"as {like.release}"
     lines = [
-        f"{minor_of(wheel.version)}:",
-        *([f"  package: {wheel.package}"] if wheel.package != "tensorflow" else []),
+        f"- release: {minor_of(wheel.version)}",
+        f"  variant: {USUAL_VARIANT}",
+        *([f'  pip: ["{wheel.package}=={{version}}"]'] if wheel.package != "tensorflow" else []),
         f"  patches: {{{wheel.version}: {wheel.python}-{wheel.python}}}  # widen to the Pythons that have a wheel",
         f"  python: {wheel.python}",
         f"  platforms: [{wheel.platform}]",
         f"  glibc: {wheel.glibc or like.glibc}",
-        f"  built_with: {{cuda: {wheel.cuda or like.built_cuda}, cudnn: {(cudnn or [like.built_cudnn])[0]}}}"
-        f"  # cuDNN: {cudnn_source}" + ("" if wheel.cuda else f"; CUDA: as {like.minor}"),
-        f"  cuda: [{', '.join(like.cuda)}]  # as {like.minor}; it must have these libraries: {flow(wheel.libraries)}",
-        *([f"  unused: [{', '.join(like.unused)}]  # as {like.minor}"] if like.unused else []),
-        *([f"  extra: {like.extra}  # as {like.minor}"] if like.extra else []),
+        f"  built_cuda: {wheel.cuda or like.built_cuda}" + ("" if wheel.cuda else f"  # as {like.release}"),
+        f"  built_cudnn: {(cudnn or [like.built_cudnn])[0]}  # {cudnn_source}",
+        f"  cuda: [{', '.join(like.cuda)}]  # as {like.release}; it must have these libraries: {flow(wheel.libraries)}",
+        *([f"  unused: [{', '.join(like.unused)}]  # as {like.release}"] if like.unused else []),
+        *([f"  extra: {like.extra}  # as {like.release}"] if like.extra else []),
         f"  kernels: {flow(wheel.kernels.summary())}",
         *([f"  generated: {flow(wheel.generated.summary())}"] if wheel.generated.fatbins else []),
         f"  caps: [{', '.join(caps(wheel).values())}]  # it asks for "
@@ -198,8 +207,8 @@ def row(wheel: Wheel) -> str:
 
 def stated(kernels: Kernels | None) -> dict[str, str]:
     kernels = kernels or Kernels(())
-    ptx = [*map(str, kernels.ptx), *(f"{target}a" for target in kernels.ptx_exact)]
-    return {"sass": listed(list(map(str, kernels.sass))), "ptx": listed(ptx), "isa": kernels.isa}
+    targets = {key: listed(list(map(str, getattr(kernels, key)))) for key in ("sass", "ptx", "ptx_exact")}
+    return {**targets, "isa": kernels.isa}
 
 
 def next_major(cap: str) -> tuple[int, int]:
@@ -208,26 +217,26 @@ def next_major(cap: str) -> tuple[int, int]:
     return major + bool(minor), 0
 
 
-def differences(wheel: Wheel, release: Build) -> Iterator[str]:
-    if wheel.python not in release.patches.get(wheel.version, ()):
+def differences(wheel: Wheel, build: Build) -> Iterator[str]:
+    if wheel.python not in build.patches.get(wheel.version, ()):
         yield f"patches: {wheel.version} for Python {wheel.python} isn't listed"
-    if wheel.glibc and wheel.glibc != release.glibc:
-        yield f"glibc: the wheel needs {wheel.glibc}; the row says {release.glibc}"
-    if wheel.cuda and not starts_with(wheel.cuda, release.built_cuda):
-        yield f"built_with.cuda: the wheel says {wheel.cuda}; the row says {release.built_cuda}"
-    ours = {**load_catalog().cuda[release.built_cuda].libraries, "cudnn": release.built_cudnn.partition(".")[0]}
+    if wheel.glibc and wheel.glibc != build.glibc:
+        yield f"glibc: the wheel needs {wheel.glibc}; the row says {build.glibc}"
+    if wheel.cuda and not starts_with(wheel.cuda, build.built_cuda):
+        yield f"built_cuda: the wheel says {wheel.cuda}; the row says {build.built_cuda}"
+    ours = {**load_catalog().cuda[build.built_cuda].libraries, "cudnn": build.built_cudnn.partition(".")[0]}
     for name, suffix in wheel.libraries.items():
         if suffix.replace(".", "") != ours[name].replace(".", ""):
             yield f"libraries: the wheel asks for {name} {suffix}; the row gives {ours[name]}"
     for name, code, kernels in (
-        ("kernels", wheel.kernels, release.kernels),
-        ("generated", wheel.generated, release.generated),
+        ("kernels", wheel.kernels, build.kernels),
+        ("generated", wheel.generated, build.generated),
     ):
         for key, value in code.summary().items():
             if value != stated(kernels)[key]:
                 yield f"{name}.{key}: the wheel has {value or 'none'}; the row says {stated(kernels)[key] or 'none'}"
     for name, cap in caps(wheel).items():
-        limit = next((each for each in release.caps if each.startswith(f"{name}<")), None)
+        limit = next((each for each in build.caps if each.startswith(f"{name}<")), None)
         if limit is None or numbers(limit.partition("<")[2])[:2] > next_major(cap):
             yield f"caps: the wheel asks for {cap}; the row has {limit or 'none'}"
 
@@ -244,12 +253,12 @@ def main() -> int:
     if not wheel.kernels.fatbins:
         print(f"{arguments.wheel.name} holds no GPU code.")
         return 1
-    release = load_catalog().releases.get(minor_of(wheel.version))
-    if release is None or arguments.row:
+    build = load_catalog().releases.get(minor_of(wheel.version))
+    if build is None or arguments.row:
         print(row(wheel))
         return 0
-    found = list(differences(wheel, release))
-    print("\n".join(found) or f"{arguments.wheel.name} agrees with the row for {release.minor}.")
+    found = list(differences(wheel, build))
+    print("\n".join(found) or f"{arguments.wheel.name} agrees with the row for {build.release}.")
     return 1 if found else 0
 
 

@@ -1,4 +1,4 @@
-"""Writes docs/causes.md from envspecs/causes.yaml and messages.yaml. Run it after changing either."""
+"""Writes docs/causes.md from envspecs/causes.yaml and the two messages.yaml. Run it after changing one."""
 
 from __future__ import annotations
 

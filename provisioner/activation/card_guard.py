@@ -30,7 +30,7 @@ class CardGuard:
 def build_guard(env: Env, catalog: Catalog, official: bool = True) -> CardGuard | None:
     """None where there is nothing to judge. Only an `official` build has the GPU code that the catalogue lists."""
     pairing = compatibility.pairing_of(env.stack, catalog)
-    if not (env.stack.tensorflow and pairing.cuda) or (env.adopted and not pairing.release):
+    if not (env.stack.tensorflow and pairing.cuda) or (env.adopted and not pairing.build):
         return None
     judged = pairing if official else compatibility.Pairing(None, pairing.cuda, pairing.cudnn)
 

@@ -26,7 +26,6 @@ MOVED = 125  # the exit status of a launcher whose env was moved or copied
 
 GPU_DEFAULTS = (("TF_FORCE_GPU_ALLOW_GROWTH", "true"), ("CUDA_CACHE_MAXSIZE", str(2**32 - 1)))
 _CONDA_WINDOWS_PATH = ("", "Library/mingw-w64/bin", "Library/usr/bin", "Library/bin", "Scripts", "bin")
-_PRELOADED = re.compile(r"cudart|cublas(Lt)?|cufft|curand|cusolver|cusparse|cudnn.*|cupti|nvrtc.*|nvJitLink|nccl")
 _DRIVER = ("libcuda.so", "libnvidia-")
 
 
@@ -216,6 +215,15 @@ def _family(file: str) -> str:
     return re.sub(r"^lib|(64_.*|\.so.*|\.dll)$", "", file)
 
 
+def _is_preloaded(family: str) -> bool:
+    from provisioner.catalog.load import load_libraries  # most commands that import this module don't need it
+
+    return any(
+        family.startswith(row.name) if row.preload == "with-parts" else row.preload == "alone" and family == row.name
+        for row in load_libraries().values()
+    )
+
+
 def _preload(stack: Stack, libraries: Mapping[str, SharedLibrary]) -> tuple[str, ...]:
     """The stack's libraries, and those that TensorFlow and cuDNN open later by name."""
     asked = {_family(library.file): library.file for library in stack.libraries}
@@ -241,6 +249,6 @@ def _preload(stack: Stack, libraries: Mapping[str, SharedLibrary]) -> tuple[str,
     for name, library in libraries.items():
         family = _family(name)
         other_cudnn = family.startswith("cudnn") and not name.endswith(cudnn_suffix)
-        if name == library.soname and _PRELOADED.fullmatch(family) and family not in asked and not other_cudnn:
+        if name == library.soname and _is_preloaded(family) and family not in asked and not other_cudnn:
             visit(name)
     return tuple(order)

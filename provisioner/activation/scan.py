@@ -13,10 +13,6 @@ from provisioner.model import WINDOWS, Env
 from provisioner.packages import inventory
 from provisioner.packages.importable import conda_env_holding, python_search_path
 
-_CUDA = re.compile(
-    r"(lib)?(cudart|cublas|cufft|curand|cusolver|cusparse|cudnn|cupti|cufile|cutensor|nccl|npp"
-    r"|nvrtc|nvJitLink|nvvm|nvToolsExt|nvjpeg|nvblas|nvperf|nvshmem|nvinfer)[\w-]*(\.so(\.\d+)*|\.dll)"
-)
 # Every system has these, and its own programs must keep getting its own copies.
 _SYSTEM = ("libstdc++.so", "libgcc_s.so", "libz.so")
 
@@ -66,9 +62,12 @@ def _site_packages(prefix: Path, env: Env) -> str | None:
 
 
 def _libraries(prefix: Path, folders: list[Path]) -> Iterator[SharedLibrary]:
+    from provisioner.catalog.load import load_libraries  # most commands that import this module don't need it
+
+    nvidias = re.compile(rf"(lib)?({'|'.join(map(re.escape, load_libraries()))})[\w-]*(\.so(\.\d+)*|\.dll)")
     queue: list[Path] = []
     for folder in filter(Path.is_dir, folders):
-        queue += [folder / name for name in sorted(os.listdir(folder)) if _CUDA.fullmatch(name)]
+        queue += [folder / name for name in sorted(os.listdir(folder)) if nvidias.fullmatch(name)]
     for path in queue:
         if path.is_file() and Path(os.path.realpath(path)).parent.name != "stubs":
             soname, needs = library_names(path)

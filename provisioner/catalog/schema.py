@@ -1,14 +1,17 @@
-"""What is known about each release of TensorFlow, CUDA and cuDNN: the values that catalog.py loads."""
+"""The rows of the catalogue: builds of TensorFlow, CUDA, cuDNN, cards and hosts. A field here is a key in envspecs/."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
 
-from provisioner.model import WINDOWS, Capability, Library, Variables
-from provisioner.versions import starts_with
+from provisioner.catalog.fields import Card, Platform, Pythons, Template, VariableTable, Version
+from provisioner.model import USUAL_VARIANT, WINDOWS, Capability, Library, Stack
+from provisioner.versions import minor_of, starts_with
 
-Drivers = Mapping[str, str]  # by platform
+Drivers = Mapping[Platform, Version]
 
 
 def library_file(name: str, suffix: str, platform: str) -> Library:
@@ -18,12 +21,12 @@ def library_file(name: str, suffix: str, platform: str) -> Library:
 
 @dataclass(frozen=True)
 class Kernels:
-    """The GPU code in a wheel: machine code (SASS), and PTX that the driver can compile."""
+    """The GPU code in a build: machine code (SASS), and PTX that the driver can compile."""
 
-    sass: tuple[Capability, ...]
-    ptx: tuple[Capability, ...] = ()
-    ptx_exact: tuple[Capability, ...] = ()  # such as sm_90a, which serves 9.0 and nothing newer
-    isa: str = ""
+    sass: tuple[Card, ...]
+    ptx: tuple[Card, ...] = ()
+    ptx_exact: tuple[Card, ...] = ()  # such as sm_90a, which serves 9.0 and nothing newer
+    isa: str = ""  # the version of its PTX
 
     def native(self, card: Capability) -> bool:
         return any(built.major == card.major and built.minor <= card.minor for built in self.sass)
@@ -34,66 +37,111 @@ class Kernels:
 
 @dataclass(frozen=True)
 class FieldReport:
-    """What is known of a release on a range of cards, beyond what its binaries show."""
+    """What is known of a build on a range of cards, beyond what its binaries show."""
 
-    oldest: Capability
-    newest: Capability
-    fails: bool
     says: str
+    oldest: Card
+    newest: Card = Capability(99, 9)  # noqa: RUF009 (it is a tuple)
+    fails: bool = False  # otherwise it is only unconfirmed
 
 
 @dataclass(frozen=True)
-class Build:
-    """One minor release of TensorFlow."""
+class Packages:
+    conda: tuple[Template, ...] = ()
+    pip: tuple[Template, ...] = ()
 
-    minor: str
-    package: str
-    cpu_package: str
-    patches: Mapping[str, tuple[str, ...]]  # each patch's Pythons; both oldest first
-    python: str  # the one that the pins were tested on
-    platforms: tuple[str, ...]  # where it has a GPU build
-    glibc: str
-    built_cuda: str
-    built_cudnn: str
-    cuda: tuple[str, ...]  # what gpuenv installs: the first that suits the cards
-    kernels: Kernels
-    generated: Kernels | None  # element-wise kernels, which are built apart and cover less
-    caps: tuple[str, ...]
-    download_mb: int
-    reports: tuple[FieldReport, ...] = ()
+
+@dataclass(frozen=True)
+class CpuPackages(Packages):
+    platforms: tuple[Platform, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Build:
+    """A row of frameworks/tensorflow/builds.yaml. Its release and its variant together name it."""
+
+    release: Version  # the minor release that gets installed: "2.18"
+    variant: str  # "pypi" is the usual build, which every release has
+    serves: tuple[Version, ...] = ()  # the releases that it is offered for; unless stated, its own
+    caveat: str = ""  # a sentence of warning; such a build is chosen only when its variant is asked for
+    patches: Mapping[Version, Pythons]  # each patch's Pythons; both oldest first
+    python: Version  # the one that the pins were tested on
+    platforms: tuple[Platform, ...]  # where it can use a GPU
+    conda: tuple[Template, ...] = ()  # what to install, where {version} is the patch: "tensorflow={version}=cuda118*"
+    pip: tuple[Template, ...] = ()
+    cpu: CpuPackages | None = None  # what --cpu installs in their place, and where that exists
+    cuda_from: Literal["gpuenv", "dependencies"]  # who lists CUDA's packages; gpuenv fixes the versions either way
+    needs: tuple[Literal["avx", "ptxas"], ...] = ()  # ptxas is added where its CUDA has one
+    glibc: Version  # the highest that its symbols ask for
+    built_cuda: Version  # gives its libraries' names
+    built_cudnn: Version  # the oldest that its check at start-up accepts
+    cuda: tuple[Version, ...]  # what the env gets: the first that suits the cards
     unused: tuple[str, ...] = ()  # the toolkit's libraries that it never opens
     extra: str = ""  # with which pip installs its CUDA
+    kernels: Kernels
+    generated: Kernels | None = None  # element-wise kernels, which are built apart and cover less
+    reports: tuple[FieldReport, ...] = ()
+    caps: tuple[str, ...] = ()  # limits on other packages, which hold for the env's whole life
+    variables: VariableTable = ()  # set in its envs
+    download_mb: int
 
     @property
     def latest(self) -> str:
         return list(self.patches)[-1]
 
+    @property
+    def usual(self) -> bool:
+        return self.variant == USUAL_VARIANT
 
-@dataclass(frozen=True)
+    @property
+    def name(self) -> str:
+        """As messages call it: "2.14", or "2.14 (conda-forge)"."""
+        return self.release if self.usual else f"{self.release} ({self.variant})"
+
+    @property
+    def package(self) -> str:
+        """The name of the package that holds its GPU code."""
+        return (*self.conda, *self.pip)[0].partition("=")[0]
+
+    @property
+    def separate_gpu_package(self) -> bool:
+        """Whether the package `tensorflow` of this release is for the CPU alone."""
+        return self.package != "tensorflow"
+
+    @property
+    def minor(self) -> str:
+        return self.release
+
+
+@dataclass(frozen=True, kw_only=True)
 class Cuda:
-    version: str
-    oldest: Capability
-    newest: Capability
-    floor: Drivers  # below this it doesn't start
+    """A row of `cuda` in nvidia/cuda.yaml."""
+
+    version: Version
+    oldest: Card
+    newest: Card
     driver: Drivers  # the one that it came with
-    glibc: str
-    conda: tuple[str, ...]
-    several_gpus: tuple[str, ...]
-    pip: tuple[str, ...]
-    ptxas: bool
-    libraries: Mapping[str, str]  # the version in each file's name
+    floor: Drivers = field(default_factory=dict)  # below this it doesn't start; unless stated, `driver`
+    glibc: Version = "2.12"
+    pin: str  # the conda package whose version is CUDA's
+    conda: tuple[str, ...] = ()  # the packages that hold its libraries, unless `pin` does
+    several_gpus: tuple[str, ...] = ()  # added on Linux for a machine with more than one card
+    ptxas: Packages | None = None
     download_mb: int
+    libraries: Mapping[str, str]  # the version in each file's name, from nvidia/libraries.yaml
 
 
 @dataclass(frozen=True)
 class Cudnn:
-    version: str
-    cuda: tuple[str, ...]
-    oldest: Capability
-    newest: Capability
-    glibc: str
+    """A row of `cudnn` in nvidia/cuda.yaml."""
+
+    version: Version
+    cuda: tuple[Version, ...]
+    oldest: Card
+    newest: Card
     download_mb: int
-    windows: tuple[str, ...] = ()
+    glibc: Version = "2.12"
+    windows: tuple[str, ...] = ()  # the conda packages that it also needs there
     caps: tuple[str, ...] = ()
 
     def suits(self, cuda: Cuda) -> bool:
@@ -101,53 +149,70 @@ class Cudnn:
 
 
 @dataclass(frozen=True)
+class VersionCall:
+    """How probes/verify_libraries.py asks a library for its version."""
+
+    function: str
+    gives: Literal["property", "returned-number", "runtime-number", "major-and-minor"]
+
+
+@dataclass(frozen=True)
+class CudaLibrary:
+    """A row of nvidia/libraries.yaml."""
+
+    name: str
+    # The version in its file's name, by CUDA's version or else its major version. Every GPU env must have such a file.
+    suffixes: Mapping[Version, Version] = field(default_factory=dict)
+    # Whether the hook loads it before TensorFlow; `with-parts` also loads the files whose names start with its own.
+    preload: Literal["no", "alone", "with-parts"] = "no"
+    version: VersionCall | None = None
+    # By its major version, the files that it opens at first use, each with any function that checks its version.
+    parts: Mapping[Version, Mapping[str, str]] = field(default_factory=dict)
+    # The libraries that TensorFlow opens along with it, each with the first suffix for which it does.
+    companions: Mapping[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class CardNames:
+    """The content of nvidia/gpus.yaml."""
+
+    cards: Mapping[Version, Mapping[str, tuple[str, ...]]]  # the models, by capability and family
+    other_capabilities: tuple[Version, ...]
+
+
+@dataclass(frozen=True)
 class ProfileAdditions:
     """What a profile adds to a stack whose TensorFlow is in this range; None is any."""
 
-    tensorflow: str | None
-    pip: tuple[str, ...]
-    caps: tuple[str, ...]
-    variables: Variables
-    caveat: str
+    tensorflow: str | None = None
+    pip: tuple[str, ...] = ()
+    caps: tuple[str, ...] = ()
+    variables: VariableTable = ()
+    caveat: str = ""
 
 
 @dataclass(frozen=True)
 class Profile:
-    """What a host program needs."""
+    """A row of hosts/profiles.yaml: what a host program needs."""
 
     name: str
     title: str
-    tensorflow: str | None
-    python: str | None
-    instead: str | None  # the profile to suggest where this one can't work
-    additions: tuple[ProfileAdditions, ...]
+    tensorflow: str | None = None
+    python: str | None = None
+    instead: str | None = None  # the profile to suggest where this one can't work
+    pip: tuple[str, ...] = ()
+    caps: tuple[str, ...] = ()
+    variables: VariableTable = ()
+    when: tuple[ProfileAdditions, ...] = ()
 
-
-@dataclass(frozen=True)
-class Catalog:
-    """Each table is oldest first."""
-
-    releases: Mapping[str, Build]
-    cuda: Mapping[str, Cuda]
-    cudnn: Mapping[str, Cudnn]
-    ptx_drivers: Mapping[str, Drivers]
-    card_drivers: Mapping[Capability, Drivers]
-    profiles: Mapping[str, Profile]
-
-    def libraries(self, release: Build, platform: str) -> tuple[Library, ...]:
-        """The files that this TensorFlow asks the loader for."""
-        every = libraries(self.cuda[release.built_cuda], release.built_cudnn, platform)
-        return tuple(library for library in every if library.name not in release.unused)
-
-
-def libraries(cuda: Cuda, cudnn: str, platform: str) -> tuple[Library, ...]:
-    suffixes = {**cuda.libraries, "cudnn": cudnn.partition(".")[0]}
-    return tuple(library_file(name, suffix, platform) for name, suffix in suffixes.items())
+    @property
+    def additions(self) -> tuple[ProfileAdditions, ...]:
+        return ProfileAdditions(None, self.pip, self.caps, self.variables), *self.when
 
 
 @dataclass(frozen=True)
 class KnimeNodes:
-    """A row of envspecs/knime.yaml."""
+    """A row of hosts/knime.yaml."""
 
     profile: Profile
     plugin: str
@@ -157,6 +222,38 @@ class KnimeNodes:
     default_mode: str
     preferences: Mapping[str, str]
     needs: tuple[str, ...]
-    text_needs: tuple[str, ...]
     trials: tuple[str, ...]
-    start_seconds: int | None
+    text_needs: tuple[str, ...] = ()
+    start_seconds: int | None = None
+
+
+@dataclass(frozen=True)
+class Catalog:
+    """All that choosing a stack needs. Each table of versions is oldest first."""
+
+    builds: tuple[Build, ...]  # the usual ones, then the others in the file's order
+    cuda: Mapping[str, Cuda]
+    cudnn: Mapping[str, Cudnn]
+    ptx_drivers: Mapping[str, Drivers]
+    card_drivers: tuple[tuple[Capability, Drivers], ...]
+    profiles: Mapping[str, Profile]
+
+    @cached_property
+    def releases(self) -> Mapping[str, Build]:
+        """Each release's usual build."""
+        return {build.release: build for build in self.builds if build.usual}
+
+    def build_of(self, stack: Stack) -> Build | None:
+        """The row that a stack was chosen from. None without TensorFlow, or if this gpuenv doesn't have the row."""
+        key = minor_of(stack.tensorflow or ""), stack.variant
+        return next((build for build in self.builds if (build.release, build.variant) == key), None)
+
+    def libraries(self, build: Build, platform: str) -> tuple[Library, ...]:
+        """The files that this TensorFlow asks the loader for."""
+        every = libraries(self.cuda[build.built_cuda], build.built_cudnn, platform)
+        return tuple(library for library in every if library.name not in build.unused)
+
+
+def libraries(cuda: Cuda, cudnn: str, platform: str) -> tuple[Library, ...]:
+    suffixes = {**cuda.libraries, "cudnn": cudnn.partition(".")[0]}
+    return tuple(library_file(name, suffix, platform) for name, suffix in suffixes.items())

@@ -5,59 +5,77 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from provisioner.catalog.schema import Build, Catalog, Cuda, Cudnn, Profile
 from provisioner.decide import profiles
 from provisioner.decide.compatibility import Pairing, cudnn_like, drawbacks, judge_pairing
 from provisioner.decide.request import Request, matching, package_name, plain_version
 from provisioner.errors import Exit, GpuenvError, bad_input
-from provisioner.model import Finding, Machine, faults
+from provisioner.model import USUAL_VARIANT, Finding, Machine, faults
 from provisioner.versions import minor_of, numbers, starts_with
 
 
 @dataclass(frozen=True)
 class Candidate:
     pairing: Pairing
-    tensorflow: str | None
+    version: str  # the minor release of TensorFlow that it is offered for; without TensorFlow, CUDA's version
+    tensorflow: str | None  # the patch that gets installed, which is of another release if the build stands in
     python: str | None
     findings: tuple[Finding, ...]
 
     @property
-    def version(self) -> str:
-        """TensorFlow's minor release; without TensorFlow, CUDA's."""
-        release, cuda = self.pairing.release, self.pairing.cuda
-        return release.minor if release else cuda.version if cuda else ""
+    def stands_in(self) -> bool:
+        """Whether it runs the code of another release than its own."""
+        return bool(self.pairing.build and self.pairing.build.release != self.version)
+
+    @property
+    def for_hosts(self) -> str | None:
+        """The TensorFlow that a host program meets."""
+        return self.version if self.stands_in else self.tensorflow
 
     def has(self, code: str) -> bool:
         return any(finding.code == code for finding in self.findings)
 
 
-def list_candidates(request: Request, machine: Machine, catalog: Catalog) -> list[Candidate]:
-    """One option for each minor release that the request allows, newest first. Never empty."""
+def list_candidates(
+    request: Request, machine: Machine, catalog: Catalog, variant: str | None = None
+) -> list[Candidate]:
+    """One option for each minor release that the request allows, newest first: its best build. Never empty."""
+    every = candidates_by_build(request, machine, catalog, variant)
+    by_release = (list(options) for _, options in groupby(every, lambda option: option.version))
+    return [
+        best_candidate(options, request, catalog) or min(options, key=_badness) if options[1:] else options[0]
+        for options in by_release
+    ]
+
+
+def candidates_by_build(
+    request: Request, machine: Machine, catalog: Catalog, variant: str | None = None
+) -> list[Candidate]:
+    """One option for each build of each release that the request allows: newest first, then in the catalogue's order.
+
+    With a `variant`, only its builds count. Without one, all builds count that have no caveat.
+    """
     if request.no_tf:
         return _libraries_only(request, machine, catalog)
     hosts = [catalog.profiles[name] for name in request.profiles]
-    patches = [patch for release in catalog.releases.values() for patch in release.patches]
-    allowed = matching(request.tensorflow, patches, "TensorFlow")
-    releases = [release for release in catalog.releases.values() if set(release.patches) & set(allowed)]
-    assumed: tuple[Finding, ...] = ()
-    if not allowed:
-        guess, warning = _newer_release(request, catalog)
-        releases, allowed, assumed = [guess], [guess.latest], (warning,)
+    offers, assumed = _offers(request, catalog, variant)
     found: list[Candidate] = []
     conflicts: list[GpuenvError] = []
-    for release in reversed(releases):
+    for release, build, patches in offers:
         try:
-            patch, python = _patch_and_python(release, [p for p in release.patches if p in allowed], request, hosts)
-            for_hosts = tuple(profiles.judge_profiles(hosts, patch, python))
+            patch, python = _patch_and_python(build, patches, request, hosts)
+            for_hosts = tuple(profiles.judge_profiles(hosts, patch if build.release == release else release, python))
             judged = [
                 Candidate(
                     pairing,
+                    release,
                     patch,
                     python,
                     (*mismatches, *for_hosts, *judge_pairing(pairing, machine, catalog), *assumed),
                 )
-                for pairing, mismatches in _pairings(release, request, catalog)
+                for pairing, mismatches in _pairings(build, request, catalog)
             ]
         except GpuenvError as conflict:
             if conflict.code == "bad-version":
@@ -68,6 +86,33 @@ def list_candidates(request: Request, machine: Machine, catalog: Catalog) -> lis
     if not found:
         raise conflicts[0]
     return found
+
+
+def _offers(
+    request: Request, catalog: Catalog, variant: str | None
+) -> tuple[list[tuple[str, Build, list[str]]], tuple[Finding, ...]]:
+    """Each allowed release with a build that serves it and that build's allowed patches; and what had to be assumed."""
+    builds = [build for build in catalog.builds if (build.variant == variant if variant else not build.caveat)]
+    builds = [build for build in builds if build.cpu or not request.cpu]
+    real = (*catalog.releases.values(), *(build for build in builds if build.release in build.serves))
+    known = [patch for build in real for patch in build.patches]
+    allowed = set(matching(request.tensorflow, dict.fromkeys(known), "TensorFlow"))
+    if not allowed and variant in (None, USUAL_VARIANT):
+        guess, warning = _newer_release(request, catalog)
+        return [(guess.release, guess, [guess.latest])], (warning,)
+    releases = set(map(minor_of, allowed))
+    offers = [
+        (release, build, [patch for patch in build.patches if patch in allowed or build.release != release])
+        for build in builds
+        for release in build.serves
+        if release in releases
+    ]
+    offers = sorted((offer for offer in offers if offer[2]), key=lambda offer: numbers(offer[0]), reverse=True)
+    if not offers:
+        wanted = f"TensorFlow {request.tensorflow or ''}".rstrip() + (" for the CPU" if request.cpu else "")
+        message = f"gpuenv has no {variant} build of {wanted}."
+        raise bad_input("unknown-release", message, "Ask for another version, or leave the choice of build to gpuenv.")
+    return offers, ()
 
 
 def best_candidate(candidates: Iterable[Candidate], request: Request, catalog: Catalog) -> Candidate | None:
@@ -81,9 +126,9 @@ def best_candidate(candidates: Iterable[Candidate], request: Request, catalog: C
 
 
 def caps_of(option: Candidate, request: Request, catalog: Catalog) -> list[str]:
-    """The limits on other packages that the release, its cuDNN and the request's hosts set."""
-    added = profiles.additions((catalog.profiles[name] for name in request.profiles), option.tensorflow)
-    return [cap for part in (option.pairing.release, option.pairing.cudnn) if part for cap in part.caps] + [
+    """The limits on other packages that the build, its cuDNN and the request's hosts set."""
+    added = profiles.additions((catalog.profiles[name] for name in request.profiles), option.for_hosts)
+    return [cap for part in (option.pairing.build, option.pairing.cudnn) if part for cap in part.caps] + [
         cap for each in added for cap in each.caps
     ]
 
@@ -122,7 +167,8 @@ def _libraries_only(request: Request, machine: Machine, catalog: Catalog) -> lis
         cuda = catalog.cuda[version]
         pairings = [Pairing(None, cuda, cudnn) for cudnn in cudnns(request.cudnn, catalog) if cudnn.suits(cuda)]
         judged = [
-            Candidate(each, None, python, (*for_hosts, *judge_pairing(each, machine, catalog))) for each in pairings
+            Candidate(each, version, None, python, (*for_hosts, *judge_pairing(each, machine, catalog)))
+            for each in pairings
         ]
         found += [min(judged, key=_badness)] if judged else []
     if not found:
@@ -157,10 +203,10 @@ def _newer_release(request: Request, catalog: Catalog) -> tuple[Build, Finding]:
             "unknown-release",
             f"TensorFlow {plain} is newer than this gpuenv, which knows up to {like.latest}. It may not exist.",
             "Upgrade gpuenv, or see which of the known ones work here:  gpuenv versions\n"
-            f"To try it with the CUDA of {like.minor}, checked at the end:  gpuenv create --tf {plain} --force",
+            f"To try it with the CUDA of {like.release}, checked at the end:  gpuenv create --tf {plain} --force",
         )
-    caps = like.caps if like.minor == minor_of(plain) else ()
-    guess = replace(like, minor=minor_of(plain), patches={plain: pythons}, caps=caps)
+    caps = like.caps if like.release == minor_of(plain) else ()
+    guess = replace(like, release=minor_of(plain), serves=(minor_of(plain),), patches={plain: pythons}, caps=caps)
     message = f"TensorFlow {plain} isn't in the catalogue, so it is assumed to need what {like.latest} does."
     return guess, Finding("unknown-release", "warning", message)
 
@@ -168,12 +214,12 @@ def _newer_release(request: Request, catalog: Catalog) -> tuple[Build, Finding]:
 def _unknown_release(text: str, catalog: Catalog) -> GpuenvError:
     first, *_, last = catalog.releases
     plain = plain_version(text) or ""
-    for release in catalog.releases.values():
-        if starts_with(plain, release.minor):
+    for build in catalog.releases.values():
+        if starts_with(plain, build.release):
             return bad_input(
                 "unknown-release",
-                f"gpuenv knows no TensorFlow {plain}; {release.minor} has {', '.join(release.patches)}.",
-                f"For the last of them:  gpuenv create --tf {release.minor}",
+                f"gpuenv knows no TensorFlow {plain}; {build.release} has {', '.join(build.patches)}.",
+                f"For the last of them:  gpuenv create --tf {build.release}",
             )
     major, minor = (*numbers(text), 0, 0)[:2] if numbers(text) else numbers(last)
     nearest = min(catalog.releases, key=lambda each: (abs(numbers(each)[0] - major), abs(numbers(each)[1] - minor)))
@@ -185,13 +231,13 @@ def _unknown_release(text: str, catalog: Catalog) -> GpuenvError:
     return bad_input("unknown-release", message, hint)
 
 
-def _patch_and_python(release: Build, patches: list[str], request: Request, hosts: list[Profile]) -> tuple[str, str]:
+def _patch_and_python(build: Build, patches: list[str], request: Request, hosts: list[Profile]) -> tuple[str, str]:
     for patch in reversed(patches):
-        if pythons := matching(request.python, release.patches[patch], "Python"):
+        if pythons := matching(request.python, build.patches[patch], "Python"):
             pythons = profiles.pythons(hosts, pythons) or pythons
-            return patch, release.python if release.python in pythons else pythons[-1]
-    has = sorted({python for patch in patches for python in release.patches[patch]}, key=numbers)
-    name = patches[0] if len(patches) == 1 else release.minor
+            return patch, build.python if build.python in pythons else pythons[-1]
+    has = sorted({python for patch in patches for python in build.patches[patch]}, key=numbers)
+    name = patches[0] if len(patches) == 1 else build.release
     raise GpuenvError(
         "python-mismatch",
         f"TensorFlow {name} isn't built for Python {request.python}; it is for {has[0]} to {has[-1]}.",
@@ -200,33 +246,33 @@ def _patch_and_python(release: Build, patches: list[str], request: Request, host
     )
 
 
-def _pairings(release: Build, request: Request, catalog: Catalog) -> list[tuple[Pairing, tuple[Finding, ...]]]:
-    """The CUDA and cuDNN to try with a release, best first, each with what is wrong about it."""
+def _pairings(build: Build, request: Request, catalog: Catalog) -> list[tuple[Pairing, tuple[Finding, ...]]]:
+    """The CUDA and cuDNN to try with a build, best first, each with what is wrong about it."""
     if request.cpu:
-        return [(Pairing(release, None, None), ())]
-    built = catalog.cuda[release.built_cuda]
+        return [(Pairing(build, None, None), ())]
+    built = catalog.cuda[build.built_cuda]
     if request.cuda is None:
-        toolkits = [catalog.cuda[version] for version in release.cuda]
+        toolkits = [catalog.cuda[version] for version in build.cuda]
     else:
         asked = [catalog.cuda[version] for version in matching(request.cuda, catalog.cuda, "CUDA")]
         fitting = [cuda for cuda in asked if _serves(cuda, built)]
-        toolkits = [cuda for cuda in fitting if cuda.version in release.cuda] or fitting or asked[-1:]
+        toolkits = [cuda for cuda in fitting if cuda.version in build.cuda] or fitting or asked[-1:]
     names = " or ".join(cuda.version for cuda in catalog.cuda.values() if _serves(cuda, built))
-    wrong_cuda = _mismatch("cuda", release, f"CUDA {request.cuda}", f"CUDA {names}")
+    wrong_cuda = _mismatch("cuda", build, f"CUDA {request.cuda}", f"CUDA {names}")
     if not toolkits:
         raise GpuenvError(wrong_cuda.code, wrong_cuda.message, wrong_cuda.fix, Exit.REFUSED, (wrong_cuda,))
 
     found: list[tuple[Pairing, tuple[Finding, ...]]] = []
-    needs = f"cuDNN {release.built_cudnn} or a later {release.built_cudnn.partition('.')[0]}.x"
-    wrong_cudnn = _mismatch("cudnn", release, f"cuDNN {request.cudnn}", needs)
+    needs = f"cuDNN {build.built_cudnn} or a later {build.built_cudnn.partition('.')[0]}.x"
+    wrong_cudnn = _mismatch("cudnn", build, f"cuDNN {request.cudnn}", needs)
     for cuda in toolkits:
         candidates = cudnns(request.cudnn, catalog)
-        good = [cudnn for cudnn in candidates if cudnn.suits(cuda) and accepts_cudnn(release, cudnn.version)]
+        good = [cudnn for cudnn in candidates if cudnn.suits(cuda) and accepts_cudnn(build, cudnn.version)]
         cudnn = next(iter(good or [each for each in candidates if each.suits(cuda)] or candidates), None)
         if cudnn is None:
             raise GpuenvError(wrong_cudnn.code, wrong_cudnn.message, wrong_cudnn.fix, Exit.REFUSED, (wrong_cudnn,))
         mismatches = (wrong_cuda,) if not _serves(cuda, built) else () if good else (wrong_cudnn,)
-        found.append((Pairing(release, cuda, cudnn), mismatches))
+        found.append((Pairing(build, cuda, cudnn), mismatches))
     return found
 
 
@@ -239,9 +285,9 @@ def cudnns(text: str | None, catalog: Catalog) -> list[Cudnn]:
     return listed
 
 
-def accepts_cudnn(release: Build, version: str) -> bool:
+def accepts_cudnn(build: Build, version: str) -> bool:
     """TensorFlow's own check at start-up: the same major version, and at least its minor."""
-    has, built = numbers(version), numbers(release.built_cudnn)
+    has, built = numbers(version), numbers(build.built_cudnn)
     return has[0] == built[0] and has[:2] >= built[:2]
 
 
@@ -249,10 +295,10 @@ def _serves(cuda: Cuda, built: Cuda) -> bool:
     return cuda.libraries == built.libraries and numbers(cuda.version) >= numbers(built.version)
 
 
-def _mismatch(part: str, release: Build, asked: str, needs: str) -> Finding:
+def _mismatch(part: str, build: Build, asked: str, needs: str) -> Finding:
     return Finding(
         f"{part}-version-mismatch",
         "error",
-        f"TensorFlow {release.minor} can't be paired with {asked}.\ngpuenv can build it with {needs}.",
-        fix=f"Leave out --{part}:  gpuenv create --tf {release.minor}",
+        f"TensorFlow {build.name} can't be paired with {asked}.\ngpuenv can build it with {needs}.",
+        fix=f"Leave out --{part}:  gpuenv create --tf {build.release}",
     )

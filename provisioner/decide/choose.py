@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from itertools import takewhile
 
-from provisioner.catalog.schema import Catalog, libraries
+from provisioner.catalog.schema import Build, Catalog, Cuda, Cudnn, Packages, libraries
 from provisioner.decide import profiles
 from provisioner.decide.alternatives import refusal
 from provisioner.decide.candidates import Candidate, best_candidate, caps_of, list_candidates, past_cap
@@ -19,7 +19,7 @@ from provisioner.decide.request import (
     plain_version,
 )
 from provisioner.errors import Exit, GpuenvError, bad_input
-from provisioner.model import LINUX, PLATFORMS, WINDOWS, Finding, Machine, Plan, Stack, faults
+from provisioner.model import LINUX, PLATFORMS, USUAL_VARIANT, WINDOWS, Finding, Machine, Plan, Stack, faults
 from provisioner.versions import minor_of, numbers
 
 _COMMON_GLIBC = "2.28"  # what current wheels ask for; a stack is solved for less only where the machine has less
@@ -27,7 +27,8 @@ _PYTHON_MB = 60
 _UNPACKED = 2.9  # disk for each MB downloaded
 
 
-def choose(request: Request, machine: Machine, catalog: Catalog) -> Plan:
+def choose(request: Request, machine: Machine, catalog: Catalog, variant: str | None = None) -> Plan:
+    """The plan for a request. A `variant` asks for builds by name, which is the only way to one that has a caveat."""
     check_platform(machine)
     if request.cpu and (request.cuda or request.cudnn or request.require_gpu):
         raise bad_input(
@@ -35,13 +36,8 @@ def choose(request: Request, machine: Machine, catalog: Catalog) -> Plan:
         )
     if request.no_tf and (request.tensorflow or request.cpu):
         raise bad_input("conflicting-options", "--no-tf can't go with --tf or --cpu.", "Leave out one of them.")
-    request = replace(
-        request,
-        conda=tuple(map(conda_spec, request.conda)),
-        pip=tuple(map(pip_requirement, request.pip)),
-        profiles=profiles.profile_names(request.profiles, catalog),
-    )
-    candidates = list_candidates(request, machine, catalog)
+    request = normalized(request, catalog)
+    candidates = list_candidates(request, machine, catalog, variant)
     state = () if request.cpu else check_machine(machine, request.require_gpu, request.force)
     chosen = best_candidate(candidates, request, catalog)
     if chosen is None:
@@ -50,12 +46,22 @@ def choose(request: Request, machine: Machine, catalog: Catalog) -> Plan:
         chosen = min(candidates, key=lambda option: option.has(profiles.HOST_MISMATCH))
         chosen = replace(chosen, findings=as_forced_warnings(chosen.findings))
     chosen_plan = Plan(
-        stack=_stack(chosen, request, machine, catalog),
+        stack=stack_for(chosen, request, machine, catalog),
         machine=machine,
         findings=(*state, *chosen.findings),
         reasons=_reasons(chosen, candidates, machine, catalog),
     )
     return with_size_estimate(chosen_plan, catalog)
+
+
+def normalized(request: Request, catalog: Catalog) -> Request:
+    """The request with its packages and profiles checked, and spelt as a stack holds them."""
+    return replace(
+        request,
+        conda=tuple(map(conda_spec, request.conda)),
+        pip=tuple(map(pip_requirement, request.pip)),
+        profiles=profiles.profile_names(request.profiles, catalog),
+    )
 
 
 def check_platform(machine: Machine) -> None:
@@ -104,8 +110,9 @@ def as_forced_warnings(findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
     )
 
 
-def _stack(option: Candidate, request: Request, machine: Machine, catalog: Catalog) -> Stack:
-    release, cuda, cudnn = option.pairing.release, option.pairing.cuda, option.pairing.cudnn
+def stack_for(option: Candidate, request: Request, machine: Machine, catalog: Catalog) -> Stack:
+    """What goes into an env for this option. The request must be `normalized`."""
+    build, cuda, cudnn = option.pairing.build, option.pairing.cuda, option.pairing.cudnn
     conda: list[str] = []
     pip: list[str] = []
     if option.python:
@@ -113,16 +120,19 @@ def _stack(option: Candidate, request: Request, machine: Machine, catalog: Catal
         conda += [f"python={typed if typed.count('.') == 2 else option.python}", "pip"]
     if machine.platform == WINDOWS:  # TensorFlow and CUDA need it, and installing Microsoft's needs admin rights
         conda.append("vc14_runtime")
-    if release:
-        any_patch = ".*" if option.tensorflow == release.minor else ""  # of a release that the catalogue lacks
-        pip.append(f"{release.package if cuda else release.cpu_package}=={option.tensorflow}{any_patch}")
+    if build:
+        any_patch = ".*" if option.tensorflow == build.release else ""  # of a release that the catalogue lacks
+        packages = build if cuda else build.cpu or Packages()
+        conda += [spec.format(version=f"{option.tensorflow}{any_patch}") for spec in packages.conda]
+        pip += [spec.format(version=f"{option.tensorflow}{any_patch}") for spec in packages.pip]
+    ptxas = cuda.ptxas if cuda and build and "ptxas" in build.needs else None
     if cuda and cudnn:
-        conda += [*cuda.conda, f"cudnn={cudnn.version}"]
-        conda += cudnn.windows if machine.platform == WINDOWS else cuda.several_gpus if len(machine.gpus) > 1 else ()
-        pip += cuda.pip if release else ()
-    variables: dict[str, str] = {}
+        for_cuda = _cuda_packages(build, cuda, cudnn, ptxas, machine)
+        conda += for_cuda.conda
+        pip += for_cuda.pip
+    variables = dict(build.variables if build else ())
     own = {package_name(spec) for spec in (*request.conda, *request.pip)}
-    for added in profiles.additions((catalog.profiles[name] for name in request.profiles), option.tensorflow):
+    for added in profiles.additions((catalog.profiles[name] for name in request.profiles), option.for_hosts):
         pip += [spec for spec in added.pip if package_name(spec) not in own]
         variables.update(added.variables)
     if conflict := past_cap(option, request, catalog):
@@ -140,7 +150,7 @@ def _stack(option: Candidate, request: Request, machine: Machine, catalog: Catal
         cuda=cuda.version if cuda else None,
         cudnn=cudnn.version if cudnn else None,
         libraries=libraries(cuda, cudnn.version, machine.platform) if cuda and cudnn else (),
-        ptxas=bool(release and cuda and cuda.ptxas),
+        ptxas=bool(ptxas),
         glibc=glibc if machine.platform == LINUX else None,
         channels=tuple(dict.fromkeys((*map(channel_name, request.channels), "conda-forge", *named))),
         conda=tuple(dict.fromkeys((*conda, *sorted(request.conda)))),
@@ -148,50 +158,66 @@ def _stack(option: Candidate, request: Request, machine: Machine, catalog: Catal
         caps=profiles.tightest(caps_of(option, request, catalog)),
         variables=tuple(sorted({**variables, **dict(request.variables)}.items())),
         profiles=request.profiles,
+        variant=build.variant if build else USUAL_VARIANT,
     )
+
+
+def _cuda_packages(build: Build | None, cuda: Cuda, cudnn: Cudnn, ptxas: Packages | None, machine: Machine) -> Packages:
+    """Where a build's own dependencies bring CUDA's libraries, gpuenv only fixes the versions and adds ptxas."""
+    conda = [f"{cuda.pin}={cuda.version}"]
+    listed = build is None or build.cuda_from == "gpuenv"
+    conda += cuda.conda if listed else ()
+    if compiler := ptxas if build else cuda.ptxas:  # an env of libraries alone gets all that conda has
+        conda += compiler.conda
+    conda.append(f"cudnn={cudnn.version}")
+    if listed:
+        conda += cudnn.windows if machine.platform == WINDOWS else cuda.several_gpus if len(machine.gpus) > 1 else ()
+    return Packages(tuple(conda), ptxas.pip if ptxas else ())
 
 
 def with_size_estimate(plan: Plan, catalog: Catalog) -> Plan:
     """The plan with an estimate of its download and its size on disk."""
     pairing = pairing_of(plan.stack, catalog)
-    release, cuda, cudnn = pairing.release, pairing.cuda, pairing.cudnn
-    tensorflow = (release.download_mb if cuda else release.download_mb // 2) if release else 0
+    build, cuda, cudnn = pairing.build, pairing.cuda, pairing.cudnn
+    tensorflow = (build.download_mb if cuda else build.download_mb // 2) if build else 0
     download = _PYTHON_MB + tensorflow + sum(part.download_mb for part in (cuda, cudnn) if part)
     return replace(plan, download_mb=download, disk_mb=int(round(download * _UNPACKED, -2)))
 
 
 def _reasons(option: Candidate, candidates: list[Candidate], machine: Machine, catalog: Catalog) -> tuple[str, ...]:
-    release, cuda, cudnn = option.pairing.release, option.pairing.cuda, option.pairing.cudnn
+    build, cuda, cudnn = option.pairing.build, option.pairing.cuda, option.pairing.cudnn
     reasons = []
     newer = takewhile(lambda other: other.version != option.version, candidates)
     passed_over = next((other for other in newer if not faults(other.findings) and other.has(DRIVER_BEHIND)), None)
     if passed_over and not option.has(DRIVER_BEHIND):
-        flag = "--tf" if release else "--cuda"
+        flag = "--tf" if build else "--cuda"
         reasons.append(
             f"{passed_over.pairing.title} was made for a newer driver than yours, and some operations may fail. "
             f"To have it all the same, give {flag} {passed_over.version}."
         )
-    if release and option.tensorflow:
+    if build and option.tensorflow:
         if len(candidates) > 1:
-            reasons.append(f"{release.minor} is the newest TensorFlow that fits the request and the machine.")
-        pythons = release.patches[option.tensorflow]
-        tested = ", the one it is tested on" if option.python == release.python else ""
+            reasons.append(f"{option.version} is the newest TensorFlow that fits the request and the machine.")
+        if option.stands_in:
+            reasons.append(f"{option.pairing.title} is installed, and runs the code of TensorFlow {option.version}.")
+        elif not build.usual:
+            reasons.append(f"The env gets the {build.variant} build of TensorFlow {build.release}.")
+        pythons = build.patches[option.tensorflow]
+        tested = ", the one it is tested on" if option.python == build.python else ""
         reasons.append(
             f"TensorFlow {option.tensorflow} is built for Python {pythons[0]} to {pythons[-1]}; "
             f"the env gets {option.python}{tested}."
         )
-    if release and release.caps:
-        reasons.append(f"It breaks with newer packages, so these limits stay in the env: {', '.join(release.caps)}.")
-    if release and cuda and cudnn:
-        same = (release.built_cuda, release.built_cudnn) == (cuda.version, minor_of(cudnn.version))
+    if build and build.caps:
+        reasons.append(f"It breaks with newer packages, so these limits stay in the env: {', '.join(build.caps)}.")
+    if build and cuda and cudnn:
+        same = (build.built_cuda, build.built_cudnn) == (cuda.version, minor_of(cudnn.version))
         gets = "those" if same else f"CUDA {cuda.version} and cuDNN {cudnn.version}"
-        reasons.append(
-            f"It was built with CUDA {release.built_cuda} and cuDNN {release.built_cudnn}; the env gets {gets}."
-        )
+        reasons.append(f"It was built with CUDA {build.built_cuda} and cuDNN {build.built_cudnn}; the env gets {gets}.")
         reasons += dict.fromkeys(
             f"It has GPU code for your {gpu.name} (compute capability {gpu.capability})."
             for gpu in machine.gpus
-            if gpu.capability and release.kernels.native(gpu.capability)
+            if gpu.capability and build.kernels.native(gpu.capability)
         )
     elif cuda and cudnn:
         reasons.append(f"CUDA {cuda.version} is the newest that fits; cuDNN {cudnn.version} is built for it.")
@@ -202,4 +228,5 @@ def _reasons(option: Candidate, candidates: list[Candidate], machine: Machine, c
 
 def default_name(stack: Stack) -> str:
     first = f"tf-{minor_of(stack.tensorflow)}" if stack.tensorflow else f"cuda-{stack.cuda}"
-    return "-".join((first, *stack.profiles, *(() if stack.cuda else ("cpu",))))
+    variant = () if stack.variant == USUAL_VARIANT else (stack.variant,)
+    return "-".join((first, *variant, *stack.profiles, *(() if stack.cuda else ("cpu",))))

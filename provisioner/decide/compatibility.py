@@ -7,49 +7,56 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from provisioner.catalog.schema import Build, Catalog, Cuda, Cudnn, Kernels
-from provisioner.model import LINUX, WINDOWS, Capability, Finding, Gpu, Machine, Severity, Stack, faults
+from provisioner.model import LINUX, PLATFORMS, WINDOWS, Capability, Finding, Gpu, Machine, Severity, Stack, faults
 from provisioner.versions import minor_of, numbers
 
 Verdict = Literal["native", "caveat", "refused"]
 SLOW_START = "slow-first-start"
 DRIVER_BEHIND = "driver-behind"
+_NO_GPU_BUILD = ("unsupported-platform", "cpu-only-build")
 
 
 @dataclass(frozen=True)
 class Pairing:
-    """What is judged against a machine. With no release it is libraries alone; with no CUDA, a CPU env."""
+    """What is judged against a machine. With no build it is libraries alone; with no CUDA, a CPU env."""
 
-    release: Build | None
+    build: Build | None
     cuda: Cuda | None
     cudnn: Cudnn | None
     solved_for: str = "2.17"  # the glibc that the other packages need
 
     @property
+    def release(self) -> Build | None:
+        return self.build
+
+    @property
     def title(self) -> str:
-        if self.release:
-            return f"TensorFlow {self.release.minor}"
+        if self.build:
+            return f"TensorFlow {self.build.name}"
         return f"CUDA {self.cuda.version}" if self.cuda else "This env"
 
     @property
     def glibc(self) -> str:
         return max(
-            (self.solved_for, *(part.glibc for part in (self.release, self.cuda, self.cudnn) if part)), key=numbers
+            (self.solved_for, *(part.glibc for part in (self.build, self.cuda, self.cudnn) if part)), key=numbers
         )
 
 
 def judge_pairing(pairing: Pairing, machine: Machine, catalog: Catalog) -> tuple[Finding, ...]:
     """All that speaks against this pairing on this machine. Errors come first, the most basic one leading."""
     found = list(_system(pairing, machine))
-    if pairing.cuda and not any(finding.code == "cpu-only-build" for finding in found):
+    if pairing.cuda and not any(finding.code in _NO_GPU_BUILD for finding in found):
         for gpu in dict.fromkeys(Gpu(gpu.name, gpu.capability) for gpu in machine.gpus):
             found += _card(pairing, pairing.cuda, gpu)
         if not any(finding.code.startswith("gpu-too") for finding in found):
             found += _driver(pairing, pairing.cuda, machine, catalog)
+    if pairing.build and pairing.build.caveat:
+        found.append(Finding("build-caveat", "warning", f"{pairing.title}: {pairing.build.caveat}"))
     return tuple(sorted(found, key=lambda finding: ("error", "warning", "info").index(finding.severity)))
 
 
 def judge_stack(stack: Stack, machine: Machine, catalog: Catalog) -> tuple[Finding, ...]:
-    """Like `judge`, for a stack that was chosen earlier, maybe for another machine."""
+    """Like `judge_pairing`, for a stack that was chosen earlier, maybe for another machine."""
     return judge_pairing(replace(pairing_of(stack, catalog), solved_for=stack.glibc or "2.17"), machine, catalog)
 
 
@@ -68,7 +75,7 @@ def drawbacks(findings: Iterable[Finding]) -> tuple[bool, bool]:
 def pairing_of(stack: Stack, catalog: Catalog) -> Pairing:
     """The catalogue's rows for a stack that was chosen earlier, so that it can be judged again."""
     return Pairing(
-        catalog.releases.get(minor_of(stack.tensorflow)) if stack.tensorflow else None,
+        catalog.build_of(stack),
         catalog.cuda.get(minor_of(stack.cuda)) if stack.cuda else None,
         cudnn_like(stack.cudnn, catalog) if stack.cudnn else None,
     )
@@ -88,10 +95,10 @@ def driver_needed(pairing: Pairing, machine: Machine, catalog: Catalog) -> str |
     system = _driver_system(machine)
     needs = [pairing.cuda.floor[system]]
     for card in (gpu.capability for gpu in machine.gpus if gpu.capability):
-        needs += [drivers[system] for since, drivers in catalog.card_drivers.items() if card >= since]
+        needs += [drivers[system] for since, drivers in catalog.card_drivers if card >= since]
         needs += [
             catalog.ptx_drivers[kernels.isa][system]
-            for kernels in _all_kernels(pairing.release)
+            for kernels in _all_kernels(pairing.build)
             if not kernels.native(card) and kernels.compilable(card)
         ]
     return max(needs, key=numbers)
@@ -102,20 +109,32 @@ def _driver_system(machine: Machine) -> str:
     return WINDOWS if machine.wsl or machine.platform == WINDOWS else LINUX
 
 
-def _all_kernels(release: Build | None) -> tuple[Kernels, ...]:
-    return tuple(kernels for kernels in (release.kernels, release.generated) if kernels) if release else ()
+def _all_kernels(build: Build | None) -> tuple[Kernels, ...]:
+    return tuple(kernels for kernels in (build.kernels, build.generated) if kernels) if build else ()
+
+
+def _exists_for(pairing: Pairing, platform: str) -> bool:
+    """Whether the platform has the build's packages, even if only ones without GPU code."""
+    build = pairing.build
+    if build is None or platform not in PLATFORMS:  # `check_platform` refuses the others
+        return True
+    return bool((build.cpu and platform in build.cpu.platforms) or (pairing.cuda and platform in build.platforms))
 
 
 def _system(pairing: Pairing, machine: Machine) -> Iterator[Finding]:
-    release = pairing.release
-    if release and pairing.cuda and machine.platform not in release.platforms:
+    build = pairing.build
+    if not _exists_for(pairing, machine.platform):
+        yield Finding("unsupported-platform", "error", f"{pairing.title} isn't built for {machine.platform}.")
+    elif build and pairing.cuda and machine.platform == LINUX and LINUX not in build.platforms:
+        yield Finding("cpu-only-build", "error", f"{pairing.title} can't use a GPU on Linux.")
+    elif build and pairing.cuda and machine.platform not in build.platforms:
         yield Finding(
             "cpu-only-build",
             "error",
             f"{pairing.title} can't use a GPU on Windows itself.\nIts Windows build has no GPU code.",
             fix="Under WSL2 it can: install gpuenv there and run the same command.",
         )
-    if release and machine.avx is False:
+    if build and "avx" in build.needs and machine.avx is False:
         yield Finding(
             "cpu-no-avx",
             "error",
@@ -156,24 +175,24 @@ def _card(pairing: Pairing, cuda: Cuda, gpu: Gpu) -> Iterator[Finding]:
             "warning",
             f"CUDA {cuda.version} is older than this card. It should work, but no run has been confirmed.",
         )
-    if release := pairing.release:
-        for report in release.reports:
+    if build := pairing.build:
+        for report in build.reports:
             if report.oldest <= card <= report.newest:
                 yield note("unconfirmed", "warning", report.says[0].lower() + report.says[1:])
-        if not release.kernels.native(card):
+        if not build.kernels.native(card):
             yield note(
                 SLOW_START,
                 "warning",
                 "the driver must compile its GPU code, so the first start can take half an hour. Later ones are quick.",
             )
-        elif release.generated and not release.generated.native(card):
+        elif build.generated and not build.generated.native(card):
             yield note("compiled-on-first-use", "info", "the driver compiles a few small kernels on first use.")
 
 
 def _obstacles(pairing: Pairing, cuda: Cuda, card: Capability) -> Iterator[tuple[str, str]]:
     """Why the card can't work, the plainest reason first."""
     this = f"this card is {card}"
-    for kernels in _all_kernels(pairing.release):
+    for kernels in _all_kernels(pairing.build):
         if kernels.native(card) or kernels.compilable(card):
             continue
         if card < min(kernels.sass):
@@ -183,7 +202,7 @@ def _obstacles(pairing: Pairing, cuda: Cuda, card: Capability) -> Iterator[tuple
         else:
             last = max((*kernels.sass, *kernels.ptx_exact))
             yield "gpu-too-new", f"Some of its GPU code stops at compute capability {last}; {this}."
-    subject = "It is built on {}, which" if pairing.release else "{}"
+    subject = "It is built on {}, which" if pairing.build else "{}"
     for name, part in (("CUDA", cuda), ("cuDNN", pairing.cudnn)):
         if part is None:
             continue
@@ -192,7 +211,7 @@ def _obstacles(pairing: Pairing, cuda: Cuda, card: Capability) -> Iterator[tuple
             yield "gpu-too-old", f"{it} starts at compute capability {part.oldest}; {this}."
         if card.major > part.newest.major:
             yield "gpu-too-new", f"{it} stops at compute capability {part.newest}; {this}."
-    for report in pairing.release.reports if pairing.release else ():
+    for report in pairing.build.reports if pairing.build else ():
         if report.fails and report.oldest <= card <= report.newest:
             yield "gpu-too-new", report.says
 
@@ -200,7 +219,7 @@ def _obstacles(pairing: Pairing, cuda: Cuda, card: Capability) -> Iterator[tuple
 def _driver(pairing: Pairing, cuda: Cuda, machine: Machine, catalog: Catalog) -> Iterator[Finding]:
     system = _driver_system(machine)
     needed = driver_needed(pairing, machine, catalog) or cuda.floor[system]
-    built = catalog.cuda[pairing.release.built_cuda] if pairing.release else cuda
+    built = catalog.cuda[pairing.build.built_cuda] if pairing.build else cuda
     safe = max(needed, built.driver[system], key=numbers)
     if machine.driver:
         has = f"yours is {machine.driver}"

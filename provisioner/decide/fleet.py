@@ -9,8 +9,8 @@ from typing import Literal
 
 from provisioner.catalog.schema import Catalog
 from provisioner.decide import profiles
-from provisioner.decide.candidates import Candidate, list_candidates, past_cap
-from provisioner.decide.choose import choose
+from provisioner.decide.candidates import Candidate, candidates_by_build, past_cap
+from provisioner.decide.choose import choose, normalized, stack_for
 from provisioner.decide.compatibility import DRIVER_BEHIND, drawbacks, driver_needed, judge_pairing
 from provisioner.decide.from_lock import card_key, rank_findings
 from provisioner.decide.request import Request
@@ -18,7 +18,7 @@ from provisioner.decide.set_cover import Need, fewest
 from provisioner.errors import Exit, GpuenvError
 from provisioner.machine import driver_findings
 from provisioner.model import LINUX, PLATFORMS, Finding, Gpu, Machine, Pc, Stack, faults
-from provisioner.versions import minor_of, numbers
+from provisioner.versions import numbers
 
 Outcome = Literal["gpu", "unknown", "update-driver", "cpu-only", "unsupported"]
 _OLD_DRIVER = "driver-too-old"
@@ -47,6 +47,7 @@ class Fleet:
     cpu_cards: tuple[str, ...]
     seats: tuple[Assignment, ...]
     findings: tuple[Finding, ...]
+    releases: tuple[str, ...] = ()  # the minor releases of TensorFlow that the stacks serve
 
     @property
     def versions(self) -> tuple[str, ...]:
@@ -75,7 +76,8 @@ def choose_for_room(request: Request, pcs: Sequence[Pc], catalog: Catalog) -> Fl
     That outranks fewness.
     """
     request = replace(request, force=False, require_gpu=False)
-    request = replace(request, profiles=choose(request, Machine(LINUX), catalog).stack.profiles)
+    choose(request, Machine(LINUX), catalog)  # refuses a request that no machine could meet
+    request = normalized(request, catalog)
     kinds = [kind_of(pc.machine) for pc in pcs]
     room = _Room(request, list(dict.fromkeys(kinds)), catalog)
     chosen = sorted(room.fewest(update_drivers=False), key=lambda n: not room.candidates[n].for_gpu)
@@ -91,7 +93,8 @@ def choose_for_room(request: Request, pcs: Sequence[Pc], catalog: Catalog) -> Fl
     cards = {card_key(gpu) for seat in idle for gpu in seat.pc.machine.gpus}
     caveats = (f for n in chosen for f in room.candidates[n].option.findings if f.code == profiles.HOST_CAVEAT)
     found = (*dict.fromkeys(caveats), *_summary(seats, idle), *room.versions_differ(chosen))
-    return Fleet(stacks, tuple(sorted(cards, key=numbers)), seats, found)
+    releases = () if request.no_tf else tuple(room.versions(chosen))
+    return Fleet(stacks, tuple(sorted(cards, key=numbers)), seats, found, releases)
 
 
 @dataclass(frozen=True)
@@ -122,7 +125,7 @@ class _Room:
         # Where there are several versions, a CPU stack takes that of a GPU stack on its own platform.
         for old in [n for n in chosen if not self.candidates[n].for_gpu]:
             platform = self.candidates[old].platform
-            beside = self._versions([n for n in chosen if n != old and self.candidates[n].platform == platform])
+            beside = self.versions([n for n in chosen if n != old and self.candidates[n].platform == platform])
             served = [need for group in groups for need in group if old in need]
             chosen[chosen.index(old)] = next(
                 (
@@ -135,7 +138,7 @@ class _Room:
         return chosen
 
     def given(self, kind: Machine, chosen: list[int]) -> int | None:
-        """The stack that `pick` will give this kind."""
+        """The stack that `choose_from_lock` will give this kind."""
         fitting = [n for n in chosen if n in self.possible(kind)]
         for_gpu = [n for n in fitting if self.candidates[n].for_gpu]
         for_cpu = [n for n in fitting if n not in for_gpu]
@@ -148,12 +151,10 @@ class _Room:
 
     def stack(self, number: int, group: list[Machine]) -> Stack:
         candidate = self.candidates[number]
-        cuda = candidate.option.pairing.cuda
-        request = replace(self.request, cuda=cuda.version) if cuda else self.on_cpu
         glibc = min((kind.glibc for kind in group if kind.glibc), key=numbers, default=None)
         most = max((len(kind.gpus) for kind in group), default=0)
         like_all = Machine(candidate.platform, (Gpu("card", None),) * most, glibc=glibc)
-        return choose(replace(request, tensorflow=candidate.option.tensorflow), like_all, self.catalog).stack
+        return stack_for(candidate.option, self.request, like_all, self.catalog)
 
     def seat(
         self, machine: Machine, kind: Machine, number: int | None, chosen: list[int]
@@ -174,9 +175,9 @@ class _Room:
         return verdict, index, self.possible(kind)[number], found
 
     def versions_differ(self, chosen: list[int]) -> Iterable[Finding]:
-        versions = self._versions(chosen)
+        versions = self.versions(chosen)
         if len(versions) > 1:
-            updated = self._versions(self.fewest(update_drivers=True))
+            updated = self.versions(self.fewest(update_drivers=True))
             one = f"With newer drivers, {updated[0]} would serve all. To see which PCs need one, ask for {updated[0]}."
             yield Finding(
                 "several-versions",
@@ -187,30 +188,34 @@ class _Room:
                 fix=one if len(updated) == 1 else "If you ask for one version, the cards that it can't use stay idle.",
             )
 
-    def _versions(self, chosen: list[int]) -> list[str]:
+    def versions(self, chosen: list[int]) -> list[str]:
         return list(dict.fromkeys(self.candidates[n].option.version for n in chosen))
 
     def _options(self) -> list[Candidate]:
-        """Some releases have a second CUDA, which `options` offers only to the cards that need it."""
+        """Every build that the request allows, for the CPU and with each CUDA that one of the room's cards needs."""
         cards = sorted({gpu.capability for kind in self.kinds for gpu in kind.gpus if gpu.capability})
-        asked = list_candidates(self.request, Machine(LINUX), self.catalog)
-        found = {option.pairing.cuda and (option.version, option.pairing.cuda.version): option for option in asked}
-        usable = [] if self.request.cpu else [option for option in found.values() if not faults(option.findings)]
-        for card in () if self.request.cpu else cards:
-            for option in list_candidates(self.request, Machine(LINUX, (Gpu("card", card),)), self.catalog):
-                key = option.pairing.cuda and (option.version, option.pairing.cuda.version)
-                if key not in found and not faults(option.findings):
-                    found[key] = option
-                    usable.append(option)
-        allowed = {option.version for option in asked if not faults(option.findings)}
-        on_cpu = [
-            option for option in list_candidates(self.on_cpu, Machine(LINUX), self.catalog) if option.version in allowed
-        ]
-        newest_first = sorted([*on_cpu, *usable], key=lambda option: numbers(option.version), reverse=True)
+        bare = [Machine(platform) for platform in PLATFORMS]
+        with_cards = [] if self.request.cpu else [Machine(LINUX, (Gpu("card", card),)) for card in cards]
+        usable = self._working(self.request, [*bare, *with_cards])
+        allowed = {option.version for option in usable}
+        on_cpu = [] if self.request.cpu else candidates_by_build(self.on_cpu, Machine(LINUX), self.catalog)
+        options = [*(option for option in on_cpu if option.version in allowed), *usable]
+        usual_first = sorted(options, key=lambda option: bool(option.pairing.build and not option.pairing.build.usual))
+        newest_first = sorted(usual_first, key=lambda option: numbers(option.version), reverse=True)
         return sorted(
             newest_first,
             key=lambda option: (bool(past_cap(option, self.request, self.catalog)), option.has(profiles.HOST_CAVEAT)),
         )
+
+    def _working(self, request: Request, machines: list[Machine]) -> list[Candidate]:
+        """The distinct options that work on one of these machines."""
+        found: dict[object, Candidate] = {}
+        for machine in machines:
+            for option in candidates_by_build(request, machine, self.catalog):
+                build, cuda = option.pairing.build, option.pairing.cuda
+                if not faults(option.findings):
+                    found.setdefault((option.version, build and build.name, cuda and cuda.version), option)
+        return list(found.values())
 
     def _needs(self, platform: str, update_drivers: bool) -> list[Need]:
         for_gpu = frozenset(n for n, candidate in enumerate(self.candidates) if candidate.for_gpu)
@@ -250,15 +255,15 @@ class _Room:
         return judge_pairing(self.candidates[number].option.pairing, machine, self.catalog)
 
     def _has_gpu_build(self, number: int, platform: str) -> bool:
-        release = self.candidates[number].option.pairing.release
-        return release is None or platform in release.platforms
+        build = self.candidates[number].option.pairing.build
+        return build is None or platform in build.platforms
 
     def _why_not(self, machine: Machine, chosen: list[int], for_gpu: bool) -> tuple[Finding, ...]:
         """What speaks against the room's own TensorFlow on this machine."""
         if machine.platform not in PLATFORMS:
             message = f"TensorFlow's NVIDIA builds don't run on {machine.platform}."
             return (Finding("unsupported-platform", "error", message, fix="Use a Linux or Windows PC (x86-64)."),)
-        versions = self._versions(chosen)
+        versions = self.versions(chosen)
         like = [n for n, candidate in enumerate(self.candidates) if candidate.for_gpu == for_gpu]
         like = [n for n in like if not for_gpu or self._has_gpu_build(n, machine.platform)] or like
         nearest = min(like, key=lambda n: self.candidates[n].option.version not in versions)
@@ -300,5 +305,5 @@ def _summary(seats: Sequence[Assignment], idle: Sequence[Assignment]) -> Iterabl
 
 
 def common_release(fleet: Fleet) -> str | None:
-    """The minor release that all of the stacks share."""
-    return minor_of(fleet.versions[0]) if len(fleet.versions) == 1 else None
+    """The minor release that all of the stacks were chosen for."""
+    return fleet.releases[0] if len(fleet.releases) == 1 else None

@@ -175,8 +175,9 @@ def _for_keras(specs: tuple[str, ...], catalog: Catalog) -> tuple[str | None, li
 
 
 def _listed(part: str, catalog: Catalog) -> list[str]:
-    patches = {patch: pythons for release in catalog.releases.values() for patch, pythons in release.patches.items()}
-    pythons = {python for each in patches.values() for python in each}
+    builds = [build for build in catalog.builds if not build.caveat]
+    patches = {patch for build in builds if build.release in build.serves for patch in build.patches}
+    pythons = {python for build in builds for each in build.patches.values() for python in each}
     return sorted(
         {"tensorflow": patches, "python": pythons, "cuda": catalog.cuda, "cudnn": catalog.cudnn}[part], key=numbers
     )

@@ -30,7 +30,7 @@ class Evidence:
         if not self.releases:
             return False
         named = any(suffix_of(load) for load in self.toolkit_loads())
-        return bool(self.seen.tensorflow or named or self.releases[0].minor != next(iter(self.catalog.releases)))
+        return bool(self.seen.tensorflow or named or self.releases[0].release != next(iter(self.catalog.releases)))
 
     @property
     def narrowed(self) -> bool:
@@ -40,7 +40,7 @@ class Evidence:
     def links_cuda(self) -> bool:
         """Whether a GPU build of this release needs CUDA even to be imported."""
         until = numbers(self.causes.messages["links-cuda"].until or "")
-        return self.ancient or (self.narrowed and numbers(self.releases[-1].minor) <= until)
+        return self.ancient or (self.narrowed and numbers(self.releases[-1].release) <= until)
 
     @property
     def span(self) -> str | None:
@@ -50,8 +50,8 @@ class Evidence:
         if not self.narrowed:
             return f"before {next(iter(self.catalog.releases))}" if self.ancient else None
         if not self.dated:
-            return f"{self.releases[-1].minor} or older"
-        return " to ".join(dict.fromkeys((self.releases[0].minor, self.releases[-1].minor)))
+            return f"{self.releases[-1].release} or older"
+        return " to ".join(dict.fromkeys((self.releases[0].release, self.releases[-1].release)))
 
     @property
     def title(self) -> str:
@@ -91,7 +91,7 @@ def evidence_from(seen: Observation, catalog: Catalog, causes: Causes) -> Eviden
     seen = replace(seen, tensorflow=_credible(seen, catalog, causes))
     if seen.tensorflow:
         stated = catalog.releases.get(minor_of(seen.tensorflow))
-        ancient = numbers(seen.tensorflow) < numbers(first.minor)
+        ancient = numbers(seen.tensorflow) < numbers(first.release)
         return Evidence(seen, machine, catalog, causes, (stated,) if stated else (), ancient)
     for load in seen.loads:
         asking = [release for release in releases if load.file.lower() in _files(release, catalog)]
@@ -106,7 +106,7 @@ def evidence_from(seen: Observation, catalog: Catalog, causes: Causes) -> Eviden
             return Evidence(seen, machine, catalog, causes, (), True)
         releases = [release for release in releases if release.built_cudnn == built] or releases
     for sign in seen.signs:
-        releases = [release for release in releases if _prints(release.minor, causes.messages[sign.name])] or releases
+        releases = [release for release in releases if _prints(release.release, causes.messages[sign.name])] or releases
     for sign in seen.seen("python-version")[-1:]:
         python = ".".join(sign.values)
         releases = [each for each in releases if any(python in has for has in each.patches.values())] or releases

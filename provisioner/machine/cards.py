@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 from provisioner.errors import GpuenvError, bad_input
 from provisioner.model import Capability, Gpu
+
+if TYPE_CHECKING:
+    from provisioner.catalog.schema import CardNames
 
 _LONGEST = 200
 _HOW = (
@@ -48,15 +51,15 @@ class CardTable:
     capabilities: frozenset[Capability]
 
 
-def build_card_table(data: Mapping[str, Any]) -> CardTable:
+def build_card_table(names: CardNames) -> CardTable:
     """The content of gpus.yaml, ready for look-ups."""
     cards = []
-    for capability, families in data["cards"].items():
+    for capability, families in names.cards.items():
         for family, models in families.items():
             for model in models:
                 name = f"{family} {model}"
                 cards.append(Card(name, _capability(capability), *_split(name)))
-    return CardTable(tuple(cards), frozenset(map(_capability, [*data["cards"], *data["other_capabilities"]])))
+    return CardTable(tuple(cards), frozenset(map(_capability, [*names.cards, *names.other_capabilities])))
 
 
 def parse_gpu(text: str, known: CardTable) -> Gpu:

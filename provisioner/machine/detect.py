@@ -42,7 +42,9 @@ class _Answer:
 
 @functools.cache
 def card_table() -> cards.CardTable:
-    return cards.build_card_table(datafiles.load("gpus.yaml"))
+    from provisioner.catalog.load import load_card_names  # a working driver names the capability itself
+
+    return cards.build_card_table(load_card_names())
 
 
 def with_capabilities(gpus: Iterable[Gpu]) -> tuple[Gpu, ...]:

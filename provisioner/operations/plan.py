@@ -15,10 +15,10 @@ from provisioner.project import environment_writer
 
 @dataclass(frozen=True)
 class Version:
-    """How one release of TensorFlow fares on a machine."""
+    """How one release of TensorFlow fares on a machine, in the build that `plan` would choose."""
 
     tensorflow: str  # "2.3"
-    latest: str  # "2.3.4"
+    latest: str  # "2.3.4": the last patch of that build
     python: str | None
     cuda: str | None
     cudnn: str | None
@@ -27,16 +27,17 @@ class Version:
 
 
 def plan(request: Request, machine: Machine) -> Plan:
+    """The stack that suits the request on this machine, and why. Raises GpuenvError if there is none."""
     return choose(request, machine, load_catalog())
 
 
 def environment_text(chosen: Plan, request: Request, name: str | None = None) -> str:
     """The environment.yml for a plan. The tested pins are shown only where nothing added could move them."""
     stack = replace(chosen.stack, caps=tuple(cap for cap in chosen.stack.caps if cap not in request.constraints))
-    release = next((r for r in load_catalog().releases.values() if r.latest == stack.tensorflow), None)
+    build = load_catalog().build_of(stack)
     as_tested = (
-        release
-        and stack.python == release.python
+        build
+        and (stack.tensorflow, stack.python) == (build.latest, build.python)
         and stack.cuda
         and not (request.conda or request.pip or request.constraints or stack.profiles)
     )
@@ -49,8 +50,8 @@ def versions(machine: Machine) -> tuple[Version, ...]:
     check_platform(machine)
     return tuple(
         Version(
-            release.minor,
-            release.latest,
+            option.version,
+            build.latest,
             option.python,
             option.pairing.cuda.version if option.pairing.cuda else None,
             option.pairing.cudnn.version if option.pairing.cudnn else None,
@@ -58,5 +59,5 @@ def versions(machine: Machine) -> tuple[Version, ...]:
             option.findings,
         )
         for option in reversed(list_candidates(Request(), machine, load_catalog()))
-        if (release := option.pairing.release)
+        if (build := option.pairing.build)
     )

@@ -89,11 +89,14 @@ def wanted(request: Facts, python: Facts, imported: Facts) -> List[List[str]]:
     return [[name, file] for name, file in files.items() if name not in request["unused"].get(minor, ())]
 
 
-def with_parts(files: List[List[str]]) -> Iterator[Tuple[str, str]]:
-    for name, file in libraries.with_parts(files):
+def with_parts(files: List[List[str]], known: Facts) -> Iterator[Tuple[str, str]]:
+    """The files with their parts, and with the other libraries that TensorFlow opens along with them."""
+    for name, file in libraries.with_parts(files, known):
         yield name, file
-        if name == "cublas" and re.search(r"[._]1[1-9](\.dll)?$", file):  # TensorFlow asks for it from CUDA 11 on
-            yield "cublaslt", file.replace("cublas", "cublasLt")
+        major = re.search(r"[._](1\d)(\.dll)?$", file)  # Windows writes 9.0 as 90, and 10.0 as 100
+        for companion, since in known.get(name, {}).get("companions", {}).items():
+            if major and int(major.group(1)) >= since:
+                yield companion.lower(), file.replace(name, companion)
 
 
 def mapped() -> List[str]:
@@ -114,20 +117,21 @@ def is_open(file: str) -> bool:
 
 def open_all(files: List[List[str]], request: Facts, tf: Any) -> None:
     cudnn = ""  # the folder of the one that loaded
-    for name, file in with_parts(files) if request["parts"] else files:
+    for name, file in with_parts(files, request["known"]) if request["parts"] else files:
         part = name.startswith("cudnn_")
         if file not in request["skip"] and (cudnn or not part):
-            action = partial(describe, name, file, request["prefix"], tf, cudnn if part else "")
+            action = partial(describe, name, file, request, tf, cudnn if part else "")
             facts = steps.step("library", name + " " + file, action)
             if name == "cudnn":
                 cudnn = os.path.dirname((facts or {}).get("path", ""))
 
 
-def describe(name: str, file: str, prefix: str, tf: Any, beside: str) -> Facts:
+def describe(name: str, file: str, request: Facts, tf: Any, beside: str) -> Facts:
     """cuDNN also looks for its parts in its own folder, which TensorFlow's loader wouldn't."""
-    facts: Facts = libraries.describe(name, file, prefix, tf)
+    prefix, known = request["prefix"], request["known"]
+    facts: Facts = libraries.describe(name, file, prefix, tf, known)
     if "unloadable" in facts and beside and os.path.isfile(os.path.join(beside, file)):
-        facts = dict(libraries.describe(name, os.path.join(beside, file), prefix, None), file=file)
+        facts = dict(libraries.describe(name, os.path.join(beside, file), prefix, None, known), file=file)
     return facts
 
 

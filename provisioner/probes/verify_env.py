@@ -86,8 +86,8 @@ def examine(request: Facts) -> None:
             gpus = step("devices", "", partial(list_gpus, tf))
 
     libraries = sibling("verify_libraries")
-    for name, file in libraries.with_parts(request["libraries"]):
-        step("library", name, partial(libraries.describe, name, file, request["prefix"], tf))
+    for name, file in libraries.with_parts(request["libraries"], request["known"]):
+        step("library", name, partial(libraries.describe, name, file, request["prefix"], tf, request["known"]))
     if request["ptxas"]:
         step("ptxas", "", libraries.ptxas)
         step("libdevice", "", libraries.libdevice)

@@ -8,6 +8,7 @@ import sys
 from typing import Any, Dict, Iterator, List, Tuple
 
 Facts = Dict[str, Any]
+Table = Dict[str, Facts]  # the request's `known`, from diagnosis/verify/library_table.py
 
 # cuDNN 8 and 9 open these by name, at first use. Most have a function that compares their version with the others'.
 CUDNN_PARTS = {
@@ -29,19 +30,18 @@ CUDNN_PARTS = {
         "cudnn_engines_runtime_compiled": "",
     },
 }
-PART_CHECKS = {name: check for parts in CUDNN_PARTS.values() for name, check in parts.items() if check}
-WITH_GET_PROPERTY = ("cublas", "cublasLt", "cufft", "curand", "cusolver", "cusparse")
 
 
-def with_parts(libraries: List[List[str]]) -> Iterator[Tuple[str, str]]:
+def with_parts(libraries: List[List[str]], known: Table) -> Iterator[Tuple[str, str]]:
+    """Each library's name and file, followed by those of the parts that it opens at first use."""
     for name, file in libraries:
         yield name, file
-        if name == "cudnn":
-            for part in CUDNN_PARTS.get("".join(re.findall(r"\d+", file)[-1:]), ()):
-                yield part, file.replace("cudnn", part)
+        major = "".join(re.findall(r"\d+", file)[-1:])
+        for part in known.get(name, {}).get("parts", {}).get(major, ()):
+            yield part, file.replace(name, part)
 
 
-def describe(name: str, file: str, prefix: str, tf: Any) -> Facts:
+def describe(name: str, file: str, prefix: str, tf: Any, known: Table) -> Facts:
     folders = ("lib", os.path.join("Library", "bin"), "bin")
     facts: Facts = {"file": file, "in_env": any(os.path.exists(os.path.join(prefix, f, file)) for f in folders)}
     try:
@@ -52,7 +52,7 @@ def describe(name: str, file: str, prefix: str, tf: Any) -> Facts:
     preloaded = getattr(sys.modules.get("_gpuenv_cuda"), "PRELOAD", ())
     facts["by_hook"] = any(folder_of(each) == folder_of(path) for each in preloaded)
     try:
-        facts.update(ask_version(name, library))
+        facts.update(ask_version(known.get(name.lower(), {}), library))
     except AttributeError as error:
         facts["hollow"] = str(error)
     return facts
@@ -102,32 +102,32 @@ else:
         return os.fsencode(path).decode("utf-8", "surrogateescape")
 
 
-def ask_version(name: str, library: ctypes.CDLL) -> Facts:
-    """Raises AttributeError if the library lacks the function that the real one has."""
+def ask_version(row: Facts, library: ctypes.CDLL) -> Facts:
+    """Calls the function that the row names. Raises AttributeError if the library lacks it."""
+    if "function" not in row:
+        return {}
+    function, gives = getattr(library, row["function"]), row["gives"]
     first, second = ctypes.c_int(), ctypes.c_int()
-    if name == "cudnn":
-        library.cudnnGetVersion.restype = ctypes.c_size_t
-        number = library.cudnnGetVersion()
+    if gives == "returned-number":
+        function.restype = ctypes.c_size_t
+        number = function()
         major, rest = divmod(number, 10000 if number >= 90000 else 1000)
         return {"version": f"{major}.{rest // 100}.{rest % 100}"}
-    if name in PART_CHECKS:
-        return {"status": getattr(library, PART_CHECKS[name])()}
-    if name == "cudart":
-        status = library.cudaRuntimeGetVersion(ctypes.byref(first))  # before CUDA 12, this needs a GPU
+    if gives == "runtime-number":
+        status = function(ctypes.byref(first))  # before CUDA 12, this needs a GPU
         return {"version": f"{first.value // 1000}.{first.value % 1000 // 10}"} if first.value else {"status": status}
-    if name == "nvrtc":
-        status = library.nvrtcVersion(ctypes.byref(first), ctypes.byref(second))
+    if gives == "major-and-minor":
+        status = function(ctypes.byref(first), ctypes.byref(second))
         return {"status": status} if status else {"version": f"{first.value}.{second.value}"}
-    for known in WITH_GET_PROPERTY:
-        if name.lower() == known.lower():
-            parts = []
-            for major_minor_patch in range(3):
-                status = getattr(library, known + "GetProperty")(major_minor_patch, ctypes.byref(first))
-                if status:
-                    return {"status": status}
-                parts.append(str(first.value))
-            return {"version": ".".join(parts)}
-    return {}
+    if gives == "property":
+        parts = []
+        for major_minor_patch in range(3):
+            status = function(major_minor_patch, ctypes.byref(first))
+            if status:
+                return {"status": status}
+            parts.append(str(first.value))
+        return {"version": ".".join(parts)}
+    return {"status": function()}
 
 
 def xla_file(*parts: str) -> str:

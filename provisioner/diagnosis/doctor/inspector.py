@@ -13,6 +13,7 @@ from provisioner.decide.request import TENSORFLOW_PACKAGES
 from provisioner.diagnosis.doctor import inspection, library_search, start_modes
 from provisioner.diagnosis.doctor.inspection import Inspection, LibraryFile
 from provisioner.diagnosis.doctor.start_modes import StartMode
+from provisioner.diagnosis.verify.library_table import library_table
 from provisioner.errors import GpuenvError
 from provisioner.model import WINDOWS, Library, Stack
 from provisioner.packages.importable import has_condas_tensorflow
@@ -79,7 +80,7 @@ class Inspector:
 
     def _compiler(self, seen: Inspection) -> dict[str, str | None]:
         release = self.catalog.releases.get(minor_of(seen.tensorflow or ""))
-        if self.own or not release or not self.catalog.cuda[release.built_cuda].ptxas:
+        if self.own or not (release and "ptxas" in release.needs and self.catalog.cuda[release.built_cuda].ptxas):
             return {}
         prefix, site = Path(seen.python["prefix"]), Path(seen.python["tensorflow"]).parent.parent
         toolkits = "C:/Program Files/NVIDIA GPU Computing Toolkit/CUDA/v" if os.name == "nt" else "/usr/local/cuda-"
@@ -99,6 +100,7 @@ class Inspector:
             "prefix": self.prefix,
             "devices": self.devices,
             "libraries": pairs(self.own.libraries) if self.own else None,
+            "known": library_table(),
             "ptxas": bool(self.own and self.own.ptxas),
             "parts": True,
             "skip": [],

@@ -13,7 +13,6 @@ from provisioner.diagnosis.observation import STATED_CUDA, Load, Package, depend
 from provisioner.versions import numbers, starts_with
 
 _STORE = re.compile(r"windowsapps|pythonsoftwarefoundation\.python", re.I)
-_CHECKED = ("cudart", "cublas", "cufft", "curand", "cusolver", "cusparse")  # in this order, before a GPU is registered
 
 
 def missing_libraries(case: Evidence) -> Iterator[Hypothesis]:
@@ -130,7 +129,8 @@ def _lacking_just(case: Evidence, absent: list[Load]) -> list[str]:
     if not case.narrowed:
         return []
     release = min(reversed(case.releases), key=lambda release: len(release.unused))
-    checked = tuple(name for name in _CHECKED if name not in release.unused)
+    in_order = case.catalog.cuda[release.built_cuda].libraries  # as TensorFlow opens them, before it registers a GPU
+    checked = tuple(name for name in in_order if name not in release.unused)
     if names == {"cudart"} or names >= set(checked):  # cudart is tried on import, before all others
         return []
     # The log's start may be cut off. If one that it passes over lies between those that fail, the rest still tells.

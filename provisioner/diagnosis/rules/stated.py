@@ -86,7 +86,7 @@ def _cpu_build(case: Evidence) -> Iterator[Hypothesis]:
     packages = _tensorflows(seen)
     lines = (*seen.lines("cpu-build"), *(package.line for package in packages))
     names = {package.name for package in packages}
-    separate = case.ancient or all(release.cpu_package == "tensorflow" for release in case.releases)
+    separate = case.ancient or all(release.separate_gpu_package for release in case.releases)
     if refusal := case.refusals().get("cpu-only-build"):
         sure = bool(seen.tensorflow or seen.registered == 0 or seen.gpu_build is False)
         lines = lines or seen.lines("tensorflow-version", "gpu-count", "gpu-none", "new-banner", "windows")[:3]

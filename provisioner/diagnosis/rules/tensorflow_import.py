@@ -104,7 +104,7 @@ def _links_cuda(case: Evidence) -> bool:
     if case.seen.value("dll-failed"):  # Python names the module from 3.8 on, and no such release runs there
         return False
     # The later releases with this traceback check for the Visual C++ runtime first, or lie in tensorflow_core.
-    first = not case.dated or any(release.cpu_package == "tensorflow" for release in case.releases)
+    first = not case.dated or any(release.separate_gpu_package for release in case.releases)
     early = case.links_cuda or bool(case.seen.seen("swig") and first and not case.seen.seen("old-layout"))
     names = {package.name for package in case.seen.packages if package.name.startswith("tensorflow")}
     return early and case.seen.gpu_build is not False and names != {"tensorflow"}

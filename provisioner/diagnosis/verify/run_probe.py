@@ -14,6 +14,7 @@ from provisioner.diagnosis.explain_failure import explainer
 from provisioner.diagnosis.verify import checks
 from provisioner.diagnosis.verify.device import choose_device
 from provisioner.diagnosis.verify.drift_findings import drift_findings
+from provisioner.diagnosis.verify.library_table import library_table
 from provisioner.diagnosis.verify.results import Level, Verification
 from provisioner.errors import GpuenvError, bad_input
 from provisioner.hosts.knime import node_needs
@@ -45,6 +46,7 @@ def verify_env(
         "tensorflow": stack.tensorflow is not None,
         "device": where.device,
         "libraries": [(library.name, library.file) for library in stack.libraries],
+        "known": library_table(),
         "ptxas": stack.ptxas,
         "kernels": level == "kernels",
         "modules": node_needs.modules(nodes),

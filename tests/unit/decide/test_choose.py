@@ -1,61 +1,19 @@
-import copy
+"""Which stack a request gets on a machine, and what a refusal says."""
+
 import shlex
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from ruamel.yaml import YAML
 
-from provisioner.catalog.load import build_catalog
 from provisioner.decide.request import Request
-from provisioner.errors import Exit, GpuenvError
-from provisioner.model import LINUX, WINDOWS, Capability, Finding, Gpu, Machine, faults
-from provisioner.operations.plan import environment_text, plan, versions
-from provisioner.system import datafiles
-from provisioner.system.yaml_file import scalar
-from provisioner.versions import numbers
+from provisioner.errors import Exit
+from provisioner.model import LINUX, WINDOWS, Finding, Gpu, Machine, faults
+from provisioner.operations.plan import plan, versions
+from tests.support.choosing import refused
+from tests.support.machines import CARDS, DRIVERS, machine
 
 MINORS = ["1.13", "1.14", "1.15", *(f"2.{minor}" for minor in range(23))]
-CARDS = [
-    "2.1",
-    "3.0",
-    "3.5",
-    "3.7",
-    "5.0",
-    "5.2",
-    "6.0",
-    "6.1",
-    "7.0",
-    "7.5",
-    "8.0",
-    "8.6",
-    "8.9",
-    "9.0",
-    "10.0",
-    "12.0",
-]
-DRIVERS = [
-    "390.157",
-    "410.104",
-    "418.39",
-    "440.100",
-    "450.80.02",
-    "460.39",
-    "470.256.02",
-    "535.183",
-    "560.35",
-    "580.65",
-]
-
-
-def machine(*cards, driver="580.65.06", platform=LINUX, **rest):
-    return Machine(platform, tuple(Gpu(f"card {card}", Capability(*numbers(card))) for card in cards), driver, **rest)
-
-
-def refused(on, **request):
-    with pytest.raises(GpuenvError) as caught:
-        plan(Request(**request), on)
-    return caught.value
 
 
 def span(first, last):
@@ -228,27 +186,6 @@ def test_a_newer_driver_never_hurts_and_another_card_never_helps(on, card):
     cards = [str(gpu.capability) for gpu in on.gpus]
     assert set(working(on)) <= set(working(machine(*cards, driver="600.1", platform=on.platform)))
     assert set(working(machine(*cards, card, driver=on.driver, platform=on.platform))) <= set(working(on))
-
-
-@given(st.text(st.characters(codec="utf-8")))
-def test_any_text_survives_in_environment_yml(text):
-    assert YAML(typ="safe").load(f"key: {scalar(text)}") == {"key": text}
-
-
-def test_environment_yml_has_the_stack_and_no_password():
-    request = Request("2.3", pip=("pandas",), channels=("https://me:secret@mirror.example/conda-forge",))
-    data = YAML(typ="safe").load(environment_text(plan(request, machine("7.5")), request))
-    assert data["channels"] == ["https://mirror.example/conda-forge"]
-    assert {"python=3.8", "cudatoolkit=10.1", "cudnn=7.6.5"} <= set(data["dependencies"][:-1])
-    assert {"tensorflow==2.3.4", "pandas", "protobuf<3.21"} <= set(data["dependencies"][-1]["pip"])
-
-
-@pytest.mark.parametrize(("key", "value"), [("cuda", ["10.2"]), ("python", "3.12"), ("kernels", {})])
-def test_a_wrong_catalogue_row_is_caught(key, value):
-    data = copy.deepcopy(datafiles.load("tensorflow.yaml"))
-    data["releases"]["2.3"][key] = value
-    with pytest.raises(GpuenvError, match="catalogue"):
-        build_catalog(data, datafiles.load("cuda.yaml"), datafiles.load("profiles.yaml"))
 
 
 @pytest.mark.parametrize(("typed", "wanted"), [("2.99", "tensorflow==2.99.*"), ("2.22.7", "tensorflow==2.22.7")])

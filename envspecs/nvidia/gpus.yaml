@@ -4,11 +4,12 @@
 # - Words that never change the capability are left out: Laptop GPU, Max-Q, SXM4, PCIe, NVL, the memory size.
 # - A live machine reports its own capability. This table serves --gpu, saved output and cards without a driver.
 # - Rows newer than the PCI list (most of Blackwell, some of Ada) were not compared with it.
-schema: 1
-sources:
-  - https://pci-ids.ucw.cz  # each name's chip, such as GA102
-  - https://github.com/NVIDIA/open-gpu-kernel-modules  # names as the driver spells them, Turing and later
-  - https://michaelbommarito.com/wiki/programming/tools/gpu-compute-capability  # NVIDIA's list of capabilities
+#
+# Sources:
+# - https://pci-ids.ucw.cz: each name's chip, such as GA102
+# - https://github.com/NVIDIA/open-gpu-kernel-modules: names as the driver spells them, Turing and later
+# - https://michaelbommarito.com/wiki/programming/tools/gpu-compute-capability: NVIDIA's list of capabilities
+format: 1
 
 # Real capabilities with no card below: chips before Fermi, and Jetson boards.
 other_capabilities: ["1.0", "1.1", "1.2", "1.3", "3.2", "5.3", "6.2", "7.2", "8.7", "10.1", "11.0"]

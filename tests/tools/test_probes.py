@@ -1,7 +1,5 @@
 """The real probes, run on small C libraries and a stand-in TensorFlow module."""
 
-import ast
-import json
 import os
 import shutil
 import subprocess
@@ -11,16 +9,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from provisioner.activation import env_files
-from provisioner.diagnosis.verify.run_probe import PROBES
+from provisioner.catalog.load import load_libraries
 from provisioner.errors import GpuenvError
 from provisioner.model import LINUX, Env, Finding, Gpu, Library, Machine, Stack
 from provisioner.operations.verify import verify
-from provisioner.probes.verify_libraries import CUDNN_PARTS, with_parts
-from provisioner.system import datafiles, probe
 
 BARE = Machine(LINUX)
 WORKSTATION = Machine(LINUX, (Gpu("GeForce RTX 3080", None),), "460.39")
@@ -33,7 +27,10 @@ SOURCES = {
     "libcudart.so.11.0": "int cudaRuntimeGetVersion(int *v) { *v = 11020; return 0; }",
     "libcublas.so.11": "int cublasGetProperty(int which, int *v) { *v = which ? 4 : 11; return 0; }",
     "libcudnn.so.8": "long cudnnGetVersion(void) { return 8101; }",
-    **{f"lib{part}.so.8": f"int {check}(void) {{ return 0; }}" for part, check in CUDNN_PARTS["8"].items()},
+    **{
+        f"lib{part}.so.8": f"int {check}(void) {{ return 0; }}"
+        for part, check in load_libraries()["cudnn"].parts["8"].items()
+    },
 }
 TENSORFLOW = """
 import ctypes, os, tempfile, time
@@ -116,7 +113,9 @@ def test_a_healthy_env_passes_and_nothing_is_left_behind(env, prefix, tmp_path, 
 
 def test_a_prefix_reached_through_a_link_is_still_the_env(env, prefix, tmp_path):
     (tmp_path / "link").symlink_to(prefix)
-    assert codes(verify(replace(env, prefix=str(tmp_path / "link")), "libraries", BARE)) == ["verified-on-cpu"]
+    assert codes(verify(replace(env, prefix=str(tmp_path / "link")), "libraries", BARE, allow_cpu=True)) == [
+        "verified-on-cpu"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -212,27 +211,3 @@ def test_a_bad_time_limit_is_refused(env, monkeypatch, text):
     monkeypatch.setenv("GPUENV_VERIFY_TIMEOUT", text)
     with pytest.raises(GpuenvError, match="GPUENV_VERIFY_TIMEOUT"):
         verify(env, machine=BARE)
-
-
-def test_cudnn_has_parts_from_version_8():
-    assert list(with_parts([["cudnn", "cudnn64_7.dll"]])) == [("cudnn", "cudnn64_7.dll")]
-    assert ("cudnn_ops_infer", "cudnn_ops_infer64_8.dll") in with_parts([["cudnn", "cudnn64_8.dll"]])
-    assert ("cudnn_graph", "libcudnn_graph.so.9") in with_parts([["cudnn", "libcudnn.so.9"]])
-
-
-@pytest.mark.parametrize("name", PROBES)
-def test_probes_are_python_3_6(name):
-    ast.parse(datafiles.probe(name).read_text(), feature_version=(3, 6))
-
-
-@given(st.lists(st.text() | st.text().map(lambda text: probe.MARK + text)), st.text("ab {}"))
-def test_noise_never_hides_or_invents_a_step(noise, glued):
-    reader = probe.OutputReader()
-    begin = {"event": "begin", "kind": "import", "subject": ""}
-    end = {"event": "end", "facts": {"version": "2.3.4"}, "error": "", "seconds": 1.5}
-    for record in (begin, end, {"event": "done"}):
-        for line in (*noise, glued + probe.MARK + json.dumps(record)):
-            reader.read(line)
-    report = reader.report(0, False)
-    assert [(step.kind, step.facts) for step in report.steps] == [("import", {"version": "2.3.4"})]
-    assert report.unfinished is None

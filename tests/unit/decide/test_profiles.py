@@ -4,7 +4,8 @@ from provisioner.decide.request import Request
 from provisioner.errors import Exit
 from provisioner.model import WINDOWS
 from provisioner.operations.plan import plan
-from tests.test_rules import machine, refused
+from tests.support.choosing import refused
+from tests.support.machines import machine
 
 
 def test_keras_nodes_get_tensorflow_1():

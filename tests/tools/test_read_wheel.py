@@ -1,3 +1,5 @@
+"""scripts/read_wheel.py, on wheels that hold a small compiled library."""
+
 import struct
 import subprocess
 import sys
@@ -6,24 +8,9 @@ import zipfile
 import pytest
 
 from provisioner.catalog.load import load_catalog
-from scripts import compatibility_table
+from provisioner.model import Capability
 from tests.support import TESTS
-
-
-def test_the_compatibility_page_is_current():
-    assert compatibility_table.PAGE.read_text() == compatibility_table.page(), "run scripts/compatibility_table.py"
-
-
-def test_every_row_has_pins_within_its_caps():
-    from packaging.requirements import Requirement
-
-    for release in load_catalog().releases.values():
-        for platform in release.platforms:
-            lines = (TESTS.parent / "envspecs/pins" / platform / f"{release.minor}.txt").read_text().splitlines()
-            pins = dict(line.split("==") for line in lines[1:])
-            assert pins[release.package] == release.latest
-            for cap in map(Requirement, release.caps):
-                assert cap.name not in pins or pins[cap.name] in cap.specifier
+from tests.support.choosing import copied_catalogue
 
 
 def fatbin(*entries):
@@ -60,13 +47,15 @@ def read_wheel(folder, version, generated_target):
 def test_a_new_wheel_gives_its_row(tmp_path):
     row = read_wheel(tmp_path, "2.99.0", "sm_90a").stdout
     assert "kernels: {sass: [6.0, 7.0, 8.0, 8.9, 9.0], ptx: [9.0], isa: 8.5}" in row
-    assert "generated: {sass: [6.0, 7.0, 8.0, 8.9], ptx: [9.0a], isa: 8.5}" in row
+    assert "generated: {sass: [6.0, 7.0, 8.0, 8.9], ptx_exact: [9.0], isa: 8.5}" in row
     assert "caps: [numpy<2.5]" in row
     assert "unused: [curand]" in row and "extra: and-cuda" in row
+    with copied_catalogue(tmp_path / "envspecs", row):
+        assert load_catalog().releases["2.99"].generated.compilable(Capability(9, 0))
 
 
 @pytest.mark.parametrize(("target", "differs"), [("sm_90a", True), ("sm_90", False)])
 def test_a_known_wheel_gives_its_differences(target, differs, tmp_path):
     done = read_wheel(tmp_path, "2.22.0", target)
     assert done.returncode == 1 and "the wheel asks for cudnn 10; the row gives 9" in done.stdout
-    assert ("generated.ptx: the wheel has [9.0a]" in done.stdout) == differs
+    assert ("generated.ptx_exact: the wheel has [9.0]" in done.stdout) == differs

@@ -1,6 +1,7 @@
-# CUDA, cuDNN and the drivers that they need. docs/catalogue.md explains each field.
+# CUDA, cuDNN and the drivers that they need.
+# `Cuda` and `Cudnn` in provisioner/catalog/schema.py explain each field.
 # Sources: NVIDIA's CUDA release notes and PTX release history (drivers), its page on minor-version compatibility
-# (floors), and the cuDNN support matrices (capabilities). Library names are from each wheel's cuda_config.h.
+# (floors), and the cuDNN support matrices (capabilities).
 format: 1
 
 # The first driver that can compile each PTX ISA.
@@ -21,46 +22,39 @@ cuda_majors:
   10:
     oldest: 3.0
     newest: 7.5
-    conda: ["cudatoolkit={version}"]
-    libraries: {cudart: 10.1, cublas: 10, cufft: 10, curand: 10, cusolver: 10, cusparse: 10}
+    pin: cudatoolkit
     download_mb: 350
   11:
     oldest: 3.5
     newest: 8.6
     floor: {linux-64: 450.80.02, win-64: 452.39}
     glibc: 2.17
-    conda: ["cudatoolkit={version}"]
+    pin: cudatoolkit
     # conda-forge has no ptxas for CUDA 11. This one also knows the cards that 11.0 and 11.2 don't.
-    pip: [nvidia-cuda-nvcc-cu11==11.8.89]
-    ptxas: yes
-    libraries: {cudart: 11.0, cublas: 11, cufft: 10, curand: 10, cusolver: 11, cusparse: 11}
+    ptxas: {pip: [nvidia-cuda-nvcc-cu11==11.8.89]}
     download_mb: 720
   12:
     oldest: 5.0
     newest: 9.0
     floor: {linux-64: 525.60.13, win-64: 527.41}
     glibc: 2.17
-    conda: ["cuda-version={version}", cuda-cudart, libcublas, libcufft, libcurand, libcusolver, libcusparse,
-            cuda-cupti, cuda-nvrtc, libnvjitlink, cuda-nvcc-tools]
+    pin: cuda-version
+    conda: [cuda-cudart, libcublas, libcufft, libcurand, libcusolver, libcusparse, cuda-cupti, cuda-nvrtc, libnvjitlink]
     several_gpus: [nccl]
-    ptxas: yes
-    libraries: {cudart: 12, cublas: 12, cufft: 11, curand: 10, cusolver: 11, cusparse: 12}
+    ptxas: {conda: [cuda-nvcc-tools]}
     download_mb: 740
 
 cuda:
   10.0:
     driver: {linux-64: 410.48, win-64: 411.31}
-    libraries: {cudart: 10.0, cublas: 10.0, cufft: 10.0, curand: 10.0, cusolver: 10.0, cusparse: 10.0}
     download_mb: 280
   10.1:
     driver: {linux-64: 418.39, win-64: 418.96}
   10.2:
     driver: {linux-64: 440.33, win-64: 441.22}
-    libraries: {cudart: 10.2, cublas: 10, cufft: 10, curand: 10, cusolver: 10, cusparse: 10}
   11.0:
     driver: {linux-64: 450.51.06, win-64: 451.82}
     floor: {linux-64: 450.51.06, win-64: 451.82}
-    libraries: {cudart: 11.0, cublas: 11, cufft: 10, curand: 10, cusolver: 10, cusparse: 11}
   11.2:
     driver: {linux-64: 460.32.03, win-64: 461.33}
   11.8:

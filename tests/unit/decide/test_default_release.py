@@ -10,8 +10,8 @@ from provisioner.decide.request import Request
 from provisioner.model import LINUX, WINDOWS
 from provisioner.operations.plan import plan, versions
 from provisioner.versions import minor_of
-from tests.test_fleet import room
-from tests.test_rules import CARDS, DRIVERS, machine, refused
+from tests.support.choosing import refused
+from tests.support.machines import CARDS, DRIVERS, machine, room
 
 BRANCHES = [*DRIVERS, "452.39", "456.71", "515.65", "525.147", "528.49", "537.13", "545.29", "550.144", "555.42.06"]
 machines = st.builds(

@@ -1,0 +1,209 @@
+"""Reads the files of envspecs/ into their rows, and checks them. It is imported only when the cache misses."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cache
+from typing import Any, Literal, TypeVar, cast
+
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+
+from provisioner.catalog.causes import Cause, Causes, Message
+from provisioner.catalog.fields import Card, Version
+from provisioner.catalog.schema import Build, CardNames, Catalog, Cuda, CudaLibrary, Cudnn, Drivers, KnimeNodes, Profile
+from provisioner.model import PLATFORMS, USUAL_VARIANT
+from provisioner.system.datafiles import bad_catalogue, parse
+from provisioner.versions import minor_of, numbers
+
+T = TypeVar("T")
+Table = dict[str, dict[str, Any]]  # rows by name, not yet checked
+_PLAINER = {
+    "missing": "it is missing",
+    "extra_forbidden": "there is no such key",
+    "unexpected_keyword_argument": "there is no such key",
+    "tuple_type": "it should be a list",
+    "dataclass_type": "it should be a table of keys and values",
+}
+
+
+class _File(BaseModel, extra="forbid", defer_build=True):
+    format: Literal["1"]
+
+
+class _BuildsFile(_File):
+    variants: Table
+    builds: list[dict[str, Any]]
+
+
+class _CudaFile(_File):
+    ptx_drivers: dict[Version, Drivers]
+    card_drivers: dict[Card, Drivers]
+    cuda_majors: Table
+    cuda: Table
+    cudnn: Table
+
+
+def read_catalog(builds_file: str, cuda_file: str, libraries_file: str, profiles_file: str) -> Catalog:
+    nvidia = _checked(_CudaFile, parse(cuda_file), cuda_file)
+    libraries = read_libraries(libraries_file)
+    toolkits = {
+        version: _cuda(version, row, nvidia.cuda_majors, libraries, f"{cuda_file}, CUDA {version}")
+        for version, row in nvidia.cuda.items()
+    }
+    cudnn = {
+        version: _checked(Cudnn, {**row, "version": version}, f"{cuda_file}, cuDNN {version}")
+        for version, row in nvidia.cudnn.items()
+    }
+    catalog = Catalog(
+        builds=_builds(builds_file),
+        cuda=_oldest_first(toolkits),
+        cudnn=_oldest_first(cudnn),
+        ptx_drivers=nvidia.ptx_drivers,
+        card_drivers=tuple(nvidia.card_drivers.items()),
+        profiles=_rows(Profile, profiles_file, "profiles"),
+    )
+    drivers = {
+        **{f"PTX {isa}": each for isa, each in catalog.ptx_drivers.items()},
+        **{f"capability {card}": each for card, each in catalog.card_drivers},
+        **{f"CUDA {version}": cuda.driver for version, cuda in toolkits.items()},
+        **{f"the floor of CUDA {version}": cuda.floor for version, cuda in toolkits.items()},
+    }
+    for row, each in drivers.items():
+        if len(each) < len(PLATFORMS):
+            raise bad_catalogue(f"{cuda_file}, {row}", f"it needs a driver for {' and '.join(PLATFORMS)}")
+    for profile in catalog.profiles.values():
+        if profile.instead not in (None, *catalog.profiles):
+            raise bad_catalogue(f"{profiles_file}, row {profile.name}", f"there is no profile {profile.instead}")
+    for build in catalog.builds:
+        if problem := next(_contradictions(build, catalog), None):
+            raise bad_catalogue(f"{builds_file}, row {build.release} {build.variant}", problem)
+    return catalog
+
+
+def read_libraries(file: str) -> Mapping[str, CudaLibrary]:
+    return _rows(CudaLibrary, file, "libraries")
+
+
+def read_card_names(file: str) -> CardNames:
+    content = _checked(dict[str, Any], parse(file), file)
+    _checked(_File, {"format": content.pop("format", None)}, file)
+    return _checked(CardNames, content, file)
+
+
+def read_causes(causes_file: str, *message_files: str) -> Causes:
+    causes = _rows(Cause, causes_file, "causes", key="code")
+    messages: dict[str, Message] = {}
+    for file in message_files:
+        for name, row in _table(file, "messages").items():
+            place = f"{file}, row {name}"
+            message = _checked(Message, {**row, "name": name}, place)
+            if name in messages:
+                raise bad_catalogue(place, "another file has a message of that name")
+            if unknown := [code for code in message.means if code not in causes]:
+                raise bad_catalogue(place, f"{causes_file} has no cause {unknown[0]}")
+            messages[name] = message if "weak" in row else replace(message, weak=len(message.means) > 1)
+    return Causes(causes, messages)
+
+
+def read_knime_nodes(file: str, profiles_file: str) -> tuple[KnimeNodes, ...]:
+    profiles, table = _rows(Profile, profiles_file, "profiles"), _table(file, "nodes")
+    if unknown := [name for name in table if name not in profiles]:
+        raise bad_catalogue(f"{file}, row {unknown[0]}", f"{profiles_file} has no profile of that name")
+    return tuple(
+        _checked(KnimeNodes, {**row, "profile": profiles[name]}, f"{file}, row {name}") for name, row in table.items()
+    )
+
+
+def _builds(file: str) -> tuple[Build, ...]:
+    content = _checked(_BuildsFile, parse(file), file)
+    builds: dict[tuple[str, str], Build] = {}
+    for number, row in enumerate(content.builds, 1):
+        place = f"{file}, row {row.get('release', f'number {number}')} {row.get('variant', '')}".rstrip()
+        build = _checked(Build, {**content.variants.get(str(row.get("variant")), {}), **row}, place)
+        if (build.release, build.variant) in builds:
+            raise bad_catalogue(place, "an earlier row has the same release and variant")
+        builds[build.release, build.variant] = replace(
+            build, serves=build.serves or (build.release,), patches=_oldest_first(build.patches)
+        )
+    usual = sorted((build for build in builds.values() if build.usual), key=lambda build: numbers(build.release))
+    return (*usual, *(build for build in builds.values() if not build.usual))
+
+
+def _cuda(version: str, row: dict[str, Any], majors: Table, libraries: Mapping[str, CudaLibrary], place: str) -> Cuda:
+    major = version.partition(".")[0]
+    suffixes = {
+        name: library.suffixes.get(version) or library.suffixes.get(major)
+        for name, library in libraries.items()
+        if library.suffixes
+    }
+    if lacking := [name for name, suffix in suffixes.items() if suffix is None]:
+        raise bad_catalogue(place, f"the row {lacking[0]} of libraries.yaml has no suffix for it")
+    cuda = _checked(Cuda, {**majors.get(major, {}), **row, "version": version, "libraries": suffixes}, place)
+    return replace(cuda, floor=cuda.floor or cuda.driver)
+
+
+def _contradictions(build: Build, catalog: Catalog) -> Iterator[str]:
+    """What is wrong with a row whose fields all have the right types. Each check relies on the earlier ones."""
+    for name in ("patches", "cuda"):
+        if not getattr(build, name):
+            yield f"`{name}` is empty"
+    if not (build.conda or build.pip) or (build.cpu and not (build.cpu.conda or build.cpu.pip)):
+        yield "it names no `conda` or `pip` package to install"
+    if build.usual and (build.caveat or build.serves != (build.release,) or not build.cpu):
+        yield f"a {USUAL_VARIANT} row needs `cpu`, and can't have `caveat` or `serves`"
+    for release in (build.release, *build.serves):
+        if release not in catalog.releases:
+            yield f"the release {release} has no {USUAL_VARIANT} row"
+    if any(minor_of(patch) != build.release for patch in build.patches):
+        yield "it lists a patch of another release"
+    if build.python not in build.patches[build.latest] or not all(build.patches.values()):
+        yield f"every patch needs a Python, and the last needs the row's own, {build.python}"
+    for version in (build.built_cuda, *build.cuda):
+        if version not in catalog.cuda:
+            yield f"cuda.yaml has no CUDA {version}"
+        if catalog.cuda[version].libraries != catalog.cuda[build.built_cuda].libraries:
+            yield f"CUDA {version} doesn't have the library names of CUDA {build.built_cuda}"
+    for name in build.unused:
+        if name not in catalog.cuda[build.built_cuda].libraries:
+            yield f"CUDA has no library {name}"
+    for kernels in filter(None, (build.kernels, build.generated)):
+        if not kernels.sass:
+            yield "`sass` is empty"
+        if (kernels.ptx or kernels.ptx_exact) and kernels.isa not in catalog.ptx_drivers:
+            yield f"cuda.yaml lists no driver for its `isa`, {kernels.isa!r}"
+
+
+def _rows(kind: type[T], file: str, table: str, key: str = "name") -> dict[str, T]:
+    """A table's rows by name. Each row gets its name in the field `key`."""
+    return {
+        name: _checked(kind, {**row, key: name}, f"{file}, row {name}") for name, row in _table(file, table).items()
+    }
+
+
+def _table(file: str, table: str) -> Table:
+    """The rows of a file that holds one table."""
+    content = _checked(dict[str, Any], parse(file), file)
+    rows = _checked(Table, content.pop(table, None), f"{file}, `{table}`")
+    _checked(_File, content, file)
+    return rows
+
+
+def _checked(kind: type[T], data: Any, place: str) -> T:
+    try:
+        return cast(T, _adapter(cast(Any, kind)).validate_python([data])[0])
+    except ValidationError as error:
+        first = min(error.errors(), key=lambda each: each["type"] == "missing")  # a misspelt key is also a missing one
+        key = ".".join(str(part) for part in first["loc"][1:] if part != "[key]")
+        problem = _PLAINER.get(first["type"]) or first["msg"].removeprefix("Value error, ").replace("Input", "it", 1)
+        raise bad_catalogue(f"{place}, `{key}`" if key else place, problem) from error
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    """Checks a list of one value, because pydantic takes a config for a dataclass only from a type around it."""
+    return TypeAdapter(list[kind], config=ConfigDict(extra="forbid"))
+
+
+def _oldest_first(table: Mapping[str, T]) -> dict[str, T]:
+    return dict(sorted(table.items(), key=lambda item: numbers(item[0])))

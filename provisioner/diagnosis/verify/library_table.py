@@ -1,0 +1,21 @@
+"""The catalogue's NVIDIA libraries as a probe's request carries them. A probe can import nothing of gpuenv's."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from provisioner.catalog.load import load_libraries
+
+
+def library_table() -> dict[str, dict[str, Any]]:
+    """By lower-case name: the function that tells each one's version, and the files that are opened with it."""
+    table: dict[str, dict[str, Any]] = {}
+    for library in load_libraries().values():
+        table[library.name.lower()] = {
+            "parts": {major: list(parts) for major, parts in library.parts.items()},
+            "companions": dict(library.companions),
+            **({"function": library.version.function, "gives": library.version.gives} if library.version else {}),
+        }
+        for parts in library.parts.values():
+            table |= {part: {"function": check, "gives": "status"} for part, check in parts.items() if check}
+    return table
