@@ -198,7 +198,8 @@ class _Room:
         with_cards = [] if self.request.cpu else [Machine(LINUX, (Gpu("card", card),)) for card in cards]
         usable = self._working(self.request, [*bare, *with_cards])
         allowed = {option.version for option in usable}
-        on_cpu = [] if self.request.cpu else candidates_by_build(self.on_cpu, Machine(LINUX), self.catalog)
+        both = not (self.request.cpu or self.request.no_tf)  # whether there are stacks for the GPU and for the CPU
+        on_cpu = candidates_by_build(self.on_cpu, Machine(LINUX), self.catalog) if both else []
         options = [*(option for option in on_cpu if option.version in allowed), *usable]
         usual_first = sorted(options, key=lambda option: bool(option.pairing.build and not option.pairing.build.usual))
         newest_first = sorted(usual_first, key=lambda option: numbers(option.version), reverse=True)
@@ -265,6 +266,7 @@ class _Room:
             return (Finding("unsupported-platform", "error", message, fix="Use a Linux or Windows PC (x86-64)."),)
         versions = self.versions(chosen)
         like = [n for n, candidate in enumerate(self.candidates) if candidate.for_gpu == for_gpu]
+        like = like or list(range(len(self.candidates)))  # libraries alone have no stack for the CPU
         like = [n for n in like if not for_gpu or self._has_gpu_build(n, machine.platform)] or like
         nearest = min(like, key=lambda n: self.candidates[n].option.version not in versions)
         return tuple(finding for finding in faults(self._judge(nearest, machine)) if finding.code != _OLD_DRIVER)
