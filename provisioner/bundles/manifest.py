@@ -12,7 +12,7 @@ from provisioner.errors import GpuenvError, bad_input
 from provisioner.model import WINDOWS, CondaPackage, LockedStack, PipPackage
 from provisioner.system import documents
 
-FORMAT = 1
+NEWEST_FORMAT = 2
 MANIFEST = "gpuenv-bundle.json"
 LOCK = "lock.yml"
 SIZE_LIMIT = 1 << 22
@@ -33,16 +33,17 @@ class Manifest:
     recipe: str  # a digest of what the bundle was made from
     micromamba: str  # its version
     members: tuple[Member, ...]
+    format: int = 1  # that of its lock, so that an older gpuenv neither installs nor replaces what it would misread
 
 
 def dumps(manifest: Manifest) -> bytes:
-    return json.dumps({"format": FORMAT, **asdict(manifest)}, indent=1).encode() + b"\n"
+    return json.dumps({"format": manifest.format, **asdict(manifest)}, indent=1).encode() + b"\n"
 
 
 def loads(content: bytes, source: str) -> Manifest:
     try:
         data = json.loads(content)
-        documents.check_format(documents.format_of(data), FORMAT, source, _IF_NEWER)
+        documents.check_format(documents.format_of(data), NEWEST_FORMAT, source, _IF_NEWER)
         manifest = documents.parse(Manifest, data)
     except (ValueError, RecursionError):
         raise damaged(source, "its list of files can't be read") from None
@@ -53,7 +54,7 @@ def loads(content: bytes, source: str) -> Manifest:
 
 
 def check_names(names: Iterable[str], source: str) -> None:
-    """Each name must be one file inside the bundle's folder, on Windows as on Linux."""
+    """Check that each name is one file inside the bundle's folder, on Windows as on Linux."""
     seen = set()
     for name in names:
         if not re.fullmatch(rf"{_PART}(/{_PART})*", name, re.ASCII) or re.search(_DEVICE, name.lower()):
@@ -79,7 +80,7 @@ def packages_of(locked: LockedStack) -> tuple[CondaPackage | PipPackage, ...]:
 
 
 def micromamba_name(platform: str) -> str:
-    """The libraries that it needs are in the same folder."""
+    """Return micromamba's path in a bundle. The libraries that it needs are in the same folder."""
     return f"micromamba/{platform}/micromamba{'.exe' if platform == WINDOWS else ''}"
 
 

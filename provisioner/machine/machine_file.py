@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from provisioner.errors import GpuenvError, bad_input
 from provisioner.model import Finding, Machine
@@ -56,8 +56,8 @@ def to_json(machine: Machine) -> dict[str, Any]:
 
 
 def from_json(data: object, source: str) -> Machine:
-    """Read the machine in parsed JSON. `source` names it in errors."""
-    from provisioner.machine.machine_schema import EXAMPLES, MachineJson
+    """Read the machine in parsed JSON, which needs only `platform` and `gpus`. `source` names it in errors."""
+    from provisioner.machine.machine_schema import EXAMPLES, MACHINE
 
     if not isinstance(data, dict):
         raise not_a_machine(source, "it must be one JSON object")
@@ -69,7 +69,7 @@ def from_json(data: object, source: str) -> Machine:
         said = failure.get("message") if isinstance(failure, dict) else failure
         raise not_a_machine(source, f"it records a command that failed ({str(said)[:300].rstrip('.')})")
     try:
-        return documents.parse(MachineJson, data, EXAMPLES).machine()
+        return cast(Machine, documents.validate(MACHINE, data, EXAMPLES))
     except documents.InvalidField as error:
         raise not_a_machine(source, str(error)) from None
 

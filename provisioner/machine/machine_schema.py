@@ -1,12 +1,14 @@
-"""The keys of a machine file, for pydantic to check.
+"""The keys of a machine file, as a schema from which pydantic's core makes a Machine.
 
+Every env record holds a machine, so this is written for the core directly: a TypeAdapter would slow `list` and `run`.
 It stands apart from machine_file.py, which every command imports, so that `--help` needn't load pydantic.
 """
 
-from dataclasses import dataclass
-from typing import Annotated
+from collections.abc import Callable
+from typing import Any, get_args
 
-from pydantic import Field, StrictBool, StrictInt
+from pydantic_core import CoreSchema
+from pydantic_core import core_schema as schema
 
 from provisioner.model import Capability, Finding, Gpu, Machine, Severity
 
@@ -18,50 +20,55 @@ EXAMPLES = {  # shown in errors
     "compute_capability": "8.6",
     "severity": "warning",
 }
-_Dotted = Annotated[str, Field(pattern=r"^[0-9]{1,4}(\.[0-9]{1,4}){0,3}$")]
 
 
-@dataclass
-class _GpuJson:
-    name: str
-    compute_capability: Annotated[str, Field(pattern=r"^[0-9]{1,2}\.[0-9]$")] | None = None
-    memory_mib: Annotated[StrictInt, Field(ge=0)] | None = None
-    hidden: StrictBool | None = None
+def _object(make: Callable[..., object], needed: dict[str, CoreSchema], **optional: CoreSchema) -> CoreSchema:
+    """Describe a JSON object whose keys are the arguments of `make`. A key that is null counts as absent."""
 
-    def gpu(self) -> Gpu:
-        capability = Capability(*map(int, self.compute_capability.split("."))) if self.compute_capability else None
-        return Gpu(self.name, capability, self.memory_mib, bool(self.hidden))
+    def made(keys: dict[str, Any]) -> object:
+        return make(**{key: value for key, value in keys.items() if value is not None})
 
-
-@dataclass
-class _FindingJson:
-    code: str
-    severity: Severity
-    message: str
-    evidence: tuple[str, ...] | None = None
-    fix: str | None = None
-
-    def finding(self) -> Finding:
-        return Finding(self.code, self.severity, self.message, self.evidence or (), self.fix or "")
+    fields = {key: schema.typed_dict_field(each) for key, each in needed.items()}
+    for key, each in optional.items():
+        fields[key] = schema.typed_dict_field(schema.nullable_schema(each), required=False)
+    return schema.no_info_after_validator_function(made, schema.typed_dict_schema(fields))
 
 
-@dataclass
-class MachineJson:
-    """People write these by hand too, so only `platform` and `gpus` are needed."""
+def _list(item: CoreSchema) -> CoreSchema:
+    return schema.tuple_schema([item], variadic_item_index=0)
 
-    platform: Annotated[str, Field(pattern=r"^[a-z]+-[a-z0-9_]+$")]
-    gpus: tuple[_GpuJson, ...]
-    driver: Annotated[str, Field(pattern=r"^[0-9]{3,4}(\.[0-9]{1,3}){0,2}$")] | None = None
-    driver_cuda: _Dotted | None = None
-    glibc: _Dotted | None = None
-    avx: StrictBool | None = None
-    os: str | None = None
-    wsl: StrictBool | None = None
-    findings: tuple[_FindingJson, ...] | None = None
 
-    def machine(self) -> Machine:
-        gpus = tuple(each.gpu() for each in self.gpus)
-        findings = tuple(each.finding() for each in self.findings or ())
-        return Machine(
-            self.platform, gpus, self.driver, self.driver_cuda, self.glibc, self.avx, self.os, bool(self.wsl), findings
-        )
+def _shaped(pattern: str) -> CoreSchema:
+    return schema.str_schema(pattern=f"^{pattern}$")
+
+
+def _gpu(name: str, compute_capability: str = "", **rest: Any) -> Gpu:
+    return Gpu(name, Capability(*map(int, compute_capability.split("."))) if compute_capability else None, **rest)
+
+
+_TEXT, _FLAG = schema.str_schema(), schema.bool_schema(strict=True)
+_DOTTED = _shaped(r"[0-9]{1,4}(\.[0-9]{1,4}){0,3}")
+_GPU = _object(
+    _gpu,
+    {"name": _TEXT},
+    compute_capability=_shaped(r"[0-9]{1,2}\.[0-9]"),
+    memory_mib=schema.int_schema(strict=True, ge=0),
+    hidden=_FLAG,
+)
+_FINDING = _object(
+    Finding,
+    {"code": _TEXT, "severity": schema.literal_schema(list(get_args(Severity))), "message": _TEXT},
+    evidence=_list(_TEXT),
+    fix=_TEXT,
+)
+MACHINE = _object(
+    Machine,
+    {"platform": _shaped(r"[a-z]+-[a-z0-9_]+"), "gpus": _list(_GPU)},
+    driver=_shaped(r"[0-9]{3,4}(\.[0-9]{1,3}){0,2}"),
+    driver_cuda=_DOTTED,
+    glibc=_DOTTED,
+    avx=_FLAG,
+    os=_TEXT,
+    wsl=_FLAG,
+    findings=_list(_FINDING),
+)

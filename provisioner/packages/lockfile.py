@@ -15,10 +15,11 @@ from provisioner.decide.request import TENSORFLOW_PACKAGES
 from provisioner.decide.variables import check_variables
 from provisioner.errors import GpuenvError, bad_input
 from provisioner.model import PLATFORMS, WINDOWS, Lock, LockedStack, describe
+from provisioner.packages import stored_stack
 from provisioner.system import documents, files, yaml_file
 from provisioner.system.yaml_file import one_line
 
-FORMAT = 1
+NEWEST_FORMAT = 2
 SIZE_LIMIT = 1 << 20
 _MARK = "# A gpuenv lock."
 _AGAIN = "Get an unchanged copy, or lock again:  gpuenv lock SPEC -o FILE --upgrade"
@@ -30,8 +31,9 @@ _SHA256 = r"[0-9a-f]{64}"
 
 
 def dumps(lock: Lock) -> str:
-    stacks = [asdict(locked) for locked in lock.stacks]
-    lines = [f"{_MARK} Install it with `gpuenv create --lock FILE`. Don't edit it.", f"format: {FORMAT}"]
+    stacks = [asdict(locked) | {"stack": stored_stack.to_data(locked.stack)} for locked in lock.stacks]
+    number = stored_stack.format_for(locked.stack for locked in lock.stacks)
+    lines = [f"{_MARK} Install it with `gpuenv create --lock FILE`. Don't edit it.", f"format: {number}"]
     # It comes before the stacks, even with the keys sorted, so no cut leaves stacks without it.
     lines.append(f"count: {_count(stacks)}  # of the values under `stacks`, to show a cut")
     lines += [f"{key}: {one_line(getattr(lock, key))}" for key in ("name", "spec", "cpu_cards")]
@@ -57,7 +59,7 @@ def loads(text: str, source: str) -> Lock:
             raise damaged(source, "it has no format")
         hint = "To make one from a spec or an environment.yml:  gpuenv lock SPEC -o FILE"
         raise bad_input("bad-lock", f"{source} isn't a gpuenv lock.", f"{hint}\n`create` takes a spec with --spec.")
-    documents.check_format(data["format"], FORMAT, source)
+    documents.check_format(data["format"], NEWEST_FORMAT, source)
     count = data.get("count", 0)  # the first locks had none
     if type(count) is not int or _count(data.get("stacks")) < count:
         raise damaged(source, "a part is missing, as after a copy that was cut short")
@@ -133,7 +135,9 @@ def _faults(locked: LockedStack) -> Iterator[str]:
     shapes: list[tuple[str | None, str]] = [(stack.platform, "|".join(PLATFORMS)), (stack.tensorflow, _WORD)]
     shapes += [(text, _NUMBER) for text in (stack.python, stack.cuda, stack.cudnn)]
     shapes += [(stack.glibc, r"2\.\d\d?"), *((name, _CHANNEL) for name in stack.channels)]
-    shapes += [(text, _WORD) for text in (*stack.profiles, *(library.file for library in stack.libraries))]
+    shapes += [
+        (text, _WORD) for text in (stack.variant, *stack.profiles, *(library.file for library in stack.libraries))
+    ]
     shapes += [(text, r"\w[ -~]*") for text in (*stack.conda, *stack.pip)]
     shapes += [(cap, rf"{_WORD}[<>=!][\w.,*<>=!]+") for cap in stack.caps]
     for package in locked.conda:

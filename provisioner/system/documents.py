@@ -6,16 +6,14 @@ number, unless an older gpuenv would do the wrong thing by skipping it.
 
 from __future__ import annotations
 
-import os
-from collections.abc import Mapping
-from functools import cache
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+import contextlib
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, TypeVar
 
 from provisioner.errors import bad_input
 
 if TYPE_CHECKING:
-    from pydantic import TypeAdapter
-    from pydantic_core import ErrorDetails
+    from pydantic_core import CoreSchema, ErrorDetails
 
 T = TypeVar("T")
 
@@ -45,35 +43,39 @@ def format_of(data: object) -> int:
 
 
 def check_format(number: int, newest: int, source: str, hint: str = "Upgrade gpuenv.") -> None:
-    """Refuse a file whose format is newer than `newest`. Call it before `parse`, as its fields may be different."""
+    """Refuse a file whose format is newer than `newest`. Call it first, as such a file's fields may be different."""
     if number > newest:
         message = f"{source} has format {number}, from a newer gpuenv; this one reads up to format {newest}."
         raise bad_input("newer-format", message, hint)
 
 
-def parse(kind: type[T], data: object, examples: Mapping[str, str] | None = None) -> T:
-    """Turn parsed JSON or YAML into the dataclass `kind`. `examples` are good values by key, for errors to show."""
-    from pydantic import ValidationError
-
-    try:
-        return cast(T, _adapter(cast(type, kind)).validate_python(data))
-    except ValidationError as error:
-        raise InvalidField(_in_words(error.errors()[0], examples or {})) from None
-
-
-@cache
-def _adapter(kind: type) -> TypeAdapter[Any]:
-    """Build it without plugins, since pydantic would read every installed package's metadata to look for them."""
+def parse(kind: type[T], data: object) -> T:
+    """Turn parsed JSON or YAML into the dataclass `kind`."""
     from pydantic import TypeAdapter
 
-    switch = "PYDANTIC_DISABLE_PLUGINS"
-    if switch in os.environ:
-        return TypeAdapter(kind)
-    os.environ[switch] = "1"
+    with _naming_the_field({}):
+        return TypeAdapter(kind).validate_python(data)
+
+
+def validate(schema: CoreSchema, data: object, examples: Mapping[str, str] | None = None) -> object:
+    """Do as `parse` does, by a schema for pydantic's core. `examples` are good values by key, for errors to show.
+
+    It is for what quick commands read: making a TypeAdapter takes about ten milliseconds.
+    """
+    from pydantic_core import SchemaValidator
+
+    with _naming_the_field(examples or {}):
+        return SchemaValidator(schema).validate_python(data)
+
+
+@contextlib.contextmanager
+def _naming_the_field(examples: Mapping[str, str]) -> Iterator[None]:
+    from pydantic_core import ValidationError
+
     try:
-        return TypeAdapter(kind)
-    finally:
-        del os.environ[switch]
+        yield
+    except ValidationError as error:
+        raise InvalidField(_in_words(error.errors()[0], examples)) from None
 
 
 def _in_words(error: ErrorDetails, examples: Mapping[str, str]) -> str:
