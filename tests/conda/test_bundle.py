@@ -13,37 +13,19 @@ from pathlib import Path
 import pytest
 
 from provisioner.bundles import archive
+from provisioner.bundles.manifest import Manifest
+from provisioner.errors import GpuenvError
+from provisioner.operations import bundle as operation
 from provisioner.packages.lockfile import read_lock, write_lock
 from provisioner.system.download import sha256_of
 from tests.support import answer, codes, tiny
+from tests.support.bundles import bundle, with_large_package
 
 PEAK = """import re, sys
 from provisioner.operations.bundle import bundle
 bundle(sys.argv[1], sys.argv[2], installer=False)
 print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 """
-
-
-@pytest.fixture
-def lock(tiny_bundle, mirror, monkeypatch, tmp_path):
-    shutil.copytree(tiny_bundle.parent / "mirror", mirror.root, dirs_exist_ok=True)
-    monkeypatch.setenv("GPUENV_MICROMAMBA_URL", f"{mirror.url}/release")
-    return Path(shutil.copy(tiny_bundle.with_suffix(".lock"), tmp_path))
-
-
-def bundle(lock, *options, status=0):
-    return answer("bundle", lock, "-o", lock.with_suffix(".zip"), "--no-installer", *options, status=status)
-
-
-def with_large_package(lock, mirror, size):
-    """Add a package of zeros to the lock, and to the mirror as a sparse file."""
-    file = mirror.root / "conda/conda-forge/linux-64/large-1-0.conda"
-    with file.open("wb") as stream:
-        stream.truncate(size)
-    old = read_lock(lock)
-    first = old.stacks[0]
-    large = replace(first.conda[0], name="large", filename=file.name, sha256=sha256_of(file), size=size)
-    write_lock(lock, replace(old, stacks=(replace(first, conda=(*first.conda, large)),)))
 
 
 def test_it_holds_every_file_of_the_lock_and_no_host(tiny_bundle):
@@ -120,6 +102,21 @@ def test_one_platform_of_two(lock):
     write_lock(lock, replace(old, stacks=(other, *old.stacks)))
     with archive.Bundle(Path(bundle(lock, "--platform", "linux-64")["file"])) as made:
         assert made.lock == old
+
+
+def test_an_older_bundle_is_replaced_unless_it_changes_meanwhile(lock, tmp_path):
+    def add_notes(message):
+        if message.startswith("Fetching"):
+            with zipfile.ZipFile(file, "a") as opened:
+                opened.writestr("notes/week 1.txt", "")
+
+    file, members = tmp_path / "small.zip", (archive.member_for("README.txt", b"Read me."),)
+    archive.write(file, Manifest("recipe", "2.3.3", members), {"README.txt": b"Read me."})
+    assert operation.bundle(lock, file, installer=False).changed
+    write_lock(lock, replace(read_lock(lock), name="next"))
+    with pytest.raises(GpuenvError, match="was added"):
+        operation.bundle(lock, file, installer=False, progress=add_notes)
+    assert zipfile.Path(file, "notes/week 1.txt").exists()
 
 
 def test_an_index_without_gpuenvs_libraries_is_explained(lock, mirror):

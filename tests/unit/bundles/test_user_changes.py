@@ -1,7 +1,6 @@
 """`bundle` replaces its own work, whole or damaged, and never the user's."""
 
 import zipfile
-from dataclasses import replace
 
 import pytest
 
@@ -10,8 +9,7 @@ from provisioner.bundles.manifest import MANIFEST, Manifest
 from provisioner.bundles.user_changes import BundleState, state_of
 from provisioner.errors import GpuenvError
 from provisioner.operations.bundle import bundle
-from provisioner.packages.lockfile import read_lock, write_lock
-from tests.test_bundle import lock  # noqa: F401
+from tests.support.format_1 import FORMAT_1
 
 CONTENTS = {"README.txt": b"Read me.", "pip/a.whl": b"PK\5\6" + bytes(18), "pip/b.whl": b"wheel" * 9}
 
@@ -66,12 +64,12 @@ def file(tmp_path):
 
 
 @pytest.mark.parametrize("how", CHANGES)
-def test_a_changed_bundle_is_kept(how, file, tiny_bundle):
+def test_a_changed_bundle_is_kept(how, file):
     change, cause = CHANGES[how]
     change(file)
     before = file.read_bytes()
     with pytest.raises(GpuenvError, match=cause) as caught:
-        bundle(tiny_bundle.with_suffix(".lock"), file, installer=False, conda_exe="no-such-conda")
+        bundle(FORMAT_1 / "course.lock", file, installer=False, conda_exe="no-such-conda")
     assert caught.value.code == "file-exists" and "-o" in caught.value.hint and file.read_bytes() == before
 
 
@@ -87,11 +85,3 @@ def test_damage_alone_is_no_change(file):
 def test_zipping_it_again_is_no_change(file):
     rezip(file, {"pip/": b""}, zipfile.ZIP_DEFLATED)
     assert state_of(file) == BundleState("recipe")
-
-
-def test_an_older_bundle_is_replaced_unless_it_changes_meanwhile(lock, file):  # noqa: F811
-    assert bundle(lock, file, installer=False).changed
-    write_lock(lock, replace(read_lock(lock), name="next"))
-    with pytest.raises(GpuenvError, match="was added"):
-        bundle(lock, file, installer=False, progress=lambda message: message.startswith("Fetching") and add(file))
-    assert zipfile.Path(file, "notes/week 1.txt").exists()

@@ -17,8 +17,8 @@ from provisioner.project.requirements_txt import Includes
 from provisioner.project.spec import MachineEntry, Spec
 from provisioner.system import yaml_file
 from provisioner.system.datafiles import ENVSPECS
-from tests.support import answer
-from tests.test_fleet import pc
+from tests.support.in_process import answer
+from tests.support.machines import pc
 
 EXAMPLES = ENVSPECS / "examples"
 SHORT = "name: kurs-ä\ntensorflow: 2.10\nmachines:\n  - platform: linux-64\n    gpu: RTX 2080\n    driver: 440.100\n"
