@@ -19,7 +19,7 @@ TIERS = {
     "unit": {},
     "cli": {},
     "tools": {**COMPILER, **HOSTS, **NAMESPACES, "bash": "bash", "git": "git", "zsh": "zsh", "fish": "fish"},
-    "conda": {**COMPILER, **NAMESPACES, "bash": "bash"},
+    "conda": {**COMPILER, **NAMESPACES, "bash": "bash", "openssl": "openssl"},
     "real": {**COMPILER, **HOSTS, **NAMESPACES, "git": "git"},
     "windows": {**JAVA, "wine": "wine wine64", "x86_64-w64-mingw32-gcc": "gcc-mingw-w64-x86-64-win32"},
 }

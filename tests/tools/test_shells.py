@@ -1,7 +1,6 @@
 """Activation in real sh, bash, zsh and fish."""
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
@@ -19,13 +18,6 @@ from tests.support.toy_env import AWKWARD, put, toy_env
 
 TEXT = st.text(st.sampled_from("'\"\\$`!*?~#%&;(){}[] \t\naé王-"))
 FLAG = "--xla_gpu_cuda_data_dir"
-
-
-@pytest.fixture(params=["sh", "bash", "zsh", "fish"], scope="module")
-def shell(request):
-    if not shutil.which(request.param):
-        pytest.skip(f"{request.param} isn't installed")
-    return request.param
 
 
 @settings(max_examples=10)
