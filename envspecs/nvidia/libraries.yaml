@@ -1,6 +1,6 @@
 # NVIDIA's libraries, each by the name in its file: cublas stands for libcublas.so.11 and cublas64_11.dll.
 # An env's launchers offer every file whose name starts with one of these.
-# `CudaLibrary` in provisioner/catalog/schema.py explains each field. `suffixes` are from the wheels' cuda_config.h.
+# `CudaLibrary` in provisioner/catalog/libraries.py explains each field. `suffixes` are from cuda_config.h in the wheels.
 format: 1
 libraries:
   # TensorFlow opens these, in this order, before it registers a GPU.

@@ -7,16 +7,19 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, partial
+from importlib import import_module
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from provisioner import model
-from provisioner.catalog import causes, schema
-from provisioner.catalog.causes import Causes
-from provisioner.catalog.schema import CardNames, Catalog, CudaLibrary, KnimeNodes
 from provisioner.model import USUAL_VARIANT, Capability, Stack
 from provisioner.system import datafiles
+
+if TYPE_CHECKING:  # a command imports only the classes of the rows that it loads
+    from provisioner.catalog.causes import Causes
+    from provisioner.catalog.libraries import CudaLibrary
+    from provisioner.catalog.schema import CardNames, Catalog, KnimeNodes
 
 TENSORFLOW = "frameworks/tensorflow"
 BUILDS = f"{TENSORFLOW}/builds.yaml"
@@ -25,39 +28,40 @@ _PROFILES = "hosts/profiles.yaml"
 
 # The code that decides what the cache holds. A change in it makes the cache miss, as one in the data does.
 _CODE = (
-    *(Path(__file__).with_name(f"{name}.py") for name in ("causes", "fields", "load", "schema", "validate")),
+    *(
+        Path(__file__).with_name(f"{name}.py")
+        for name in ("causes", "fields", "libraries", "load", "schema", "validate")
+    ),
     Path(model.__file__),
 )
 _CLASS = "@"  # the key under which a cached row names its class
-# A cached file can name these classes and no others, so reading one runs no other code.
-_ROW_CLASSES: dict[str, Any] = {
-    name: kind for module in (schema, causes) for name, kind in vars(module).items() if dataclasses.is_dataclass(kind)
-} | {Capability.__name__: Capability}
 
 
 @cache
 def load_catalog() -> Catalog:
-    return cast(Catalog, _load("catalog", BUILDS, "nvidia/cuda.yaml", _LIBRARIES, _PROFILES))
+    return cast("Catalog", _load("catalog", "schema", BUILDS, "nvidia/cuda.yaml", _LIBRARIES, _PROFILES))
 
 
 @cache
 def load_libraries() -> Mapping[str, CudaLibrary]:
-    return cast(Mapping[str, CudaLibrary], _load("libraries", _LIBRARIES))
+    return cast("Mapping[str, CudaLibrary]", _load("libraries", "libraries", _LIBRARIES))
 
 
 @cache
 def load_card_names() -> CardNames:
-    return cast(CardNames, _load("card_names", "nvidia/gpus.yaml"))
+    return cast("CardNames", _load("card_names", "schema", "nvidia/gpus.yaml"))
 
 
 @cache
 def load_causes() -> Causes:
-    return cast(Causes, _load("causes", "causes.yaml", "nvidia/messages.yaml", f"{TENSORFLOW}/messages.yaml"))
+    return cast(
+        "Causes", _load("causes", "causes", "causes.yaml", "nvidia/messages.yaml", f"{TENSORFLOW}/messages.yaml")
+    )
 
 
 @cache
 def load_knime_nodes() -> tuple[KnimeNodes, ...]:
-    return cast(tuple[KnimeNodes, ...], _load("knime_nodes", "hosts/knime.yaml", _PROFILES))
+    return cast("tuple[KnimeNodes, ...]", _load("knime_nodes", "schema", "hosts/knime.yaml", _PROFILES))
 
 
 def pins_file(release: str, variant: str, platform: str) -> Path:
@@ -76,28 +80,34 @@ def _pins(file: Path) -> tuple[str, ...]:
     return tuple(line for line in lines if line and not line.startswith("#"))
 
 
-def _load(name: str, *files: str) -> Any:
-    """What `validate.read_NAME` makes of these files."""
+def _load(name: str, module: str, *files: str) -> Any:
+    """What `validate.read_NAME` makes of these files. `module` defines the classes of its rows."""
+    # A cached file can name these classes and no others, so reading one runs no other code.
+    defined = vars(import_module(f"provisioner.catalog.{module}")).values()
+    classes = {kind.__name__: kind for kind in defined if isinstance(kind, type) and dataclasses.is_dataclass(kind)}
 
     def make() -> Any:
         from provisioner.catalog import validate
 
         return _to_json(getattr(validate, f"read_{name}")(*files))
 
-    return datafiles.cached(name, [*(datafiles.ENVSPECS / file for file in files), *_CODE], make, _from_json)
+    sources = [*(datafiles.ENVSPECS / file for file in files), *_CODE]
+    return datafiles.cached(name, sources, make, partial(_from_json, {**classes, "Capability": Capability}))
 
 
 def _to_json(value: Any) -> Any:
-    if _ROW_CLASSES.get(name := type(value).__name__):
-        fields = value._fields if isinstance(value, Capability) else [each.name for each in dataclasses.fields(value)]
-        return {_CLASS: name, **{field: _to_json(getattr(value, field)) for field in fields}}
+    if isinstance(value, Capability):
+        return {_CLASS: "Capability", **value._asdict()}
+    if dataclasses.is_dataclass(value):
+        fields = {field.name: _to_json(getattr(value, field.name)) for field in dataclasses.fields(value)}
+        return {_CLASS: type(value).__name__, **fields}
     if isinstance(value, dict):
         return {key: _to_json(item) for key, item in value.items()}
     return [_to_json(item) for item in value] if isinstance(value, tuple) else value
 
 
-def _from_json(data: Any) -> Any:
+def _from_json(classes: Mapping[str, Any], data: Any) -> Any:
     if type(data) is dict:
-        items = {key: _from_json(item) for key, item in data.items()}
-        return _ROW_CLASSES[items.pop(_CLASS)](**items) if _CLASS in items else items
-    return tuple(map(_from_json, data)) if type(data) is list else data
+        items = {key: _from_json(classes, item) for key, item in data.items()}
+        return classes[items.pop(_CLASS)](**items) if _CLASS in items else items
+    return tuple([_from_json(classes, item) for item in data]) if type(data) is list else data

@@ -11,7 +11,8 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from provisioner.catalog.causes import Cause, Causes, Message
 from provisioner.catalog.fields import Card, Version
-from provisioner.catalog.schema import Build, CardNames, Catalog, Cuda, CudaLibrary, Cudnn, Drivers, KnimeNodes, Profile
+from provisioner.catalog.libraries import CudaLibrary
+from provisioner.catalog.schema import Build, CardNames, Catalog, Cuda, Cudnn, Drivers, KnimeNodes, Profile
 from provisioner.model import PLATFORMS, USUAL_VARIANT
 from provisioner.system.datafiles import bad_catalogue, parse
 from provisioner.versions import minor_of, numbers

@@ -103,7 +103,7 @@ def test_the_cache_misses_when_the_data_or_the_schema_changes(envspecs, tmp_path
     assert (reads_again(), reads_again()) == (True, False)
     edit(envspecs / "nvidia/libraries.yaml", "npp: {}", "npq: {}")
     assert (reads_again(), reads_again()) == (True, False)
-    edit(tmp_path / "schema.py", '] = "no"', '] = "alone"')
+    edit(tmp_path / "libraries.py", '] = "no"', '] = "alone"')
     assert (reads_again(), reads_again()) == (True, False)
 
 
