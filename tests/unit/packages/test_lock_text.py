@@ -21,7 +21,7 @@ def test_a_lock_survives_saving(value):
 @pytest.mark.parametrize(
     ("old", "new", "code"),
     [
-        ("format: 1", "format: 2", "newer-format"),
+        ("format: 1", "format: 99", "newer-format"),
         ("format: 1", "", "bad-lock"),
         ("python-3.10-0.conda", '"../python-3.10-0.conda"', "bad-lock"),
         ("name: tensorflow,", 'name: "--index-url=x",', "bad-lock"),
