@@ -27,7 +27,7 @@ def test_a_kernel_that_java_starts_has_the_gpu_and_the_nodes_work(tmp_path):
 
         # The simulated driver can't compute, so the trials run on the CPU, as on a PC without a card.
         env = replace(find(str(real.prefix)), machine=Machine(LINUX))
-        checked = verify(env, "kernels", Machine(LINUX))
+        checked = verify(env, "kernels", Machine(LINUX), allow_cpu=True)
         assert checked.ok, checked.findings
         assert {"module pandas", "knime tf2-model", "knime strings"} <= {check.name for check in checked.checks}
 
