@@ -13,7 +13,7 @@ from provisioner.catalog.load import load_catalog
 from provisioner.packages.pypi import pip_config
 from provisioner.system.download import Network
 from tests.support import answer, codes, gpuenv
-from tests.support.conda_tools import CACHE, executable
+from tests.support.conda_tools import CACHE, UV_CACHE, executable
 from tests.support.doctor import arguments, cudnn, finding, printed, row, search_path, snapshot
 from tests.support.real import LIST_GPUS, environment, gpus_seen, workspace
 
@@ -31,7 +31,7 @@ def by_hand(prefix, python, tensorflow):
     conda_env(prefix, f"python={python}", "pip")
     caps = load_catalog().releases[tensorflow.rpartition(".")[0]].caps
     command = [uv.find_uv_bin(), "pip", "install", "-q", "--python", prefix / "bin/python"]
-    variables = pip_config.uv_environment({"UV_CACHE_DIR": str(CACHE / "uv"), **OUTSIDE}, Network())
+    variables = pip_config.uv_environment({"UV_CACHE_DIR": str(UV_CACHE), **OUTSIDE}, Network())
     subprocess.run([*command, f"tensorflow-gpu=={tensorflow}", *caps], env=variables, check=True)
     return prefix / "bin/python"
 

@@ -13,6 +13,8 @@ from provisioner.system.log import Log
 
 # Read at import, before a test moves HOME. It holds downloads and tools, and may be deleted at any time.
 CACHE = Path(os.environ.get("GPUENV_TEST_CACHE") or Path.home() / ".cache" / "gpuenv-tests")
+# For a uv that a test starts itself. In gpuenv's cache, another test's gpuenv would delete its half-unpacked wheels.
+UV_CACHE = CACHE / "tools" / "uv"
 
 
 def tool_env(name, *specs):

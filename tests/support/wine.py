@@ -28,7 +28,7 @@ from filelock import FileLock
 from provisioner.packages.pypi import pip_config
 from provisioner.system.download import Network
 from tests.support import TESTS
-from tests.support.conda_tools import CACHE, executable
+from tests.support.conda_tools import CACHE, UV_CACHE, executable
 
 ROOT = CACHE / "wine"
 DRIVE = ROOT / "prefix" / "drive_c"
@@ -99,7 +99,7 @@ def pip_install(prefix, python_version, *requirements):
     """Add Windows wheels to a `conda_env`, with Linux's uv."""
     command = [uv.find_uv_bin(), "pip", "install", "-q", "--python", sys.executable, "--only-binary", ":all:"]
     command += ["--python-platform", "x86_64-pc-windows-msvc", "--python-version", python_version]
-    variables = pip_config.uv_environment({"UV_CACHE_DIR": str(CACHE / "uv"), **_OUTSIDE}, Network())
+    variables = pip_config.uv_environment({"UV_CACHE_DIR": str(UV_CACHE), **_OUTSIDE}, Network())
     subprocess.run([*command, "--target", prefix / "Lib/site-packages", *requirements], env=variables, check=True)
 
 
