@@ -12,8 +12,9 @@ import json
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from provisioner.errors import GpuenvError
 from provisioner.model import CondaPackage
@@ -27,6 +28,15 @@ from provisioner.system.log import Log
 from provisioner.system.redact import without_credentials
 
 _IN_A_CHILD = 4 << 20  # decoders need much memory for a large package, and a child can be interrupted
+
+
+class _Listed(NamedTuple):
+    """A file of an unpacked package."""
+
+    path: str
+    plain: bool  # and no link
+    size: int | None
+    sha256: str | None
 
 
 def folder_of(package: CondaPackage) -> Path:
@@ -44,10 +54,10 @@ def is_ready(package: CondaPackage, thorough: bool = False) -> bool:
             return False
         plain, stamp = _stamped(package)
         if thorough or not stamp.is_current:
-            for entry, status in plain:
-                if status.st_size != entry.get("size_in_bytes", status.st_size):
+            for file, status in plain:
+                if file.size not in (None, status.st_size):
                     return False
-                if entry.get("sha256") and sha256_of(folder / entry["_path"]) != entry["sha256"]:
+                if file.sha256 and sha256_of(Path(file.path)) != file.sha256:
                     return False
             stamp.save()
     except (OSError, ValueError, KeyError, TypeError):
@@ -144,13 +154,30 @@ def files_of(packages: Sequence[CondaPackage]) -> Iterator[str]:
             yield from (path for path in paths if not path.startswith(("site-packages/", "python-scripts/")))
 
 
-def _stamped(package: CondaPackage) -> tuple[list[tuple[Any, os.stat_result]], Stamp]:
-    """The package's plain files, each with its entry in paths.json, and their stamp. A missing file is an OSError."""
+def _stamped(package: CondaPackage) -> tuple[list[tuple[_Listed, os.stat_result]], Stamp]:
+    """The package's plain files, each with its status, and their stamp. A missing file is an OSError."""
     folder = folder_of(package)
-    listed = _read(folder, "paths.json")["paths"] if (folder / "info/paths.json").exists() else []
-    found = [(entry, os.lstat(f"{folder}/{entry['_path']}")) for entry in listed]
-    plain = [(entry, status) for entry, status in found if entry.get("path_type") == "hardlink"]
+    try:
+        listing = (folder / "info/paths.json").stat()
+    except FileNotFoundError:
+        listed: tuple[_Listed, ...] = ()
+    else:
+        listed = _listed(folder, (listing.st_ino, listing.st_size, listing.st_ctime_ns, listing.st_mtime_ns))
+    found = zip(listed, [os.lstat(file.path) for file in listed], strict=True)
+    plain = [(file, status) for file, status in found if file.plain]
     return plain, Stamp(package_folder() / ".gpuenv" / f"{folder.name}.checked", (status for _, status in plain))
+
+
+@lru_cache(maxsize=1000)
+def _listed(folder: Path, version: tuple[int, ...]) -> tuple[_Listed, ...]:
+    """What paths.json lists. A build asks several times, so each `version` of that file is read only once."""
+    start = f"{folder}/"
+    return tuple(
+        _Listed(
+            start + each["_path"], each.get("path_type") == "hardlink", each.get("size_in_bytes"), each.get("sha256")
+        )
+        for each in _read(folder, "paths.json")["paths"]
+    )
 
 
 def _unpack(package: CondaPackage, archive: Path, folder: Path, log: Log) -> None:
