@@ -13,7 +13,7 @@ from provisioner.diagnosis.explain_failure import diagnose_observation, observe_
 from provisioner.errors import GpuenvError, bad_input
 from provisioner.system.text import decode
 
-LIMIT = 256 << 20  # the whole log is held in memory, as bytes and as text
+LIMIT = 128 << 20  # the whole log is held in memory, which takes three to nine times its size
 _CHUNK = 1 << 20
 _NOT_TEXT = {
     b"PK\x03\x04": "a zip archive or an Office document",

@@ -14,8 +14,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from packaging.utils import canonicalize_name
-
 from provisioner.model import Variables
 
 VARIABLES_FILE = "conda-meta/state"
@@ -132,6 +130,8 @@ def is_gone(file: Path) -> bool:
 
 def _infos(site: Path) -> Iterator[tuple[str, str, Path]]:
     """Each .dist-info and .egg-info in a folder, after its package's name and version."""
+    from packaging.utils import canonicalize_name  # it is slow to import, and `gpuenv run` never gets here
+
     for info in sorted(site.glob("*-*.*-info")):
         name, version = info.stem.split("-")[:2]
         yield canonicalize_name(name), version, info

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import re
-import ssl
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -21,6 +20,8 @@ def variables(environ: Mapping[str, str], *named: str | None) -> dict[str, str]:
     places = [Path(place).expanduser() for place in (*named, *map(environ.get, _VARIABLES)) if place]
     if not places:
         return {}
+    import ssl
+
     import requests.utils
 
     text = b""

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import os
-import ssl
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -187,6 +186,8 @@ def _local(url: str) -> Iterator[bytes]:
 
 
 def _session(network: Network) -> requests.Session:
+    import ssl
+
     import requests
     import truststore
 

@@ -18,7 +18,6 @@ from typing import Any, NamedTuple
 
 from provisioner.errors import GpuenvError
 from provisioner.model import CondaPackage
-from provisioner.packages.conda.unpack import unpack
 from provisioner.packages.hash_stamps import Stamp
 from provisioner.packages.tool_errors import tool_failure
 from provisioner.system import files, process
@@ -181,6 +180,8 @@ def _listed(folder: Path, version: tuple[int, ...]) -> tuple[_Listed, ...]:
 
 
 def _unpack(package: CondaPackage, archive: Path, folder: Path, log: Log) -> None:
+    from provisioner.packages.conda.unpack import unpack
+
     doing = f"unpack {package.filename}"
     if package.size > _IN_A_CHILD:
         command, environment = process.own_python("-m", "provisioner.packages.conda.unpack", archive, folder)
