@@ -1,5 +1,6 @@
 # Each cause of a broken setup, in the order in which to fix them. docs/causes.md is generated from this file.
 # check: how to tell it from its look-alikes. create: a new env cures it, so the cure ends with that command.
+# cure_kind: `outside` if no rebuild of the env helps, `adopt` if the cure is to adopt it; doctor decides by this.
 format: 1
 causes:
   # Python stops, so nothing else can be tried.
@@ -35,6 +36,7 @@ causes:
   tensorflow-version-mismatch:
     cause: Python imports another TensorFlow than the env's own.
     cure: Take the other TensorFlow off PYTHONPATH, or rebuild the env.
+    cure_kind: outside
 
   # No change of libraries helps until these are mended.
   cpu-only-build:
@@ -100,6 +102,7 @@ causes:
   cuda-libs-missing:
     cause: TensorFlow can't find CUDA's libraries. They aren't installed, or their folder isn't on the search path.
     cure: If the conda env or venv has them (pip lists them as nvidia-...), `gpuenv adopt ENV` makes them load however Python is started.
+    cure_kind: adopt
     check: Run `gpuenv doctor`; it shows which libraries load.
     create: yes
   cudnn-version-mismatch:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
+
+from provisioner.quoting import shell_join
 
 LINUX = "linux-64"
 WINDOWS = "win-64"
@@ -29,6 +31,78 @@ class Capability(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Origin:
+    """The rest of the command that a request came from, which a suggested command must keep."""
+
+    spec: str | None = None  # the file
+    stated: tuple[tuple[str, str], ...] = ()  # the options that the spec stands for: ("--python", "3.8")
+    added: tuple[tuple[str, str], ...] = ()  # the packages and channels given beside the spec: ("--pip", "pandas")
+    name: str | None = None
+    prefix: str | None = None
+    rebuild: tuple[str, ...] = ()  # such as --replace, which is meant for that very env
+    others: tuple[tuple[str, ...], ...] = ()  # any other option with its value: ("--driver", "536.23")
+
+
+@dataclass(frozen=True)
+class Request:
+    """Versions are as typed: "2.3", "2.3.1" or a PEP 440 range. None leaves the choice to gpuenv."""
+
+    tensorflow: str | None = None
+    python: str | None = None
+    cuda: str | None = None
+    cudnn: str | None = None
+    conda: tuple[str, ...] = ()
+    pip: tuple[str, ...] = ()
+    channels: tuple[str, ...] = ()  # names, or addresses; conda-forge follows them
+    variables: Variables = ()
+    cpu: bool = False
+    force: bool = False
+    require_gpu: bool = False
+    profiles: tuple[str, ...] = ()  # the hosts that it is for
+    no_tf: bool = False  # CUDA and cuDNN alone
+    pip_settings: Variables = ()  # where pip packages come from, by pip.conf's names: ("index-url", ADDRESS)
+    constraints: tuple[str, ...] = ()  # limits on packages, should anything need them
+    origin: Origin = field(default=Origin(), compare=False, repr=False)
+
+
+FixKind = Literal[
+    "manual",  # advice in words
+    "outside",  # the fault lies outside the env, so no rebuild cures it
+    "first",  # a step to take before a rebuild or a repair, which it may make needless
+    "create",  # build `request`
+    "repair",  # doctor --fix
+    "adopt",
+    "pip",  # `argv` starts with the word python, for the Python at fault
+    "run",  # any other command
+]
+
+
+@dataclass(frozen=True)
+class Fix:
+    """One thing that the user can do about a finding. Decisions read `kind` and `request`, never the words."""
+
+    kind: FixKind
+    text: str  # a sentence, or the words that lead to the command
+    argv: tuple[str, ...] = ()
+    platform: str = LINUX  # whose shell the command is for
+    request: Request | None = None
+    alternative: bool = False  # it stands in place of the fixes before it
+
+    def __str__(self) -> str:
+        text = f"Or {self.text[0].lower()}{self.text[1:]}" if self.alternative else self.text
+        return f"{text}:  {shell_join(self.platform, *self.argv)}" if self.argv else text
+
+
+def advice(*parts: str | Fix | None) -> tuple[Fix, ...]:
+    """Make a finding's fixes. A text becomes manual advice, and an empty part is left out."""
+    return tuple(Fix("manual", part) if isinstance(part, str) else part for part in parts if part)
+
+
+def in_words(fixes: Iterable[Fix]) -> str:
+    return "\n".join(map(str, fixes))
+
+
+@dataclass(frozen=True)
 class Finding:
     """Something the user should know. An error is a fault or a refusal; a warning is a caveat."""
 
@@ -36,7 +110,12 @@ class Finding:
     severity: Severity
     message: str
     evidence: tuple[str, ...] = ()
-    fix: str = ""
+    fixes: tuple[Fix, ...] = ()
+
+    @property
+    def fix(self) -> str:
+        """The fixes as the user reads them, each on a line."""
+        return in_words(self.fixes)
 
 
 def faults(findings: Iterable[Finding]) -> tuple[Finding, ...]:
@@ -157,6 +236,7 @@ class Env:
     forced: bool | None = False  # built with --force, so it starts on any card; None if its record doesn't say
     shared: bool = False  # its installed files are open to every account
     added: tuple[str, ...] = ()  # packages that the user added and a rebuild kept; its lock has them, its stack not
+    request: Request | None = None  # what was asked for; None if it came from a lock, or its record doesn't say
 
     @property
     def name(self) -> str:

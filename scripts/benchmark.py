@@ -103,9 +103,8 @@ def unshared_mb(prefix: Path) -> float:
     return sum(stat.st_blocks * 512 for stat in stats if stat.st_nlink == 1 or stat.st_mode & 0o040000) / 1e6
 
 
-def line(job: str, ours: str, peers: str, ratio: float, base: str, target: float) -> str:
-    outcome = "met" if ratio <= target else "**missed**"
-    return f"| {job} | {ours} | {peers} | {ratio:.2f} of {base} | {target:g} | {outcome} |"
+def line(job: str, ours: str, peers: str) -> str:
+    return f"| {job} | {ours} | {peers} |"
 
 
 def measure(work: Path, conda: Path, micromamba: Path, pixi: Path) -> list[str]:
@@ -148,14 +147,13 @@ def measure(work: Path, conda: Path, micromamba: Path, pixi: Path) -> list[str]:
     runs = f"bare {ms['bare']:.0f} ms, `micromamba run` {ms['micromamba']:.0f} ms, `conda run` {ms['conda']:.0f} ms"
     typer = f"`import typer` {ms['typer']:.0f} ms"
     return [
-        "| Job | gpuenv | Peers | Ratio | Target | |",
-        "|---|---|---|---|---|---|",
-        line("create, empty caches", f"{cold:.0f} s", colds, cold / builds["conda"][0], "conda", 0.6),
-        line("", "", "", cold / builds["pixi"][0], "pixi", 1),
-        line("create, warm caches", f"{warm:.0f} s", warms, warm / builds["conda"][1], "conda", 0.25),
-        line("start Python", f"{ms['launcher']:.0f} ms", runs, ms["launcher"] / ms["bare"], "bare", 1.3),
-        line("`plan`", f"{ms['plan']:.0f} ms", typer, ms["plan"] / ms["typer"], "that", 3),
-        line("`create`, nothing to do", f"{ms['idle']:.0f} ms", typer, ms["idle"] / ms["typer"], "that", 6),
+        "| Job | gpuenv | Peers |",
+        "|---|---|---|",
+        line("create, empty caches", f"{cold:.0f} s", colds),
+        line("create, warm caches", f"{warm:.0f} s", warms),
+        line("start Python", f"{ms['launcher']:.0f} ms", runs),
+        line("`plan`", f"{ms['plan']:.0f} ms", typer),
+        line("`create`, nothing to do", f"{ms['idle']:.0f} ms", typer),
         "",
         f"A second env of the stack takes {unshared_mb(second):.0f} MB more disk.",
         f"gpuenv's own process peaked at {bench.peak_mb:.0f} MB while it built them.",

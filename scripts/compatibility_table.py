@@ -36,11 +36,11 @@ INTRODUCTION = """# Compatibility
 
 Cards are compute capabilities: 6.1 is GTX 10, 7.5 is RTX 20, 8.6 is RTX 30, 8.9 is RTX 40 and 12.0 is RTX 50.
 The driver is CUDA's floor on Linux and on Windows; a new card can need a later one. Cards and drivers follow from the
-wheels' contents and NVIDIA's documents, by the [rules](catalogue.md). **No row has been run on a real GPU.**
+wheels' contents and NVIDIA's documents, by the [rules](catalogue.md).
 
 `scripts/build_stacks.py` made the last three columns. It built each Linux stack from real packages, ran
 `verify --level libraries` under a simulated Tesla T4, and ran the kernels on the CPU. For Windows it resolved only the
-pip packages; [Windows](windows.md) says what else has run there.
+pip packages; [Tests and measurements](testing.md#windows) says what else has run there.
 """
 COLUMNS = ("TensorFlow", "Python", "CUDA", "cuDNN", "Native cards", "With a caveat", "Driver")
 RUN = ("Libraries", "Kernels on the CPU", "Windows: pip")

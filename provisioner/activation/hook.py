@@ -5,7 +5,7 @@ from __future__ import annotations
 from provisioner.activation.card_guard import CardGuard
 from provisioner.activation.model import Activation
 from provisioner.activation.shells import fill
-from provisioner.decide.commands import shell_join
+from provisioner.quoting import shell_join
 
 MODULES = ("_gpuenv_hook", "_gpuenv_cuda", "_gpuenv_cards")
 

@@ -8,11 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from packaging.utils import canonicalize_name
-
 from provisioner.catalog.load import load_catalog, tested_pins
-from provisioner.decide.commands import shell_join
-from provisioner.decide.request import Request, package_name
+from provisioner.decide.request import Request, canonical_name, package_name
 from provisioner.envs import package_settings
 from provisioner.envs.additions import AddedPackages, added_packages
 from provisioner.envs.drift import Drift, compare_with_lock, normal_version, package_label, versions_in
@@ -20,12 +17,13 @@ from provisioner.envs.env_lock import lock_of
 from provisioner.envs.package_settings import EditedSettings
 from provisioner.errors import GpuenvError
 from provisioner.hosts.registrations import hosts_of
-from provisioner.model import Env, Finding, LockedStack, Stack, Variables
+from provisioner.model import Env, Finding, LockedStack, Stack, Variables, advice
 from provisioner.packages.conda.tool import Conda
 from provisioner.packages.inventory import CondaRecord
 from provisioner.packages.pypi.uv import Pip
 from provisioner.packages.solve import solve
 from provisioner.packages.tools import package_tools
+from provisioner.quoting import shell_join
 from provisioner.system.log import Log
 from provisioner.system.redact import without_credentials
 
@@ -125,9 +123,9 @@ def findings(kept: Carryover, new: Env, locked: LockedStack) -> Iterator[Finding
     now = versions_in(locked)
     now |= {each.name: "" for each in kept.packages.direct}
     earlier = set(kept.old.added if kept.old else ())
-    added = [each for each in kept.changes.present.values() if canonicalize_name(each.name) in earlier]
-    added += [each for each in kept.changes.added if canonicalize_name(each.name) not in earlier]
-    if gone := tuple(package_label(each) for each in added if canonicalize_name(each.name) not in now):
+    added = [each for each in kept.changes.present.values() if canonical_name(each.name) in earlier]
+    added += [each for each in kept.changes.added if canonical_name(each.name) not in earlier]
+    if gone := tuple(package_label(each) for each in added if canonical_name(each.name) not in now):
         message = "The rebuild took out these packages, which had been added to the env."
         yield Finding("packages-removed", "warning", message, gone)
     if kept.packages:
@@ -142,12 +140,14 @@ def findings(kept: Carryover, new: Env, locked: LockedStack) -> Iterator[Finding
         lacking = tuple(spec for each, spec in kept.for_hosts if each == host and package_name(spec) not in now)
         command = shell_join(new.stack.platform, "gpuenv", "unregister", new.prefix, host)
         fix = f"Add them to the spec, and lock again. Or undo the registration:  {command}"
-        yield Finding("host-needs", "warning", f"The env is registered with {host}, which needs these.", lacking, fix)
+        yield Finding(
+            "host-needs", "warning", f"The env is registered with {host}, which needs these.", lacking, advice(fix)
+        )
 
 
 def _needs_of_hosts(old: Env, changes: Drift) -> Iterator[tuple[str, str]]:
     """The packages of the registered hosts' profiles that the old env had."""
-    had = {canonicalize_name(name) for _, name in changes.present}
+    had = {canonical_name(name) for _, name in changes.present}
     for host in sorted(hosts_of(old.prefix)):
         profiles = [each for name, each in load_catalog().profiles.items() if name.partition("-")[0] == host]
         names = {package_name(spec) for each in profiles for added in each.additions for spec in added.pip}

@@ -25,7 +25,6 @@ from provisioner.model import HOME_FOLDER, WINDOWS, Env, Finding, LockedStack, M
 from provisioner.system.files import absolute
 from provisioner.system.folders import envs_folder
 from provisioner.system.log import Log, Progress, silent
-from provisioner.versions import minor_of
 
 if TYPE_CHECKING:
     from provisioner.building.rebuild import Prepare
@@ -70,6 +69,22 @@ class Created:
         return self.verification is not None and self.verification.ok and self.verification.device == "gpu"
 
 
+def with_place(request: Request, options: Options) -> Request:
+    """Note in the request where and how its env is built, so that a suggested command does the same."""
+    flags = {"--replace": options.replace, "--update": options.update, "--fresh": options.fresh}
+    others: list[tuple[str, ...]] = [("--shared",)] if options.shared else []
+    others += [("--verify", options.verify)] if options.verify != Options.verify else []
+    others += [("--conda-exe", options.conda_exe)] if options.conda_exe else []
+    origin = replace(
+        request.origin,
+        name=options.name,
+        prefix=None if options.prefix is None else str(options.prefix),
+        rebuild=tuple(flag for flag, is_set in flags.items() if is_set),
+        others=(*request.origin.others, *others),
+    )
+    return replace(request, origin=origin)
+
+
 def machine_to_build_on(request: Request, target: Machine | None) -> Machine:
     """This machine, if an env for `target` can be built on it."""
     here = detect()
@@ -94,11 +109,12 @@ def ensure_env(
     source: str | None = None,
     before: Callable[[], None] = lambda: None,
     forced: bool = False,
+    request: Request | None = None,
     repairing: bool = False,
 ) -> Created:
     """Build what `prepare` gives, unless the env is there already: with this stack, and with `locked`'s files if given.
 
-    `before` may refuse a build while nothing has been written yet.
+    `request` goes into the env's record. `before` may refuse a build while nothing has been written yet.
     """
     if options.fresh and not (options.replace or options.update):
         raise bad_input("conflicting-options", "--fresh says how an env is rebuilt.", "Add --replace or --update.")
@@ -109,7 +125,7 @@ def ensure_env(
 
     prefixes.mend(target)
     shared = options.shared or bool((existing := prefixes.read(target)) and existing.shared)
-    env = Env(str(target), chosen.stack, here, source=source, forced=forced, shared=shared)
+    env = Env(str(target), chosen.stack, here, source=source, forced=forced, shared=shared, request=request)
     log, built = Log(env.name, options.progress, options.detail), None
 
     def check(each: Env) -> Verification:
@@ -155,7 +171,9 @@ def _bring_up_to_date(wanted: Env, share: bool) -> tuple[Env, bool]:
     """For an env that needs no rebuild: its record, its launchers and its permissions. Says whether any changed."""
     found = prefixes.read(Path(wanted.prefix)) or wanted
     env = replace(found, forced=True if wanted.forced else found.forced, shared=wanted.shared)
-    if changed := env != found:
+    changed = env != found
+    env = replace(env, request=found.request or wanted.request)
+    if changed or (env != found and os.access(Path(env.prefix, HOME_FOLDER), os.W_OK)):
         prefixes.write(env)
     changed = bool(env_files.install(env)) or changed
     return env, ((share or changed) and permissions.share(env)) or changed
@@ -206,6 +224,6 @@ def _must_build(env: Env, locked: LockedStack | None, options: Options) -> bool:
 
 def _only_caps_are_newer(old: Stack, new: Stack) -> bool:
     """Whether the request is the same, and gpuenv has since learnt of a package version that breaks the release."""
-    release = load_catalog().releases.get(minor_of(new.tensorflow or ""))
+    release = load_catalog().build_of(new)
     known = {package_name(cap) for cap in release.caps} if release else set()
     return replace(old, caps=new.caps) == new and set(map(package_name, {*old.caps} ^ {*new.caps})) <= known

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -24,7 +25,7 @@ from provisioner.packages.conda.tool import Conda
 from provisioner.packages.lockfile import write_lock
 from provisioner.packages.pypi.uv import Pip, python_of
 from provisioner.project import environment_writer
-from provisioner.system import files, parallel
+from provisioner.system import files, parallel, process
 from provisioner.system.log import Log
 
 _ONLY_THE_TOOL_CAN = ("access-denied", "bad-address", "untrusted-certificate")  # it may have a login or a plug-in
@@ -139,10 +140,20 @@ def _install_pip_part(env: Env, parts: Parts) -> None:
 def _install_direct(env: Env, packages: Sequence[DirectPackage], log: Log) -> None:
     """The env's own pip does it, as it did the first time. The source may be among the user's files in the env."""
     if packages:
-        log.say(f"Installing {', '.join(each.name for each in packages)} again")
+        names = ", ".join(each.name for each in packages)
+        log.say(f"Installing {names} again")
         words = [word for each in packages for word in each.arguments]
         command: list[str | Path] = [env_files.python_program(env), "-m", "pip", "install", "--no-input", *words]
         result = log.run(command, env=os.environ, cwd=Path(env.prefix).parent)
         if not result.ok:
-            message = "\n".join(("A package that you had added doesn't install in the new env.", *result.tail(8)))
-            raise GpuenvError("added-package", message, f"The env is as it was.\n{FRESH_HINT}")
+            raise GpuenvError(
+                "added-package",
+                "\n".join((f"What you had added doesn't install in the new env: {names}.", *_pips_reason(result))),
+                f"The env is as it was. The full log is {log.path}\n{FRESH_HINT}",
+            )
+
+
+def _pips_reason(result: process.Result) -> list[str]:
+    """After a conflict, pip's last lines are general advice, and the cause comes before them."""
+    conflict = re.search(r"^The conflict is caused by:\r?\n((?: +.*\n)+)", result.stdout + result.stderr, re.MULTILINE)
+    return conflict[1].splitlines() if conflict else list(result.tail(8))

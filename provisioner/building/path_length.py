@@ -7,7 +7,7 @@ from pathlib import Path
 
 from provisioner.building import path_length
 from provisioner.errors import Exit, GpuenvError
-from provisioner.model import Finding, faults
+from provisioner.model import Finding, advice, faults
 from provisioner.system import datafiles
 from provisioner.system.folders import cache_folder
 
@@ -41,7 +41,7 @@ def path_findings(prefix: str, cache: str, longest_module: int, longest_file: in
             f"It has {length} characters; up to {room - longest_file} are safe."
         )
         fix += "\nOr ask an administrator to turn on Windows' long paths (LongPathsEnabled)."
-        found.append(Finding("path-too-long", "error" if broken else "warning", message, fix=fix))
+        found.append(Finding("path-too-long", "error" if broken else "warning", message, fixes=advice(fix)))
     return tuple(found)
 
 

@@ -11,7 +11,7 @@ from provisioner.building.carryover import Carryover
 from provisioner.diagnosis.verify.device import choose_device
 from provisioner.diagnosis.verify.results import Verification
 from provisioner.envs import prefixes
-from provisioner.model import Env, Finding, faults
+from provisioner.model import Env, Finding, advice, faults
 from provisioner.probe_report import KERNELS
 from provisioner.system.log import Log
 
@@ -53,7 +53,7 @@ def build(env: Env, prepare: Prepare, check: Check | None, log: Log, *, fresh: b
             message = "The new env failed its check, so the one that was there has been put back, unchanged."
             fix = "" if repairing else "To replace it all the same, add --verify none."
             fix += f"\n{carryover.FRESH_HINT}" if kept.packages or kept.edits.files else ""
-            return Built(False, verification, (Finding("old-env-kept", "error", message, fix=fix.strip()),))
+            return Built(False, verification, (Finding("old-env-kept", "error", message, fixes=advice(fix.strip())),))
         log.say("It does, so the new env takes its place")
         with install.installed(env, parts, kept) as outcome:
             pass
@@ -82,5 +82,7 @@ def _about_files(outcome: prefixes.DisplacedFiles) -> list[Finding]:
         found.append(Finding("files-renamed", "warning", message, tuple(map(str, outcome.renamed))))
     if outcome.leftovers:
         message = f"Some files of the old env could be neither moved nor deleted. They are in {outcome.leftovers}."
-        found.append(Finding("leftovers", "warning", message, fix="Take what is yours, and then delete that folder."))
+        found.append(
+            Finding("leftovers", "warning", message, fixes=advice("Take what is yours, and then delete that folder."))
+        )
     return found

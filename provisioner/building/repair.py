@@ -39,7 +39,7 @@ def restore(env: Env, options: Options | None = None) -> tuple[Finding, ...]:
     """
     lock = None if env.adopted else lock_of(env)
     if lock is None:
-        raise bad_input("no-lock", f"{env.name} has no lock to be rebuilt from.", rebuild(env, fresh=True))
+        raise bad_input("no-lock", f"{env.name} has no lock to be rebuilt from.", str(rebuild(env, fresh=True)))
     locked, here = lock.stacks[0], detect()
     options = replace(options or Options(), name=None, prefix=env.prefix, replace=True, verify="libraries")
     chosen = with_size_estimate(Plan(locked.stack, here), load_catalog())
@@ -47,11 +47,21 @@ def restore(env: Env, options: Options | None = None) -> tuple[Finding, ...]:
         bundle = _bundle(env, locked, options, opened)
         prepare = partial(_prepare, env, locked, chosen.disk_mb, options, bundle)
         chosen = replace(chosen, download_mb=0) if bundle else chosen
-        done = ensure_env(chosen, here, options, prepare, locked, env.source, forced=was_forced(env), repairing=True)
+        done = ensure_env(
+            chosen,
+            here,
+            options,
+            prepare,
+            locked,
+            env.source,
+            forced=was_forced(env),
+            request=env.request,
+            repairing=True,
+        )
     if done.put_back and done.verification:
         causes = faults(done.verification.findings)
         message = "\n".join((done.findings[0].message, *(cause.message for cause in causes)))
-        hint = done.findings[0].fix or rebuild(env)
+        hint = done.findings[0].fix or str(rebuild(env))
         raise GpuenvError(done.findings[0].code, message, hint, Exit.FAULT, causes)
     return done.findings
 

@@ -9,9 +9,8 @@ import tomllib
 import zipfile
 from importlib import metadata
 
-from packaging.utils import canonicalize_name
-
 from provisioner import __version__
+from provisioner.decide.request import canonical_name
 from provisioner.system.datafiles import ENVSPECS
 
 WHEEL = f"gpuenv-{__version__}-py3-none-any.whl"
@@ -28,7 +27,7 @@ def requirements() -> tuple[str, ...]:
 
 
 def installed_versions() -> dict[str, str]:
-    return {canonicalize_name(each.name): each.version for each in metadata.distributions() if each.name}
+    return {canonical_name(each.name): each.version for each in metadata.distributions() if each.name}
 
 
 def wheel() -> bytes:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 from provisioner.catalog.fields import Lines, Version
 
@@ -13,6 +14,7 @@ class Cause:
     code: str
     cause: str
     cure: str
+    cure_kind: Literal["manual", "outside", "adopt"] = "manual"  # see model.FixKind
     check: str = ""  # how to tell it from its look-alikes
     create: bool = False  # whether a new env cures it
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from provisioner import model
-from provisioner.model import USUAL_VARIANT, Capability, Stack
+from provisioner.model import Capability, Stack
 from provisioner.system import datafiles
 
 if TYPE_CHECKING:  # a command imports only the classes of the rows that it loads
@@ -65,8 +65,12 @@ def load_knime_nodes() -> tuple[KnimeNodes, ...]:
 
 
 def pins_file(release: str, variant: str, platform: str) -> Path:
-    name = release if variant == USUAL_VARIANT else f"{release}-{variant}"
-    return datafiles.ENVSPECS / "pins" / platform / f"{name}.txt"
+    return datafiles.ENVSPECS / TENSORFLOW / "pins" / variant / platform / f"{release}.txt"
+
+
+def all_tested_pins(platform: str) -> set[str]:
+    """The pins of every build on this platform."""
+    return {pin for build in load_catalog().builds for pin in _pins(pins_file(build.release, build.variant, platform))}
 
 
 def tested_pins(stack: Stack) -> tuple[str, ...]:

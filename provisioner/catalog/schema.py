@@ -108,10 +108,6 @@ class Build:
         """Whether the package `tensorflow` of this release is for the CPU alone."""
         return self.package != "tensorflow"
 
-    @property
-    def minor(self) -> str:
-        return self.release
-
 
 @dataclass(frozen=True, kw_only=True)
 class Cuda:

@@ -12,6 +12,7 @@ import typer
 
 from provisioner import __version__
 from provisioner.cli import render
+from provisioner.cli.option_groups import expanded
 from provisioner.errors import Exit, GpuenvError, bad_input
 from provisioner.system.redact import without_credentials
 
@@ -47,7 +48,7 @@ def application(first_word: str = "") -> typer.Typer:
     for name in [first_word] if first_word in COMMANDS else COMMANDS:
         module, function = COMMANDS[name].split(".")
         command = getattr(importlib.import_module(f"provisioner.cli.commands.{module}"), function)
-        app.command(name, context_settings={"allow_interspersed_args": name != "run"})(command)
+        app.command(name, context_settings={"allow_interspersed_args": name != "run"})(expanded(command))
     return app
 
 

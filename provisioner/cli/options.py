@@ -1,8 +1,12 @@
 """The arguments and options that several commands share."""
 
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import typer
+
+from provisioner.cli.option_groups import Group
+from provisioner.model import Machine, Origin, Request
 
 
 def option(flag: str, metavar: str | None, help: str, panel: str | None = None) -> Any:
@@ -51,3 +55,66 @@ CondaExe = Annotated[
 
 def output_file(help: str) -> Any:
     return typer.Option("--output", "-o", metavar="FILE", help=help, show_default=False)
+
+
+def _request(
+    tf: Tf = None,
+    profile: Profiles = None,
+    python: Python = None,
+    cuda: Cuda = None,
+    cudnn: Cudnn = None,
+    conda: CondaPackages = None,
+    pip: PipPackages = None,
+    channel: Channels = None,
+    cpu: Cpu = False,
+) -> Request:
+    return Request(
+        tensorflow=tf,
+        python=python,
+        cuda=cuda,
+        cudnn=cudnn,
+        conda=tuple(conda or ()),
+        pip=tuple(pip or ()),
+        channels=tuple(channel or ()),
+        cpu=cpu,
+        profiles=tuple(profile or ()),
+    )
+
+
+RoomRequest = Annotated[Request, Group(_request)]
+
+
+def _request_for_one_machine(
+    request: RoomRequest, no_tf: NoTf = False, force: Force = False, require_gpu: RequireGpu = False
+) -> Request:
+    return replace(request, no_tf=no_tf, force=force, require_gpu=require_gpu)
+
+
+MachineRequest = Annotated[Request, Group(_request_for_one_machine)]
+
+
+@dataclass(frozen=True)
+class MachineOptions:
+    """The options that describe another machine."""
+
+    gpu: Gpus = None
+    driver: Driver = None
+    platform: Platform = None
+    machine_file: MachineFile = None
+
+    def machine(self) -> Machine:
+        """Return the machine that they describe, which is this one if none was given."""
+        from provisioner.operations.detect import target
+
+        return target(self.gpu or (), self.driver, self.platform, self.machine_file)
+
+    def other_machine(self) -> Machine | None:
+        return self.machine() if self.gpu or self.driver or self.platform or self.machine_file else None
+
+    def noted_in(self, request: Request) -> Request:
+        """Have the commands that are suggested for this request choose for the same machine."""
+        given = [("--driver", self.driver), ("--machine", self.machine_file), *(("--gpu", g) for g in self.gpu or ())]
+        return replace(request, origin=Origin(others=tuple((flag, value) for flag, value in given if value)))
+
+
+Target = Annotated[MachineOptions, Group(MachineOptions)]

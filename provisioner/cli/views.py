@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from provisioner.cli import render
-from provisioner.decide.commands import shell_join
 from provisioner.machine import machine_file as machine_format
 from provisioner.model import LINUX, WINDOWS, Gpu, Machine, Plan, Stack, describe
+from provisioner.quoting import shell_join
 
 if TYPE_CHECKING:
     from provisioner.diagnosis.verify.results import Verification
@@ -75,7 +75,8 @@ def plan_lines(plan: Plan) -> list[str]:
 
 
 def verification_json(verification: Verification) -> dict[str, Any]:
-    return {key: value for key, value in asdict(verification).items() if key != "log"}
+    data = {key: value for key, value in asdict(replace(verification, findings=())).items() if key != "log"}
+    return data | {"findings": render.findings_json(verification.findings)}
 
 
 def verification_lines(verification: Verification) -> list[str]:

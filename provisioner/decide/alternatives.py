@@ -1,17 +1,25 @@
-"""Words a refusal: the reason, and the nearest command that works."""
+"""Explains why a request is refused, and finds the nearest request that works."""
 
 from __future__ import annotations
 
-import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 from provisioner.catalog.schema import Catalog, Profile
-from provisioner.decide.candidates import Candidate, best_candidate, list_candidates
+from provisioner.decide.candidates import Candidate, best_candidate, list_candidates, past_cap
+from provisioner.decide.commands import (
+    VERSION_OPTIONS,
+    as_further_env,
+    create_fix,
+    with_card,
+    with_profile,
+    with_version,
+)
 from provisioner.decide.compatibility import verdict
 from provisioner.decide.profiles import HOST_MISMATCH
 from provisioner.decide.request import Request
 from provisioner.errors import Exit, GpuenvError
-from provisioner.model import Machine, faults
+from provisioner.model import Fix, Machine, advice, faults, in_words
 
 
 def refusal(refused: list[Candidate], request: Request, machine: Machine, catalog: Catalog) -> GpuenvError:
@@ -19,7 +27,7 @@ def refusal(refused: list[Candidate], request: Request, machine: Machine, catalo
     for_hosts = [option for option in refused if not option.has(HOST_MISMATCH)]
     needs, needed = _demanding(request, catalog), hosts_need(request, catalog)
     if len(needs) > 1 and not for_hosts and not request.tensorflow and not request.python and not request.no_tf:
-        hint = "Give each an env of its own:" + "".join(f"\n  gpuenv create --for {each.name}" for each in needs)
+        hint = in_words(advice("Give each an env of its own.", *_one_env_each(needs, request, machine)))
         return GpuenvError(HOST_MISMATCH, f"{needed}No release suits both.", hint, Exit.REFUSED)
     closest = _closest(for_hosts or refused)
     found = faults(closest.findings)
@@ -29,10 +37,19 @@ def refusal(refused: list[Candidate], request: Request, machine: Machine, catalo
     if for_hosts and len(for_hosts) < len(refused):
         message = needed + message
     chosen = request.tensorflow or request.python or request.cuda or request.cudnn
-    lines = [suggest_alternative(closest.version if chosen else None, request, machine, catalog)]
-    lines += _without_hidden(request, machine, catalog)
-    lines += [finding.fix for finding in found if not finding.code.endswith("-version-mismatch")]
-    return GpuenvError(first.code, message, "\n".join(filter(None, lines)), Exit.REFUSED, found)
+    fixes = advice(
+        *suggest_alternative(closest.version if chosen else None, request, machine, catalog),
+        *_without_hidden(request, machine, catalog),
+        *(fix for finding in found if not finding.code.endswith("-version-mismatch") for fix in finding.fixes),
+    )
+    return GpuenvError(first.code, message, in_words(fixes), Exit.REFUSED, found)
+
+
+def _one_env_each(needs: list[Profile], request: Request, machine: Machine) -> Iterator[Fix]:
+    shared = set(request.profiles) - {each.name for each in needs}
+    for each in needs:
+        alone = as_further_env(replace(request, profiles=tuple(sorted({*shared, each.name}))), each.name)
+        yield create_fix(f"For {each.title}", alone, machine.platform)
 
 
 def _demanding(request: Request, catalog: Catalog) -> list[Profile]:
@@ -56,12 +73,6 @@ def _without_hidden(request: Request, machine: Machine, catalog: Catalog) -> lis
     return [f"CUDA_VISIBLE_DEVICES hides the {hidden} just now. If it will stay hidden, add to your command:  {cards}"]
 
 
-def with_options(hint: str, words: str) -> str:
-    """Adds the user's own options to each command that the hint offers in place of theirs."""
-    offered = re.compile(r"  gpuenv create --(?:no-)?tf ")
-    return "\n".join(f"{line} {words}".rstrip() if offered.search(line) else line for line in hint.split("\n"))
-
-
 def _closest(refused: list[Candidate]) -> Candidate:
     """The options are newest first. For an old card or driver the oldest asks least; for a new card, the newest."""
     driver_only = [option for option in refused if {f.code for f in faults(option.findings)} == {"driver-too-old"}]
@@ -79,43 +90,80 @@ def nearest_working(minor: str | None, request: Request, machine: Machine, catal
         return best_candidate(list_candidates(relaxed, machine, catalog), request, catalog)
     start = order.index(minor)
 
-    def distance(option: Candidate) -> tuple[int, bool]:
-        return abs(order.index(option.version) - start), verdict(option.findings) != "native"
+    def distance(option: Candidate) -> tuple[bool, int, bool]:
+        conflicts = bool(past_cap(option, request, catalog))
+        return conflicts, abs(order.index(option.version) - start), verdict(option.findings) != "native"
 
     working = [option for option in list_candidates(relaxed, machine, catalog) if not faults(option.findings)]
     return min(working, key=distance, default=None)
 
 
-def command_for(option: Candidate, request: Request) -> str:
-    """The command that builds this option."""
-    words = ["gpuenv create"]
-    words += ["--tf" if option.pairing.release else "--no-tf --cuda", option.version]
-    words += [f"--for {name}" for name in request.profiles]
-    words += ["--cpu"] if option.pairing.cuda is None else []
-    words += [f'--{kind} "{spec}"' for kind in ("conda", "pip") for spec in getattr(request, kind) if '"' not in spec]
-    return " ".join(words)
+def request_for_candidate(candidate: Candidate, request: Request, machine: Machine, catalog: Catalog) -> Request:
+    """Change `request` so that it gives this candidate. Its other versions stay wherever they still work."""
+    pairing = candidate.pairing
+    on_cpu = pairing.cuda is None
+    changed = replace(
+        request,
+        tensorflow=candidate.version if pairing.build else None,
+        python=None,
+        cuda=None if pairing.build else candidate.version,
+        cudnn=None,
+        cpu=on_cpu,
+        require_gpu=request.require_gpu and not on_cpu,
+    )
+    in_spec = {option for option, _ in request.origin.stated}
+    for field in ("python",) if on_cpu else ("python", "cuda", "cudnn"):
+        if getattr(changed, field) or not getattr(request, field):
+            continue
+        if _working(with_version(changed, field, getattr(request, field)), machine, catalog):
+            changed = with_version(changed, field, getattr(request, field))
+        elif VERSION_OPTIONS[field] in in_spec and (works := _working(changed, machine, catalog)):
+            changed = with_version(
+                changed, field, _version_of(works, field)
+            )  # leaving it out would bring the spec's back
+    return changed
 
 
-def suggest_alternative(minor: str | None, request: Request, machine: Machine, catalog: Catalog) -> str:
-    """One line with a command that works on this machine; empty where there is none."""
-    if option := nearest_working(minor, request, machine, catalog):
-        return f"The nearest version that works here is {option.version}:  {command_for(option, request)}"
+def suggest_alternative(minor: str | None, request: Request, machine: Machine, catalog: Catalog) -> tuple[Fix, ...]:
+    """Suggest the command nearest to the request that works on this machine, if there is one."""
+
+    def nearest(text: str, asked: Request, on: Machine = machine) -> tuple[Fix, ...]:
+        if not (found := nearest_working(minor, asked, on, catalog)):
+            return ()
+        changed = request_for_candidate(found, asked, on, catalog)
+        return (create_fix(text.replace("{version}", found.version), changed, machine.platform),)
+
+    if fixes := nearest("The nearest version that works here is {version}", request):
+        return fixes
     for name in request.profiles:
-        if instead := catalog.profiles[name].instead:
-            other = replace(request, profiles=tuple(sorted({*request.profiles, instead} - {name})))
-            if option := nearest_working(minor, other, machine, catalog):
-                on_cpu = nearest_working(minor, replace(request, cpu=True), machine, catalog)
-                return f"{catalog.profiles[instead].title} can use this GPU:  {command_for(option, other)}" + (
-                    f"\n{catalog.profiles[name].title} can run on the CPU:  {command_for(on_cpu, request)}"
-                    if on_cpu
-                    else ""
-                )
+        if not (instead := catalog.profiles[name].instead):
+            continue
+        if fixes := nearest(
+            f"{catalog.profiles[instead].title} can use this GPU", with_profile(request, name, instead)
+        ):
+            return fixes + nearest(f"{catalog.profiles[name].title} can run on the CPU", replace(request, cpu=True))
+
     cards = sorted({gpu for gpu in machine.gpus if gpu.capability}, key=lambda gpu: gpu.capability or (0, 0))
-    if len(cards) > 1 and (option := nearest_working(minor, request, replace(machine, gpus=(cards[-1],)), catalog)):
-        return (
-            f"No version serves all of the cards. For the {cards[-1].name} alone, hide the others with "
-            f"CUDA_VISIBLE_DEVICES:  {command_for(option, request)} --gpu {cards[-1].capability}"
+    if len(cards) > 1:
+        card = cards[-1]
+        text = (
+            f"No version serves all of the cards. For the {card.name} alone, hide the others with CUDA_VISIBLE_DEVICES"
         )
-    if not request.no_tf and (option := nearest_working(minor, replace(request, cpu=True), machine, catalog)):
-        return f"No version can use the GPU as it is. For the CPU alone:  {command_for(option, request)}"
-    return "Leave out one of the --for profiles, or give each its own env." if request.profiles else ""
+        if fixes := nearest(text, with_card(request, str(card.capability)), replace(machine, gpus=(card,))):
+            return fixes
+    text = "No version can use the GPU as it is. For the CPU alone"
+    if not request.no_tf and (fixes := nearest(text, replace(request, cpu=True))):
+        return fixes
+    return advice("Leave out one of the --for profiles, or give each its own env.") if request.profiles else ()
+
+
+def _working(request: Request, machine: Machine, catalog: Catalog) -> Candidate | None:
+    try:
+        return best_candidate(list_candidates(request, machine, catalog), request, catalog)
+    except GpuenvError:
+        return None
+
+
+def _version_of(candidate: Candidate, field: str) -> str | None:
+    part = candidate.pairing.cuda if field == "cuda" else candidate.pairing.cudnn
+    return candidate.python if field == "python" else part.version if part else None

@@ -9,10 +9,11 @@ from itertools import groupby
 
 from provisioner.catalog.schema import Build, Catalog, Cuda, Cudnn, Profile
 from provisioner.decide import profiles
+from provisioner.decide.commands import create_fix, without_version
 from provisioner.decide.compatibility import Pairing, cudnn_like, drawbacks, judge_pairing
 from provisioner.decide.request import Request, matching, package_name, plain_version
 from provisioner.errors import Exit, GpuenvError, bad_input
-from provisioner.model import USUAL_VARIANT, Finding, Machine, faults
+from provisioner.model import USUAL_VARIANT, Finding, Fix, Machine, faults
 from provisioner.versions import minor_of, numbers, starts_with
 
 
@@ -60,12 +61,12 @@ def candidates_by_build(
     if request.no_tf:
         return _libraries_only(request, machine, catalog)
     hosts = [catalog.profiles[name] for name in request.profiles]
-    offers, assumed = _offers(request, catalog, variant)
+    offers, assumed = _offers(request, catalog, variant, machine.platform)
     found: list[Candidate] = []
     conflicts: list[GpuenvError] = []
     for release, build, patches in offers:
         try:
-            patch, python = _patch_and_python(build, patches, request, hosts)
+            patch, python = _patch_and_python(build, patches, request, hosts, machine.platform)
             for_hosts = tuple(profiles.judge_profiles(hosts, patch if build.release == release else release, python))
             judged = [
                 Candidate(
@@ -75,7 +76,7 @@ def candidates_by_build(
                     python,
                     (*mismatches, *for_hosts, *judge_pairing(pairing, machine, catalog), *assumed),
                 )
-                for pairing, mismatches in _pairings(build, request, catalog)
+                for pairing, mismatches in _pairings(build, request, catalog, machine.platform)
             ]
         except GpuenvError as conflict:
             if conflict.code == "bad-version":
@@ -89,7 +90,7 @@ def candidates_by_build(
 
 
 def _offers(
-    request: Request, catalog: Catalog, variant: str | None
+    request: Request, catalog: Catalog, variant: str | None, platform: str
 ) -> tuple[list[tuple[str, Build, list[str]]], tuple[Finding, ...]]:
     """Each allowed release with a build that serves it and that build's allowed patches; and what had to be assumed."""
     builds = [build for build in catalog.builds if (build.variant == variant if variant else not build.caveat)]
@@ -98,7 +99,7 @@ def _offers(
     known = [patch for build in real for patch in build.patches]
     allowed = set(matching(request.tensorflow, dict.fromkeys(known), "TensorFlow"))
     if not allowed and variant in (None, USUAL_VARIANT):
-        guess, warning = _newer_release(request, catalog)
+        guess, warning = _newer_release(request, catalog, platform)
         return [(guess.release, guess, [guess.latest])], (warning,)
     releases = set(map(minor_of, allowed))
     offers = [
@@ -188,22 +189,23 @@ def _badness(option: Candidate) -> tuple[bool, bool]:
     return bool(codes), bool(codes - {"driver-too-old"})
 
 
-def _newer_release(request: Request, catalog: Catalog) -> tuple[Build, Finding]:
+def _newer_release(request: Request, catalog: Catalog, platform: str) -> tuple[Build, Finding]:
     """With --force, a version that came out after the catalogue is built like the last one before it."""
     plain = plain_version(request.tensorflow or "") or ""
     last = list(catalog.releases.values())[-1]
     like = catalog.releases.get(minor_of(plain), last)
     if "." not in plain or numbers(plain) <= numbers(like.latest):
-        raise _unknown_release(request.tensorflow or "", catalog)
+        raise _unknown_release(request, catalog, platform)
     pythons = like.patches[like.latest]
     if (python := plain_version(request.python or "")) and numbers(python)[:2] > numbers(pythons[-1]):
         pythons = (*pythons, minor_of(python))  # a newer release may well know it
     if not request.force:
+        text = f"To try it with the CUDA of {like.release}, checked at the end"
+        trial = create_fix(text, replace(request, tensorflow=plain, force=True), platform)
         raise bad_input(
             "unknown-release",
             f"TensorFlow {plain} is newer than this gpuenv, which knows up to {like.latest}. It may not exist.",
-            "Upgrade gpuenv, or see which of the known ones work here:  gpuenv versions\n"
-            f"To try it with the CUDA of {like.release}, checked at the end:  gpuenv create --tf {plain} --force",
+            f"Upgrade gpuenv, or see which of the known ones work here:  gpuenv versions\n{trial}",
         )
     caps = like.caps if like.release == minor_of(plain) else ()
     guess = replace(like, release=minor_of(plain), serves=(minor_of(plain),), patches={plain: pythons}, caps=caps)
@@ -211,7 +213,11 @@ def _newer_release(request: Request, catalog: Catalog) -> tuple[Build, Finding]:
     return guess, Finding("unknown-release", "warning", message)
 
 
-def _unknown_release(text: str, catalog: Catalog) -> GpuenvError:
+def _unknown_release(request: Request, catalog: Catalog, platform: str) -> GpuenvError:
+    def asking_for(lead: str, version: str, force: bool = request.force) -> str:
+        return str(create_fix(lead, replace(request, tensorflow=version, force=force), platform))
+
+    text = request.tensorflow or ""
     first, *_, last = catalog.releases
     plain = plain_version(text) or ""
     for build in catalog.releases.values():
@@ -219,19 +225,21 @@ def _unknown_release(text: str, catalog: Catalog) -> GpuenvError:
             return bad_input(
                 "unknown-release",
                 f"gpuenv knows no TensorFlow {plain}; {build.release} has {', '.join(build.patches)}.",
-                f"For the last of them:  gpuenv create --tf {build.release}",
+                asking_for("For the last of them", build.release),
             )
     major, minor = (*numbers(text), 0, 0)[:2] if numbers(text) else numbers(last)
     nearest = min(catalog.releases, key=lambda each: (abs(numbers(each)[0] - major), abs(numbers(each)[1] - minor)))
     nearest = last if (major, minor) > numbers(last) else nearest
-    hint = f"`gpuenv versions` lists them. The nearest:  gpuenv create --tf {nearest}"
+    hint = asking_for("`gpuenv versions` lists them. The nearest", nearest)
     if numbers(text)[:2] >= numbers(last):
-        hint += "\nTo try a newer one, give its exact version:  gpuenv create --tf VERSION --force"
+        hint += "\n" + asking_for("To try a newer one, give its exact version", "VERSION", force=True)
     message = f"No TensorFlow that gpuenv knows matches {text!r}; it knows {first} to {last}."
     return bad_input("unknown-release", message, hint)
 
 
-def _patch_and_python(build: Build, patches: list[str], request: Request, hosts: list[Profile]) -> tuple[str, str]:
+def _patch_and_python(
+    build: Build, patches: list[str], request: Request, hosts: list[Profile], platform: str
+) -> tuple[str, str]:
     for patch in reversed(patches):
         if pythons := matching(request.python, build.patches[patch], "Python"):
             pythons = profiles.pythons(hosts, pythons) or pythons
@@ -241,12 +249,18 @@ def _patch_and_python(build: Build, patches: list[str], request: Request, hosts:
     raise GpuenvError(
         "python-mismatch",
         f"TensorFlow {name} isn't built for Python {request.python}; it is for {has[0]} to {has[-1]}.",
-        f"Leave out --python:  gpuenv create --tf {name}{' --force' if request.force else ''}",
+        str(
+            without_version(
+                replace(request, tensorflow=name), "python", build.python if build.python in has else has[-1], platform
+            )
+        ),
         Exit.REFUSED,
     )
 
 
-def _pairings(build: Build, request: Request, catalog: Catalog) -> list[tuple[Pairing, tuple[Finding, ...]]]:
+def _pairings(
+    build: Build, request: Request, catalog: Catalog, platform: str
+) -> list[tuple[Pairing, tuple[Finding, ...]]]:
     """The CUDA and cuDNN to try with a build, best first, each with what is wrong about it."""
     if request.cpu:
         return [(Pairing(build, None, None), ())]
@@ -257,14 +271,19 @@ def _pairings(build: Build, request: Request, catalog: Catalog) -> list[tuple[Pa
         asked = [catalog.cuda[version] for version in matching(request.cuda, catalog.cuda, "CUDA")]
         fitting = [cuda for cuda in asked if _serves(cuda, built)]
         toolkits = [cuda for cuda in fitting if cuda.version in build.cuda] or fitting or asked[-1:]
+    pinned = replace(request, tensorflow=build.release)
     names = " or ".join(cuda.version for cuda in catalog.cuda.values() if _serves(cuda, built))
-    wrong_cuda = _mismatch("cuda", build, f"CUDA {request.cuda}", f"CUDA {names}")
+    wrong_cuda = _mismatch(
+        "cuda", build, f"CUDA {request.cuda}", f"CUDA {names}", without_version(pinned, "cuda", build.cuda[0], platform)
+    )
     if not toolkits:
         raise GpuenvError(wrong_cuda.code, wrong_cuda.message, wrong_cuda.fix, Exit.REFUSED, (wrong_cuda,))
 
     found: list[tuple[Pairing, tuple[Finding, ...]]] = []
     needs = f"cuDNN {build.built_cudnn} or a later {build.built_cudnn.partition('.')[0]}.x"
-    wrong_cudnn = _mismatch("cudnn", build, f"cuDNN {request.cudnn}", needs)
+    wrong_cudnn = _mismatch(
+        "cudnn", build, f"cuDNN {request.cudnn}", needs, without_version(pinned, "cudnn", "latest", platform)
+    )
     for cuda in toolkits:
         candidates = cudnns(request.cudnn, catalog)
         good = [cudnn for cudnn in candidates if cudnn.suits(cuda) and accepts_cudnn(build, cudnn.version)]
@@ -295,10 +314,10 @@ def _serves(cuda: Cuda, built: Cuda) -> bool:
     return cuda.libraries == built.libraries and numbers(cuda.version) >= numbers(built.version)
 
 
-def _mismatch(part: str, build: Build, asked: str, needs: str) -> Finding:
+def _mismatch(part: str, build: Build, asked: str, needs: str, fix: Fix) -> Finding:
     return Finding(
         f"{part}-version-mismatch",
         "error",
         f"TensorFlow {build.name} can't be paired with {asked}.\ngpuenv can build it with {needs}.",
-        fix=f"Leave out --{part}:  gpuenv create --tf {build.release}",
+        fixes=(fix,),
     )

@@ -10,16 +10,9 @@ from provisioner.decide import profiles
 from provisioner.decide.alternatives import refusal
 from provisioner.decide.candidates import Candidate, best_candidate, caps_of, list_candidates, past_cap
 from provisioner.decide.compatibility import DRIVER_BEHIND, driver_needed, pairing_of
-from provisioner.decide.request import (
-    Request,
-    channel_name,
-    conda_spec,
-    package_name,
-    pip_requirement,
-    plain_version,
-)
+from provisioner.decide.request import Request, channel_name, conda_spec, package_name, pip_requirement, plain_version
 from provisioner.errors import Exit, GpuenvError, bad_input
-from provisioner.model import LINUX, PLATFORMS, USUAL_VARIANT, WINDOWS, Finding, Machine, Plan, Stack, faults
+from provisioner.model import LINUX, PLATFORMS, USUAL_VARIANT, WINDOWS, Finding, Machine, Plan, Stack, advice, faults
 from provisioner.versions import minor_of, numbers
 
 _COMMON_GLIBC = "2.28"  # what current wheels ask for; a stack is solved for less only where the machine has less
@@ -87,7 +80,7 @@ def check_machine(machine: Machine, require_gpu: bool, force: bool) -> tuple[Fin
             "no-gpu",
             "warning",
             "No NVIDIA card was found. The env will be ready for one, but here TensorFlow will run on the CPU.",
-            fix='To choose for a card that will be there later, name it:  --gpu "RTX 3080"',
+            fixes=advice('To choose for a card that will be there later, name it:  --gpu "RTX 3080"'),
         )
         if require_gpu:
             raise GpuenvError(

@@ -1,34 +1,119 @@
-"""Writes a command for the user to paste."""
+"""Makes the commands that gpuenv suggests. Each is the user's own request with one thing changed."""
 
 from __future__ import annotations
 
 import re
-import shlex
+from dataclasses import replace
+from typing import Any
 
-from provisioner.model import WINDOWS, Env
+from provisioner.model import Env, Fix, Request, Stack
+from provisioner.system.redact import without_credentials
 
-
-def shell_join(platform: str, *words: str) -> str:
-    if platform != WINDOWS:
-        return shlex.join(words)
-    return " ".join(word if re.fullmatch(r"[\w.:\\/=-]+", word) else f'"{word}"' for word in words)
+VERSION_OPTIONS = {"tensorflow": "--tf", "python": "--python", "cuda": "--cuda", "cudnn": "--cudnn"}
 
 
-def rebuild(env: Env, fresh: bool = False) -> str:
+def create_fix(text: str, request: Request, platform: str) -> Fix:
+    """Suggest the `create` command for `request`. `text` leads up to it."""
+    return Fix("create", text, ("gpuenv", "create", *create_arguments(request)), platform, request)
+
+
+def create_arguments(request: Request) -> list[str]:
+    """Spell a request as `create` takes it. What its spec says is not said again."""
+    origin = request.origin
+    given: list[tuple[str, ...]] = [("--spec", origin.spec)] if origin.spec else []
+    given += [("--no-tf",)] if request.no_tf else []
+    given += [option for option in choice_options(request) if option not in origin.stated]
+    flags = {"--cpu": request.cpu, "--force": request.force, "--require-gpu": request.require_gpu}
+    given += [(flag,) for flag, is_set in flags.items() if is_set]
+    given += origin.added if origin.spec else package_options(request)
+    given += [("--name", origin.name)] if origin.name and ("--name", origin.name) not in origin.stated else []
+    given += [("--prefix", origin.prefix)] if origin.prefix else []
+    rebuild = origin.rebuild if origin.name or origin.prefix else ()  # a default name changes with the version
+    return [word for option in (rebuild, *given, *origin.others) for word in option]
+
+
+def choice_options(request: Request) -> tuple[tuple[str, str], ...]:
+    """The options that give a request's versions and hosts."""
+    versions = ((option, version) for field, option in VERSION_OPTIONS.items() if (version := getattr(request, field)))
+    return (*versions, *(("--for", name) for name in request.profiles))
+
+
+def package_options(request: Request) -> tuple[tuple[str, str], ...]:
+    """The options that give a request's packages and channels, without any login."""
+    return (
+        *(("--conda", spec) for spec in request.conda),
+        *(("--pip", spec) for spec in request.pip),
+        *(("--channel", without_credentials(channel)) for channel in request.channels),
+    )
+
+
+def without_version(request: Request, field: str, instead: str, platform: str) -> Fix:
+    """Suggest leaving out one version. If the spec states it, only giving `instead` on the command line does that."""
+    option = VERSION_OPTIONS[field]
+    in_spec = any(stated == option for stated, _ in request.origin.stated)
+    text = f"Change `{field}` in the spec, or override it" if in_spec else f"Leave out {option}"
+    return create_fix(text, with_version(request, field, instead if in_spec else None), platform)
+
+
+def with_version(request: Request, field: str, version: str | None) -> Request:
+    change: dict[str, Any] = {field: version}
+    return replace(request, **change)
+
+
+def with_profile(request: Request, old: str, new: str) -> Request:
+    """Ask for the profile `new` in place of `old`, in an env that isn't named after the old one."""
+    changed = replace(request, profiles=tuple(sorted({*request.profiles, new} - {old})))
+    origin = request.origin
+    old_word, new_word = old.rpartition("-")[2], new.rpartition("-")[2]
+    in_last_part = re.compile(rf"{re.escape(old_word)}(?![^/\\]*[/\\][^/\\])", re.IGNORECASE)
+    name, prefix = (text and in_last_part.sub(new_word, text) for text in (origin.name, origin.prefix))
+    if (name, prefix) == (origin.name, origin.prefix):
+        return changed
+    return replace(changed, origin=replace(origin, name=name, prefix=prefix, rebuild=()))
+
+
+def as_further_env(request: Request, suffix: str) -> Request:
+    """Put the request's env beside the one that the user named, not in its place."""
+    origin = request.origin
+    name, prefix = (text and "-".join((text.rstrip("/\\"), suffix)) for text in (origin.name, origin.prefix))
+    return replace(request, origin=replace(origin, name=name, prefix=prefix, rebuild=()))
+
+
+def with_card(request: Request, card: str) -> Request:
+    """Choose for this one card, whichever the user named."""
+    others = tuple(option for option in request.origin.others if option[0] != "--gpu")
+    return replace(request, origin=replace(request.origin, others=(*others, ("--gpu", card))))
+
+
+def request_of(env: Env) -> Request:
+    """What the env was asked to be. Without a stored request, its stack tells the hosts and little else."""
     stack = env.stack
-    what = f"--tf {stack.tensorflow}" if stack.tensorflow else f"--no-tf --cuda {stack.cuda}"
-    options = what + ("" if stack.cuda else " --cpu") + "".join(f" --for {host}" for host in stack.profiles)
+    return env.request or Request(profiles=stack.profiles, no_tf=not stack.tensorflow, cpu=not stack.cuda)
+
+
+def rebuild(env: Env, fresh: bool = False) -> Fix:
+    """Suggest building the env again with the versions that it has."""
+    stack, request = env.stack, _with_versions_of(env.stack, request_of(env))
     if env.adopted:
-        return f"gpuenv doesn't change an adopted env's packages. Build one that works: gpuenv create {options}"
+        text = "gpuenv doesn't change an adopted env's packages. Build one that works"
+        return create_fix(text, replace(request, python=None), stack.platform)
     if env.source:
-        return f"Install it again from {env.source}, with --replace."
-    options += f" --python {stack.python}" if stack.python else ""
-    options += " --force" if (stack.tensorflow or "").count(".") == 1 else ""  # a release that the catalogue lacks
-    options += " --fresh" if fresh else ""
-    command = f"gpuenv create --replace {options} --prefix {shell_join(env.stack.platform, env.prefix)}"
-    return f"Rebuild it, adding any packages of your own: {command}"
+        return Fix("manual", f"Install it again from {env.source}, with --replace.")
+    unlisted = (stack.tensorflow or "").count(".") == 1  # a release that the catalogue lacks
+    flags = ("--replace", "--fresh") if fresh else ("--replace",)
+    origin = replace(request.origin, name=None, prefix=env.prefix, rebuild=flags)
+    return create_fix("Rebuild it", replace(request, force=request.force or unlisted, origin=origin), stack.platform)
 
 
-def repair(env: Env) -> str:
-    """For damage that `doctor` sees too. It keeps to the env's lock."""
-    return f"To repair the env:  {shell_join(env.stack.platform, 'gpuenv', 'doctor', '--fix', env.prefix)}"
+def repair(env: Env) -> Fix:
+    """Suggest `doctor --fix`, for damage that it sees too. It keeps to the env's lock."""
+    return Fix("repair", "To repair the env", ("gpuenv", "doctor", "--fix", env.prefix), env.stack.platform)
+
+
+def adopt_fix(text: str, prefix: str, platform: str) -> Fix:
+    return Fix("adopt", text, ("gpuenv", "adopt", prefix), platform)
+
+
+def _with_versions_of(stack: Stack, request: Request) -> Request:
+    cuda = request.cuda if stack.tensorflow else stack.cuda
+    return replace(request, tensorflow=stack.tensorflow, python=stack.python, cuda=cuda)

@@ -7,7 +7,19 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from provisioner.catalog.schema import Build, Catalog, Cuda, Cudnn, Kernels
-from provisioner.model import LINUX, PLATFORMS, WINDOWS, Capability, Finding, Gpu, Machine, Severity, Stack, faults
+from provisioner.model import (
+    LINUX,
+    PLATFORMS,
+    WINDOWS,
+    Capability,
+    Finding,
+    Gpu,
+    Machine,
+    Severity,
+    Stack,
+    advice,
+    faults,
+)
 from provisioner.versions import minor_of, numbers
 
 Verdict = Literal["native", "caveat", "refused"]
@@ -24,10 +36,6 @@ class Pairing:
     cuda: Cuda | None
     cudnn: Cudnn | None
     solved_for: str = "2.17"  # the glibc that the other packages need
-
-    @property
-    def release(self) -> Build | None:
-        return self.build
 
     @property
     def title(self) -> str:
@@ -132,14 +140,16 @@ def _system(pairing: Pairing, machine: Machine) -> Iterator[Finding]:
             "cpu-only-build",
             "error",
             f"{pairing.title} can't use a GPU on Windows itself.\nIts Windows build has no GPU code.",
-            fix="Under WSL2 it can: install gpuenv there and run the same command.",
+            fixes=advice("Under WSL2 it can: install gpuenv there and run the same command."),
         )
     if build and "avx" in build.needs and machine.avx is False:
         yield Finding(
             "cpu-no-avx",
             "error",
             f"{pairing.title} can't run on this processor.\nEvery official build needs AVX instructions.",
-            fix="In a virtual machine, pass the host's processor type through. Otherwise use another computer.",
+            fixes=advice(
+                "In a virtual machine, pass the host's processor type through. Otherwise use another computer."
+            ),
         )
     if machine.platform == LINUX and machine.glibc and numbers(machine.glibc) < numbers(pairing.glibc):
         yield Finding(
@@ -147,7 +157,7 @@ def _system(pairing: Pairing, machine: Machine) -> Iterator[Finding]:
             "error",
             f"{pairing.title} needs a newer Linux.\n"
             f"It and its libraries need glibc {pairing.glibc}; this system has {machine.glibc}.",
-            fix="Upgrade the distribution, or run gpuenv in a container of a newer one.",
+            fixes=advice("Upgrade the distribution, or run gpuenv in a container of a newer one."),
         )
 
 
@@ -158,7 +168,7 @@ def _card(pairing: Pairing, cuda: Cuda, gpu: Gpu) -> Iterator[Finding]:
             "gpu-unknown",
             "warning",
             f"The compute capability of {gpu.name} isn't known, so {pairing.title} can't be checked against it.",
-            fix="Give its full name or its capability, such as --gpu 8.6.",
+            fixes=advice("Give its full name or its capability, such as --gpu 8.6."),
         )
         return
     if obstacle := next(_obstacles(pairing, cuda, card), None):
@@ -242,7 +252,7 @@ def _driver(pairing: Pairing, cuda: Cuda, machine: Machine, catalog: Catalog) ->
             "error",
             f"{pairing.title} can't run on your NVIDIA driver.\n"
             f"With CUDA {cuda.version} it needs driver {needed} or newer here; {has}.",
-            fix=update,
+            fixes=advice(update),
         )
     elif behind:
         yield Finding(
@@ -250,5 +260,5 @@ def _driver(pairing: Pairing, cuda: Cuda, machine: Machine, catalog: Catalog) ->
             "warning",
             f"{pairing.title} was made for driver {safe}; {has}. NVIDIA supports that, "
             "but an operation that needs the driver to compile code may fail.",
-            fix=update,
+            fixes=advice(update),
         )

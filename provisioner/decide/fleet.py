@@ -17,7 +17,7 @@ from provisioner.decide.request import Request
 from provisioner.decide.set_cover import Need, fewest
 from provisioner.errors import Exit, GpuenvError
 from provisioner.machine import driver_findings
-from provisioner.model import LINUX, PLATFORMS, Finding, Gpu, Machine, Pc, Stack, faults
+from provisioner.model import LINUX, PLATFORMS, Finding, Gpu, Machine, Pc, Stack, advice, faults
 from provisioner.versions import numbers
 
 Outcome = Literal["gpu", "unknown", "update-driver", "cpu-only", "unsupported"]
@@ -185,7 +185,9 @@ class _Room:
                 "No one TensorFlow serves these PCs as they are, "
                 f"so they get {', '.join(versions[:-1])} and {versions[-1]}.\n"
                 "A model saved by the newer may not load in the older.",
-                fix=one if len(updated) == 1 else "If you ask for one version, the cards that it can't use stay idle.",
+                fixes=advice(
+                    one if len(updated) == 1 else "If you ask for one version, the cards that it can't use stay idle."
+                ),
             )
 
     def versions(self, chosen: list[int]) -> list[str]:
@@ -263,7 +265,9 @@ class _Room:
         """What speaks against the room's own TensorFlow on this machine."""
         if machine.platform not in PLATFORMS:
             message = f"TensorFlow's NVIDIA builds don't run on {machine.platform}."
-            return (Finding("unsupported-platform", "error", message, fix="Use a Linux or Windows PC (x86-64)."),)
+            return (
+                Finding("unsupported-platform", "error", message, fixes=advice("Use a Linux or Windows PC (x86-64).")),
+            )
         versions = self.versions(chosen)
         like = [n for n, candidate in enumerate(self.candidates) if candidate.for_gpu == for_gpu]
         like = like or list(range(len(self.candidates)))  # libraries alone have no stack for the CPU
@@ -303,7 +307,7 @@ def _summary(seats: Sequence[Assignment], idle: Sequence[Assignment]) -> Iterabl
         if some:
             more = f" and {len(some) - 10} more" if len(some) > 10 else ""
             message = f"{what}: {', '.join(seat.pc.name for seat in some[:10])}{more}."
-            yield Finding(code, "warning", message, fix=_FIND_OUT if code == _UNKNOWN_CARD else "")
+            yield Finding(code, "warning", message, fixes=advice(_FIND_OUT if code == _UNKNOWN_CARD else ""))
 
 
 def common_release(fleet: Fleet) -> str | None:

@@ -4,12 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
-
-from packaging.utils import canonicalize_name
 
 from provisioner.errors import bad_input
-from provisioner.model import Variables
+from provisioner.model import Request as Request  # the Python API has it here
 from provisioner.versions import starts_with
 
 TENSORFLOW_PACKAGES = ("tensorflow", "tensorflow-gpu", "tensorflow-cpu", "tensorflow-base", "tensorflow-intel")
@@ -24,27 +21,6 @@ _OPTION_FOR = {
 _PLAIN_VERSION = re.compile(r"\d{1,9}(\.\d{1,9}){0,3}", re.ASCII)
 _CONDA_SPEC = re.compile(r"(?:(?P<channel>\w[\w./-]*)::)?(?P<name>\w[\w.-]*)(?:[ =<>!~][\w .*,|=<>!~+-]*)?", re.ASCII)
 _CHANNEL_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*", re.ASCII)
-
-
-@dataclass(frozen=True)
-class Request:
-    """Versions are as typed: "2.3", "2.3.1" or a PEP 440 range. None leaves the choice to gpuenv."""
-
-    tensorflow: str | None = None
-    python: str | None = None
-    cuda: str | None = None
-    cudnn: str | None = None
-    conda: tuple[str, ...] = ()
-    pip: tuple[str, ...] = ()
-    channels: tuple[str, ...] = ()  # names, or addresses; conda-forge follows them
-    variables: Variables = ()
-    cpu: bool = False
-    force: bool = False
-    require_gpu: bool = False
-    profiles: tuple[str, ...] = ()  # the hosts that it is for
-    no_tf: bool = False  # CUDA and cuDNN alone
-    pip_settings: Variables = ()  # where pip packages come from, by pip.conf's names: ("index-url", ADDRESS)
-    constraints: tuple[str, ...] = ()  # limits on packages, should anything need them
 
 
 def plain_version(text: str) -> str | None:
@@ -83,9 +59,14 @@ def _patch_of(typed: str, listed: str) -> bool:
     return listed.count(".") == 1 and starts_with(typed, listed)
 
 
+def canonical_name(name: str) -> str:
+    """Spell a package's name as indexes do. Importing packaging's function for it would slow every command's start."""
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
 def package_name(spec: str) -> str:
     """The package in a conda spec or a pip requirement."""
-    return canonicalize_name(re.split(r"[^\w.-]", spec.rpartition("::")[2], maxsplit=1)[0])
+    return canonical_name(re.split(r"[^\w.-]", spec.rpartition("::")[2], maxsplit=1)[0])
 
 
 def conda_spec(text: str) -> str:
@@ -124,7 +105,7 @@ def constraint(text: str) -> str:
     if limit.marker or limit.extras or not limit.specifier:
         raise bad_input("bad-package", f"{text!r} is not a limit on a version.", 'Write it as "pandas<2".')
     terms = re.sub(r"~=((\d+(?:\.\d+)*)\.\d+[^,]*)", r">=\1,==\2.*", str(limit.specifier).replace("===", "=="))
-    return canonicalize_name(limit.name) + re.sub(r"\+[^,]*", "", terms)
+    return canonical_name(limit.name) + re.sub(r"\+[^,]*", "", terms)
 
 
 def _not_ours(spec: str) -> str:

@@ -5,15 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from provisioner.catalog.causes import Causes
+from provisioner.catalog.causes import Cause, Causes
 from provisioner.catalog.schema import Catalog
-from provisioner.decide.alternatives import command_for, hosts_need, nearest_working, suggest_alternative
+from provisioner.decide.alternatives import (
+    hosts_need,
+    nearest_working,
+    request_for_candidate,
+    suggest_alternative,
+)
+from provisioner.decide.commands import create_fix
 from provisioner.decide.request import Request, package_name
 from provisioner.diagnosis.evidence import Evidence, evidence_from
 from provisioner.diagnosis.hypothesis import Hypothesis
 from provisioner.diagnosis.observation import Observation
 from provisioner.diagnosis.rules import hardware, libraries, stated, tensorflow_import
-from provisioner.model import Finding, Machine, faults
+from provisioner.model import WINDOWS, Finding, Fix, Machine, advice, faults
 from provisioner.versions import numbers
 
 _RULES = (  # of two suspects with one code, the earlier one's words are kept
@@ -35,7 +41,6 @@ _CURED_BY_THE_EXTRA = (
 _MOST_LINES = 8
 _UNKNOWN_ERROR = "The program met an error that is none of the setup faults that gpuenv knows."
 _LOOK_CLOSER = "It may lie in the program itself. To rule out the setup, run `gpuenv doctor` with that Python."
-SAME_RELEASE = "Or build an env that has all it needs:"
 
 
 @dataclass(frozen=True)
@@ -73,14 +78,14 @@ def diagnose(seen: Observation, catalog: Catalog, causes: Causes, more: Iterable
     found = _ordered([suspect for suspect in every if suspect.severity == "error"], causes)
     findings = [_finding(suspect, case) for suspect in found]
     findings += [
-        Finding(suspect.code, suspect.severity, suspect.detail, suspect.evidence, _pin(suspect.code, case))
+        Finding(suspect.code, suspect.severity, suspect.detail, suspect.evidence, advice(_pin(suspect.code, case)))
         for suspect in every
         if suspect.severity != "error" and not any(suspect.code == other.code for other in found)
     ]
     if any(suspect.code.startswith("cud") for suspect in found):
         findings += ceiling(seen.machine)
     if not found and not seen.searched and (lines := seen.lines("last-words")) and seen.seen("tensorflow"):
-        findings.append(Finding("unknown-error", "warning", _UNKNOWN_ERROR, lines[-1:], _LOOK_CLOSER))
+        findings.append(Finding("unknown-error", "warning", _UNKNOWN_ERROR, lines[-1:], advice(_LOOK_CLOSER)))
     candidates = (found[0].code, *found[0].others) if found and found[0].others else ()
     return Diagnosis(seen, tuple(findings), candidates, tuple(_harmless(seen, causes)), case.span)
 
@@ -109,64 +114,75 @@ def _ordered(found: list[Hypothesis], causes: Causes) -> list[Hypothesis]:
 def _finding(suspect: Hypothesis, case: Evidence) -> Finding:
     known = case.causes.by_code
     if (cause := known.get(suspect.code)) is None:
-        return Finding(suspect.code, "error", suspect.detail, suspect.evidence, suspect.fix)
+        return Finding(suspect.code, "error", suspect.detail, suspect.evidence, advice(suspect.fix))
     # The driver's findings come fully worded.
     message = [suspect.detail] if suspect.fix and suspect.detail else [cause.cause, suspect.detail]
     if suspect.others:
         message.append("These lines don't settle it. To tell the candidates apart:")
         codes = (suspect.code, *suspect.others)
         message += [f"- {code}: {known[code].check}" for code in codes if known[code].check]
-    fix = [suspect.fix or cause.cure, _pin(suspect.code, case)]
+    fixes = advice(suspect.fix or _usual_cure(cause), _pin(suspect.code, case))
     if cause.create and not (suspect.fix and suspect.code == "library-shadowed"):
-        fix.append(command(case, suspect.code))
-    return Finding(suspect.code, "error", _joined(message), suspect.evidence, _joined(fix))
+        fixes += _new_env(case, suspect.code)
+    return Finding(suspect.code, "error", _joined(message), suspect.evidence, fixes=fixes)
+
+
+def _usual_cure(cause: Cause) -> Fix:
+    return Fix(cause.cure_kind, cause.cure)
 
 
 def _joined(lines: Iterable[str]) -> str:
     return "\n".join(filter(None, lines))
 
 
-def _pin(code: str, case: Evidence) -> str:
-    """The command that mends a package in place, where the release or the message tells enough."""
+def _pin(code: str, case: Evidence) -> Fix | None:
+    """Suggest the pip command that mends a package in place, where the release or the message tells enough."""
     if code in _CURED_BY_THE_EXTRA and len(extras := {release.extra for release in case.releases}) == 1:
-        wanted = f'python -m pip install "tensorflow[{(extra := extras.pop())}]"'
-        return f"If pip installed TensorFlow without its CUDA:  {wanted}" if extra else ""
+        text = "If pip installed TensorFlow without its CUDA"
+        return _pip_install(text, f"tensorflow[{extra}]") if (extra := extras.pop()) else None
     name = code.removesuffix("-mismatch")
     caps = {next((cap for cap in release.caps if package_name(cap) == name), "") for release in case.releases}
     if len(caps) != 1 or not any(caps):
         said = (case.causes.messages[sign.name].cap for sign in case.seen.signs)
         caps = {cap for cap in said if cap and package_name(cap) == name}
-    return f'In that env:  python -m pip install "{cap}"' if len(caps) == 1 and (cap := caps.pop()) else ""
+    return _pip_install("In that env", cap) if len(caps) == 1 and (cap := caps.pop()) else None
 
 
-def command(case: Evidence, code: str = "") -> str:
-    """One line with the `create` command that is nearest to this setup and works on its machine."""
+def _pip_install(text: str, requirement: str) -> Fix:
+    """A log may not show its system, and Windows' double quotes serve a requirement on both."""
+    return Fix("pip", text, ("python", "-m", "pip", "install", requirement), WINDOWS)
+
+
+def _new_env(case: Evidence, code: str) -> tuple[Fix, ...]:
+    """Suggest the `create` command that is nearest to this setup and works on its machine."""
     catalog, machine = case.catalog, replace(case.machine, findings=())
-    minor = case.releases[-1].minor if case.narrowed else next(iter(catalog.releases)) if case.ancient else None
+    minor = case.releases[-1].release if case.narrowed else next(iter(catalog.releases)) if case.ancient else None
     request = Request(profiles=case.seen.profiles)
     option = nearest_working(minor, request, machine, catalog)
     unsure = code.startswith("gpu-too") and not any(gpu.capability for gpu in machine.gpus)
     unsure = unsure or (code == "cpu-only-build" and not case.seen.machine.platform)  # it may well be Windows
     if unsure or (code == "driver-too-old" and not (machine.driver or machine.driver_cuda)) or not minor:
         if option:  # on the machine itself, gpuenv sees what the log doesn't show
-            hosts = "".join(f" --for {name}" for name in request.profiles)
-            return f"On that machine, this builds the newest version that works:  gpuenv create{hosts}"
+            text = "On that machine, this builds the newest version that works"
+            return (create_fix(text, request, machine.platform),)
     elif code == "gpu-too-new" and option and option.version == minor != (native := _first_native(case, minor)):
         return suggest_alternative(native, request, machine, catalog)
     return same_or_nearest(minor, request, machine, catalog)
 
 
-def same_or_nearest(minor: str | None, request: Request, machine: Machine, catalog: Catalog) -> str:
-    if (option := nearest_working(minor, request, machine, catalog)) and option.version == minor:
-        return f"{SAME_RELEASE}  {command_for(option, request)}"
-    return (hosts_need(request, catalog) + suggest_alternative(minor, request, machine, catalog)).strip()
+def same_or_nearest(minor: str | None, request: Request, machine: Machine, catalog: Catalog) -> tuple[Fix, ...]:
+    """Suggest a new env of this release, as an alternative to mending the old one; or else of the nearest."""
+    if (found := nearest_working(minor, request, machine, catalog)) and found.version == minor:
+        same = request_for_candidate(found, request, machine, catalog)
+        return (replace(create_fix("Build an env that has all it needs", same, machine.platform), alternative=True),)
+    return advice(hosts_need(request, catalog).strip(), *suggest_alternative(minor, request, machine, catalog))
 
 
 def _first_native(case: Evidence, minor: str) -> str:
     """The first release from this one on that has ready GPU code for the cards; this one if none has."""
     cards = [gpu.capability for gpu in case.machine.gpus if gpu.capability]
-    later = (release for release in case.catalog.releases.values() if numbers(release.minor) >= numbers(minor))
-    return next((release.minor for release in later if all(map(release.kernels.native, cards))), minor)
+    later = (release for release in case.catalog.releases.values() if numbers(release.release) >= numbers(minor))
+    return next((release.release for release in later if all(map(release.kernels.native, cards))), minor)
 
 
 def _harmless(seen: Observation, causes: Causes) -> Iterable[Harmless]:

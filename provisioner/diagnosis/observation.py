@@ -13,7 +13,7 @@ STATED_CARD = ("card-new", "card-stated", "card-numbered")
 
 @dataclass(frozen=True)
 class Sign:
-    """One message of envspecs/messages.yaml that a text holds."""
+    """One message of the catalogue that a text holds."""
 
     name: str
     line: str  # safe to print

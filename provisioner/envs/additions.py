@@ -9,12 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from packaging.utils import canonicalize_name
-
-from provisioner.decide.request import TENSORFLOW_PACKAGES, package_name
+from provisioner.decide.request import TENSORFLOW_PACKAGES, canonical_name, package_name
 from provisioner.envs.drift import Drift, Package, normal_version
 from provisioner.model import Env
-from provisioner.packages import inventory
 from provisioner.packages.inventory import CondaRecord, Distribution
 from provisioner.system.redact import without_credentials
 
@@ -53,7 +50,7 @@ class AddedPackages:
     def versions(self) -> dict[str, str]:
         """Of those from a channel or an index, by name."""
         packages: tuple[Package, ...] = (*self.conda, *self.pip)
-        return {canonicalize_name(each.name): normal_version(each.version) for each in packages}
+        return {canonical_name(each.name): normal_version(each.version) for each in packages}
 
     def __bool__(self) -> bool:
         return bool(self.conda or self.pip or self.direct)
@@ -63,10 +60,10 @@ def added_packages(env: Env, changes: Drift, asked: Collection[str] = ()) -> Add
     """Those added since the build, and those that earlier rebuilds kept. The new request names those in `asked`."""
     prefix, left_out = Path(env.prefix), {*asked, *TENSORFLOW_PACKAGES}
     direct = {each.name: each for each in direct_packages(prefix, changes) if each.name not in left_out}
-    added = [each for each in changes.added if canonicalize_name(each.name) not in {*left_out, *direct}]
+    added = [each for each in changes.added if canonical_name(each.name) not in {*left_out, *direct}]
     chosen = {id(each): each for each in _roots(added, prefix)}
     for each in changes.present.values():
-        if canonicalize_name(each.name) in set(env.added) - left_out - set(direct):
+        if canonical_name(each.name) in set(env.added) - left_out - set(direct):
             chosen[id(each)] = each
     return AddedPackages(
         tuple(each for each in chosen.values() if isinstance(each, CondaRecord)),
@@ -86,27 +83,25 @@ def direct_packages(prefix: Path, changes: Drift) -> Iterator[DirectPackage]:
                 if folder := origin.get("subdirectory"):
                     address += f"#subdirectory={folder}"
                 yield DirectPackage(each.name, address, bool(origin.get("dir_info", {}).get("editable")))
-    for site in inventory.site_folders(prefix):
-        for link in (prefix / site).glob("*.egg-link"):
-            with contextlib.suppress(OSError):
-                # Its lines are the folder with the code, and the way from there to setup.py.
-                project = Path(prefix, site, *link.read_text("utf-8", "surrogateescape").splitlines()[:2])
-                yield DirectPackage(canonicalize_name(link.stem), project.resolve().as_uri(), editable=True)
+        if isinstance(each, Distribution) and each.info.endswith(".egg-link"):
+            # Its lines are the folder with the code, and the way from there to setup.py.
+            lines = each.listed_in.read_text("utf-8", "surrogateescape").splitlines()[:2]
+            yield DirectPackage(each.name, Path(each.listed_in.parent, *lines).resolve().as_uri(), editable=True)
 
 
 def _roots(added: list[Package], prefix: Path) -> list[Package]:
     """The fewest of them from which all can be reached, with any that pip was asked for by name."""
     needs: dict[str, set[str]] = {
-        canonicalize_name(each.name): set(map(canonicalize_name, _needs(each, prefix))) for each in added
+        canonical_name(each.name): set(map(canonical_name, _needs(each, prefix))) for each in added
     }
     needed = {name for names in needs.values() for name in names}
     roots: list[Package] = []
     reached: set[str] = set()
-    for each in sorted(added, key=lambda each: canonicalize_name(each.name) in needed):
+    for each in sorted(added, key=lambda each: canonical_name(each.name) in needed):
         by_name = isinstance(each, Distribution) and each.installer == "pip" and _was_requested(each, prefix)
-        if by_name or canonicalize_name(each.name) not in needed & reached:
+        if by_name or canonical_name(each.name) not in needed & reached:
             roots.append(each)
-            _reach([canonicalize_name(each.name)], needs, reached)
+            _reach([canonical_name(each.name)], needs, reached)
     return roots
 
 

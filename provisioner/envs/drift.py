@@ -5,8 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from packaging.utils import canonicalize_name
-
+from provisioner.decide.request import canonical_name
 from provisioner.envs import integrity
 from provisioner.model import HOME_FOLDER, Env, LockedStack
 from provisioner.packages import inventory
@@ -37,7 +36,7 @@ def compare_with_lock(env: Env, locked: LockedStack) -> Drift:
     for record in inventory.conda_records(prefix):
         infos = {info for info in record.infos if info.count("-", info.rindex("/")) > 1}  # those with a version
         from_conda |= infos
-        replaced = ("pip", canonicalize_name(record.name)) in wanted
+        replaced = ("pip", canonical_name(record.name)) in wanted
         if infos - seen.keys() and not replaced:  # pip has taken it out
             continue
         state = f"{record.version} {record.build}"
@@ -70,7 +69,7 @@ def compare_with_lock(env: Env, locked: LockedStack) -> Drift:
 
 def versions_in(locked: LockedStack) -> dict[str, str]:
     pairs = [(each.name, each.version) for each in locked.conda] + [(each.name, each.version) for each in locked.pip]
-    return {canonicalize_name(name): normal_version(version) for name, version in pairs}
+    return {canonical_name(name): normal_version(version) for name, version in pairs}
 
 
 def package_label(package: Package) -> str:

@@ -6,10 +6,8 @@ import contextlib
 from collections import defaultdict
 from pathlib import Path
 
-from packaging.utils import canonicalize_name
-
 from provisioner.activation import env_files
-from provisioner.decide.request import package_name
+from provisioner.decide.request import canonical_name, package_name
 from provisioner.model import HOME_FOLDER, Env, Lock, LockedStack
 from provisioner.packages import lockfile as lock_format
 from provisioner.packages.lockfile import read_lock
@@ -35,12 +33,12 @@ def check_whole(env: Env, locked: LockedStack) -> None:
 
     if not env.source or not (site := env_files.activation_of(env).site_packages):
         return
-    installed = {canonicalize_name(each.name or ""): each for each in distributions(path=[str(Path(env.prefix, site))])}
+    installed = {canonical_name(each.name or ""): each for each in distributions(path=[str(Path(env.prefix, site))])}
     extras: dict[str, set[str]] = defaultdict(set)
     for line in locked.stack.pip:
         with contextlib.suppress(InvalidRequirement):
             extras[package_name(line)] |= Requirement(line).extras
-    for name in (canonicalize_name(wheel.name) for wheel in locked.pip):
+    for name in (canonical_name(wheel.name) for wheel in locked.pip):
         needs = (installed[name].requires or ()) if name in installed else ()
         if lost := [need for need in lock_format.cut_off(locked, needs, extras[name]) if need not in installed]:
             raise lock_format.damaged(env.source, f"its packages end before {', '.join(lost)}, which {name} needs")

@@ -53,6 +53,7 @@ def survey(folder: Path) -> Ownership:
     listed = [path for name in _LISTS for path in _listed(root / name)]
     listed += [file.path for each in inventory.conda_records(root) for file in each.files]
     listed += [file.path for each in inventory.distributions(root) for file in each.files]
+    listed += inventory.linked_project_lists(root)
     claimed = set(map(_key, listed))
     holders = _parents({*claimed, f"{HOME_FOLDER}/", "conda-meta/"})
     mounts = mount_points(folder)
@@ -114,7 +115,11 @@ def stop_expecting(prefix: Path) -> None:
 
 def is_listing(path: str) -> bool:
     """Whether `survey` learns from this file what else is installed."""
-    return path in _LISTS or path.startswith("conda-meta/") or path.endswith(("-info/RECORD", "/installed-files.txt"))
+    return (
+        path in _LISTS
+        or path.startswith("conda-meta/")
+        or path.endswith(("-info/RECORD", "/installed-files.txt", ".egg-link"))
+    )
 
 
 def is_folder(path: Path) -> bool:

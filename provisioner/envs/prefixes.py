@@ -20,9 +20,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from provisioner.envs import ownership, record, user_files
+from provisioner.envs import kept_folders, ownership, record, user_files
 from provisioner.errors import GpuenvError, bad_input
 from provisioner.model import HOME_FOLDER, Env
+from provisioner.packages import inventory
 from provisioner.system import child_lifetime, files, process
 from provisioner.system.log import Progress, silent
 
@@ -54,7 +55,7 @@ def is_emptied(env: Env) -> bool:
     """As by `conda remove --all`, which leaves the record."""
     prefix = Path(env.prefix)
     there = (prefix / "bin/python").exists() or (prefix / "python.exe").exists()
-    return bool(env.stack.python) and not (env.adopted or there or any(prefix.glob("conda-meta/python-[0-9]*.json")))
+    return bool(env.stack.python) and not (env.adopted or there or "python" in inventory.conda_versions(prefix))
 
 
 def built_elsewhere(prefix: Path) -> str | None:
@@ -77,7 +78,7 @@ def erase_record(prefix: Path) -> None:
 
 
 def check_free(prefix: Path) -> None:
-    """Refuse a place that holds anything but a gpuenv env."""
+    """Refuse a place that holds anything but a gpuenv env, or the files that `remove` kept of one."""
     hint = "gpuenv never overwrites what it didn't make. Choose another --name or --prefix."
     if prefix.is_symlink():
         raise bad_input("prefix-in-use", f"{prefix} is a link to {os.readlink(prefix)}.", "Give the real folder.")
@@ -89,7 +90,8 @@ def check_free(prefix: Path) -> None:
         raise bad_input("prefix-in-use", f"{prefix} is the top of a disk.", "Choose a new folder inside it.")
     if (env := read(prefix)) and env.adopted:
         raise bad_input("prefix-in-use", f"{prefix} is an env that gpuenv adopted, but didn't make.", hint)
-    if prefix.exists() and any(prefix.iterdir()) and read(prefix) is None:  # another gpuenv may have just begun
+    # The record is read last, since another gpuenv may have just begun.
+    if prefix.exists() and any(prefix.iterdir()) and not kept_folders.is_kept(prefix) and read(prefix) is None:
         what = (
             "a conda env that gpuenv didn't make" if (prefix / "conda-meta").is_dir() else "a folder with files in it"
         )
@@ -187,7 +189,7 @@ def building(env: Env, expected: Iterable[str] = ()) -> Iterator[DisplacedFiles]
     prefix, outcome = Path(env.prefix), DisplacedFiles()
     check_free(prefix)
     old, new = _beside(prefix, "old"), _beside(prefix, "new")
-    existed, earlier = prefix.exists(), read(prefix)
+    existed, earlier = prefix.exists(), bool(read(prefix)) or kept_folders.is_kept(prefix)
     with contextlib.ExitStack() as guard:
         try:
             new.mkdir()

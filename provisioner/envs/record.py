@@ -1,7 +1,7 @@
 """Writes and reads the record that marks a prefix as gpuenv's, and says what is in it."""
 
 import json
-from dataclasses import MISSING, fields, is_dataclass
+from dataclasses import MISSING, asdict, fields, is_dataclass
 from functools import cache
 from pathlib import Path
 from types import UnionType
@@ -30,6 +30,7 @@ def dumps(env: Env) -> str:
         "forced": env.forced,
         "shared": env.shared,
         "added": list(env.added),
+        "request": env.request and asdict(env.request),
         "stack": stored_stack.to_data(env.stack),
         "machine": machine_file.to_json(env.machine),
     }

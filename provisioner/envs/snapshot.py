@@ -9,7 +9,7 @@ from pathlib import Path
 from provisioner.envs.additions import direct_packages
 from provisioner.envs.drift import compare_with_lock, normal_version
 from provisioner.errors import GpuenvError
-from provisioner.model import CondaPackage, Env, Finding, LockedStack, PipPackage, Stack
+from provisioner.model import CondaPackage, Env, Finding, LockedStack, PipPackage, Stack, advice
 from provisioner.packages.conda.tool import Conda
 from provisioner.packages.inventory import CondaRecord, Distribution
 from provisioner.packages.pypi.uv import Pip
@@ -40,7 +40,7 @@ def as_installed(
         return now, ()
     message = "These packages came from a folder or an address, which a list of hashed files can't hold."
     lines = tuple(" ".join(each.arguments) for each in direct.values())
-    return now, (Finding("left-out", "warning", message, lines, "Install each with pip after the rest."),)
+    return now, (Finding("left-out", "warning", message, lines, advice("Install each with pip after the rest.")),)
 
 
 def _conda_package(record: CondaRecord, stack: Stack, conda: Conda) -> CondaPackage:

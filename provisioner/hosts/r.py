@@ -9,7 +9,7 @@ from pathlib import Path
 from provisioner.activation.model import PLAIN_PYTHON
 from provisioner.hosts import Edit, Host, Options, Wiring, folders, interpreter_of
 from provisioner.hosts.edits.syntax import line_syntax
-from provisioner.model import WINDOWS, Env, Finding
+from provisioner.model import WINDOWS, Env, Finding, advice
 
 
 def quoted(value: str) -> str:
@@ -40,7 +40,7 @@ def wire(env: Env, launcher: Path, options: Options) -> Wiring:
     if path == usual and project.is_file() and "R_ENVIRON_USER" not in os.environ and not _same(project, path):
         message = f"R reads {project} instead of {path} when it starts in this folder."
         fix = f"Register there too:  gpuenv register {env.name} r --output .Renviron"
-        findings.append(Finding("settings-shadowed", "warning", message, fix=fix))
+        findings.append(Finding("settings-shadowed", "warning", message, fixes=advice(fix)))
     steps = (
         "Restart R (in RStudio: Session > Restart R). Then this lists your GPU:",
         '  reticulate::import("tensorflow")$config$experimental$list_physical_devices("GPU")',

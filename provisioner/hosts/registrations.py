@@ -12,7 +12,7 @@ from provisioner.hosts.edits import ledger, transaction
 from provisioner.hosts.edits.ledger import Entry
 from provisioner.hosts.edits.syntax import WHOLE, Syntax, values_in
 from provisioner.hosts.edits.transaction import Change
-from provisioner.model import Finding
+from provisioner.model import Finding, advice
 
 
 @dataclass(frozen=True)
@@ -39,10 +39,10 @@ def unregister_all(prefix: str) -> Outcome:
                     except GpuenvError as error:
                         message = f"{entry.path} still names this env. {error.message}"
                         fix = f"When that is settled, run:  gpuenv unregister {Path(prefix).name} {entry.host}"
-                        findings.append(Finding("still-registered", "warning", message, fix=fix))
+                        findings.append(Finding("still-registered", "warning", message, fixes=advice(fix)))
         except GpuenvError as error:
             message = f"Hosts' settings may still name this env. {error.message}"
-            findings.append(Finding("still-registered", "warning", message, fix=error.hint))
+            findings.append(Finding("still-registered", "warning", message, fixes=advice(error.hint)))
     findings += [finding for each in done for finding in each.findings]
     files = tuple(path for each in done if each.changed for path in each.files)
     return Outcome(prefix, files, bool(files), tuple(findings))

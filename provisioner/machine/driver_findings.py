@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from provisioner.model import WINDOWS, Finding
+from provisioner.model import WINDOWS, Finding, advice
 
 NO_GPU = "no-gpu"
 HIDDEN = "gpu-hidden"
@@ -27,12 +27,14 @@ def no_gpu(evidence: tuple[str, ...] = (), wsl: bool = False) -> Finding:
     fix = 'To plan for another machine, name its card: --gpu "RTX 3080".'
     if wsl:
         fix = f"WSL shows a card only through Windows' driver. {_install('', wsl)}"
-    return Finding(NO_GPU, "warning", "No NVIDIA card was found, so TensorFlow would run on the CPU.", evidence, fix)
+    return Finding(
+        NO_GPU, "warning", "No NVIDIA card was found, so TensorFlow would run on the CPU.", evidence, advice(fix)
+    )
 
 
 def missing(platform: str, wsl: bool, evidence: tuple[str, ...]) -> Finding:
     message = "The NVIDIA driver is not installed or not running, so no program can use the card."
-    return Finding("driver-missing", "error", message, evidence, _install(platform, wsl))
+    return Finding("driver-missing", "error", message, evidence, advice(_install(platform, wsl)))
 
 
 def cuda_library_missing(platform: str, wsl: bool, evidence: tuple[str, ...]) -> Finding:
@@ -43,7 +45,7 @@ def cuda_library_missing(platform: str, wsl: bool, evidence: tuple[str, ...]) ->
             "Have an administrator install the driver's libcuda package (libnvidia-compute on Ubuntu, libcuda1 on "
             "Debian). In a container, start it with `--gpus all -e NVIDIA_DRIVER_CAPABILITIES=compute,utility`."
         )
-    return Finding("driver-missing", "error", message, evidence, fix)
+    return Finding("driver-missing", "error", message, evidence, advice(fix))
 
 
 def mismatch(evidence: tuple[str, ...]) -> Finding:
@@ -52,13 +54,13 @@ def mismatch(evidence: tuple[str, ...]) -> Finding:
         "error",
         "The running NVIDIA driver and its files differ in version, as they do after an update until the next reboot.",
         evidence,
-        "Reboot the computer. If that doesn't help, have an administrator reinstall the driver.",
+        advice("Reboot the computer. If that doesn't help, have an administrator reinstall the driver."),
     )
 
 
 def too_old(platform: str, wsl: bool, evidence: tuple[str, ...]) -> Finding:
     message = "The NVIDIA driver is older than the CUDA library that talks to it."
-    return Finding("driver-too-old", "error", message, evidence, _install(platform, wsl))
+    return Finding("driver-too-old", "error", message, evidence, advice(_install(platform, wsl)))
 
 
 def stub(evidence: tuple[str, ...]) -> Finding:
@@ -67,7 +69,7 @@ def stub(evidence: tuple[str, ...]) -> Finding:
         "error",
         "A placeholder from a CUDA toolkit's `stubs` folder is loaded in place of the NVIDIA driver.",
         evidence,
-        "Take the `stubs` folder out of LD_LIBRARY_PATH.",
+        advice("Take the `stubs` folder out of LD_LIBRARY_PATH."),
     )
 
 
@@ -77,7 +79,10 @@ def hung(seconds: float, evidence: tuple[str, ...]) -> Finding:
         "error",
         f"The NVIDIA driver gave no answer within {seconds:g} s. TensorFlow would wait for it in the same way.",
         evidence,
-        "Reboot the computer. If it is only slow (many cards, heavy load), set GPUENV_DRIVER_TIMEOUT to more seconds.",
+        advice(
+            "Reboot the computer. "
+            "If it is only slow (many cards, heavy load), set GPUENV_DRIVER_TIMEOUT to more seconds."
+        ),
     )
 
 
@@ -87,7 +92,7 @@ def failed(evidence: tuple[str, ...]) -> Finding:
         "error",
         "The NVIDIA driver is installed but fails to start the card.",
         evidence,
-        "Reboot the computer. If that doesn't help, show an administrator what `nvidia-smi` prints.",
+        advice("Reboot the computer. If that doesn't help, show an administrator what `nvidia-smi` prints."),
     )
 
 
@@ -98,11 +103,13 @@ def hidden(count: int, total: int, value: str, platform: str) -> Finding:
         clear = "`set CUDA_VISIBLE_DEVICES=` (in PowerShell, `$env:CUDA_VISIBLE_DEVICES=$null`)"
     if count < total:
         message = f"CUDA_VISIBLE_DEVICES hides {count} of the {total} NVIDIA cards."
-        return Finding(HIDDEN, "info", message, evidence, f"To use them all, run {clear}.")
+        return Finding(HIDDEN, "info", message, evidence, advice(f"To use them all, run {clear}."))
     return Finding(
         HIDDEN,
         "error",
         "CUDA_VISIBLE_DEVICES hides every NVIDIA card, so TensorFlow would run on the CPU.",
         evidence,
-        f"Run {clear}, and remove the variable where it is set. On a cluster, ask the scheduler for a GPU instead.",
+        advice(
+            f"Run {clear}, and remove the variable where it is set. On a cluster, ask the scheduler for a GPU instead."
+        ),
     )

@@ -10,7 +10,7 @@ from typing import Any, get_args
 from pydantic_core import CoreSchema
 from pydantic_core import core_schema as schema
 
-from provisioner.model import Capability, Finding, Gpu, Machine, Severity
+from provisioner.model import Capability, Finding, Gpu, Machine, Severity, advice
 
 EXAMPLES = {  # shown in errors
     "platform": "linux-64",
@@ -46,6 +46,10 @@ def _gpu(name: str, compute_capability: str = "", **rest: Any) -> Gpu:
     return Gpu(name, Capability(*map(int, compute_capability.split("."))) if compute_capability else None, **rest)
 
 
+def _finding(fix: str = "", **rest: Any) -> Finding:
+    return Finding(**rest, fixes=advice(fix))
+
+
 _TEXT, _FLAG = schema.str_schema(), schema.bool_schema(strict=True)
 _DOTTED = _shaped(r"[0-9]{1,4}(\.[0-9]{1,4}){0,3}")
 _GPU = _object(
@@ -56,7 +60,7 @@ _GPU = _object(
     hidden=_FLAG,
 )
 _FINDING = _object(
-    Finding,
+    _finding,
     {"code": _TEXT, "severity": schema.literal_schema(list(get_args(Severity))), "message": _TEXT},
     evidence=_list(_TEXT),
     fix=_TEXT,

@@ -1,1 +1,1 @@
-"""The public Python API: one module for each thing that gpuenv does."""
+"""The Python API: the function behind each command. Each module's `__all__` lists what programs may rely on."""

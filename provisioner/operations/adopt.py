@@ -4,26 +4,23 @@ from __future__ import annotations
 
 import contextlib
 import os
-import posixpath
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from provisioner.activation import env_files
 from provisioner.activation.model import check_prefix
-from provisioner.activation.scan import contents_of
-from provisioner.catalog.load import load_catalog
-from provisioner.decide import compatibility
-from provisioner.decide.alternatives import suggest_alternative
 from provisioner.decide.choose import check_platform
-from provisioner.decide.request import TENSORFLOW_PACKAGES, Request
 from provisioner.envs import prefixes, registry
+from provisioner.envs.adoption import describe_adopted
 from provisioner.errors import bad_input
-from provisioner.model import HOME_FOLDER, Env, Finding, Machine, Stack, faults
+from provisioner.model import HOME_FOLDER, Env, Finding
 from provisioner.operations.detect import detect
 from provisioner.operations.envs import list_envs
-from provisioner.packages.importable import ImportablePackages, conda_envs_called, env_holding, importable_packages
+from provisioner.packages.importable import conda_envs_called, env_holding, importable_packages
 from provisioner.system.files import absolute
-from provisioner.versions import minor_of, numbers
+from provisioner.versions import numbers
+
+__all__ = ["Adopted", "adopt"]
 
 
 @dataclass(frozen=True)
@@ -55,7 +52,10 @@ def locate(text: str) -> Path:
 
 
 def adopt(text: str) -> Adopted:
-    """Its packages aren't touched. Adopting again catches up with changes to them."""
+    """Give a conda env or a venv the launchers and the hook, and leave its packages as they are.
+
+    Adopting it again catches up with changes to them.
+    """
     machine = detect()
     check_platform(machine)
     prefix = locate(text)
@@ -69,7 +69,7 @@ def adopt(text: str) -> Adopted:
     if has.python and numbers(has.python) < (3, 6):
         message = f"{prefix} has Python {has.python}, and the hook needs 3.6 or later."
         raise bad_input("python-too-old", message, "Build a new env:  gpuenv create")
-    env, findings = _examine(prefix, has, machine)
+    env, findings = describe_adopted(prefix, has, machine)
     changed = before is None or before.stack != env.stack
     env = before if before and not changed else env  # the hook is written from the record, its machine included
     try:
@@ -85,56 +85,3 @@ def adopt(text: str) -> Adopted:
         raise
     registry.remember(prefix)
     return Adopted(env, changed, findings)
-
-
-def _examine(prefix: Path, has: ImportablePackages, machine: Machine) -> tuple[Env, tuple[Finding, ...]]:
-    """The stack lists only the libraries that the env holds. The others may still come from the system."""
-    known = load_catalog()
-    packages = [name for name in TENSORFLOW_PACKAGES if name in has.pip]
-    version = has.pip[packages[0]] if packages else None
-    release = known.releases.get(minor_of(version)) if version else None
-    cuda = _version(has, ("cudatoolkit", "cuda-version"), "nvidia-cuda-runtime-")
-    cudnn = _version(has, ("cudnn",), "nvidia-cudnn-")
-    stack = Stack(machine.platform, version, has.python, cuda and minor_of(cuda), cudnn, channels=())
-    env = Env(str(prefix), stack, machine, adopted=True)
-    if release is None:
-        what = f"gpuenv doesn't know TensorFlow {version}" if version else "This env has no TensorFlow"
-        return env, (Finding("unknown-release", "warning", f"{what}, so its CUDA can't be checked against it."),)
-
-    rebuild = f"Build an env that has what it needs:  gpuenv create --tf {release.minor}"
-    from_pip = "tensorflow" not in has.conda  # conda's builds are made for other CUDA versions
-    if machine.platform not in release.platforms or (from_pip and release.package not in packages):
-        message = f"This env's TensorFlow {version} is a build for the CPU alone."
-        fix = suggest_alternative(release.minor, Request(), machine, known)
-        return replace(env, stack=replace(stack, cuda=None, cudnn=None)), (
-            Finding("cpu-only-build", "warning", message, fix=fix),
-        )
-
-    contents = contents_of(env)
-    held = {posixpath.basename(library.path) for library in contents.libraries}
-    wanted = known.libraries(release, machine.platform)
-    findings = []
-    if missing := [library for library in wanted if library.file not in held and (from_pip or not cuda)]:
-        code = "cudnn-missing" if [library.name for library in missing] == ["cudnn"] else "cuda-libs-missing"
-        message = (
-            "The env lacks CUDA libraries that its TensorFlow needs. Unless the system has them, it will use the CPU."
-        )
-        findings.append(Finding(code, "warning", message, tuple(library.file for library in missing), rebuild))
-    stack = replace(
-        stack,
-        cuda=stack.cuda or release.built_cuda,
-        cudnn=cudnn or release.built_cudnn,
-        libraries=tuple(library for library in wanted if library.file in held),
-        ptxas=any("ptxas" in place for place, _ in contents.cuda_files),
-    )
-    for fault in faults(compatibility.judge_pairing(compatibility.pairing_of(stack, known), machine, known)):
-        findings.append(
-            replace(fault, severity="warning", fix=suggest_alternative(release.minor, Request(), machine, known))
-        )
-    return replace(env, stack=stack), tuple(findings)
-
-
-def _version(has: ImportablePackages, conda_names: tuple[str, ...], wheel_start: str) -> str | None:
-    found = [has.conda[name] for name in conda_names if name in has.conda]
-    found += [version for name, version in sorted(has.pip.items()) if name.startswith(wheel_start)]
-    return found[0] if found else None

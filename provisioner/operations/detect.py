@@ -15,14 +15,16 @@ from provisioner.machine.machine_file import SavedPc
 from provisioner.machine.room.saved_files import part_names, pcs_in, read_saved, source_name
 from provisioner.model import Machine
 
+__all__ = ["detect", "read_machine", "target"]
+
 
 def detect() -> Machine:
-    """This computer, with the state of its driver in `findings`."""
+    """Detect this computer's cards and system. The state of its driver is in `findings`."""
     return system.detect()
 
 
 def read_machine(path: str | Path) -> Machine:
-    """The one machine in a file that `read_saved` reads. Of several different ones, the path must pick one."""
+    """Read one machine from a sheet, or from saved output. FILE#NAME picks one of several."""
     return _only(read_saved(path), source_name(path))
 
 
@@ -45,7 +47,7 @@ def _only(found: list[SavedPc], source: str) -> Machine:
 def target(
     gpus: Sequence[str] = (), driver: str | None = None, platform: str | None = None, machine_file: str | None = None
 ) -> Machine:
-    """The machine that --gpu, --driver, --platform and --machine describe; this one if none is given."""
+    """Return the machine that --gpu, --driver, --platform and --machine describe; this one if none is given."""
     driver = None if driver is None else parse_driver(driver)
     platform = None if platform is None else parse_platform(platform)
     named = tuple(cards.parse_gpu(text, system.card_table()) for text in gpus if text.strip().lower() != "none")

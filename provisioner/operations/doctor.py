@@ -6,42 +6,36 @@ import contextlib
 import os
 import re
 import shutil
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from provisioner.activation import env_files
 from provisioner.activation.model import MOVED
-from provisioner.activation.scan import contents_of
 from provisioner.building.ensure import Options
 from provisioner.catalog.load import load_catalog, load_causes
-from provisioner.decide.commands import rebuild, shell_join
 from provisioner.diagnosis.doctor import (
     fixes,
-    gpu_memory,
-    in_place_fixes,
     inspection,
     library_search,
     start_checks,
-    start_modes,
 )
+from provisioner.diagnosis.doctor.env_checks import broken_python, general_findings, start_modes_of, with_fixes_in_place
 from provisioner.diagnosis.doctor.fixes import Patient
 from provisioner.diagnosis.doctor.inspection import Inspection
 from provisioner.diagnosis.doctor.inspector import Inspector
 from provisioner.diagnosis.explain_failure import observe_log
 from provisioner.diagnosis.verify import checks
-from provisioner.diagnosis.verify.device import choose_device
-from provisioner.diagnosis.verify.drift_findings import drift_findings
 from provisioner.diagnosis.verify.run_probe import time_limit
 from provisioner.envs import integrity, permissions, prefixes
 from provisioner.errors import GpuenvError, bad_input
-from provisioner.machine import driver_findings
-from provisioner.model import HOME_FOLDER, Env, Finding, Machine, Stack, faults
+from provisioner.model import HOME_FOLDER, Finding, Fix, Machine, advice, faults
 from provisioner.operations.adopt import adopt, locate
 from provisioner.operations.detect import detect
 from provisioner.operations.envs import find
 from provisioner.packages.importable import env_holding, has_condas_tensorflow
 from provisioner.system.log import Progress, silent
+
+__all__ = ["Examination", "examine", "fix", "patient_for"]
 
 _SECONDS = 300.0
 _IN_VAIN = "The env was just rebuilt, so look outside it: at PYTHONPATH, LD_PRELOAD and XLA_FLAGS."
@@ -63,7 +57,7 @@ class Examination:
 
 
 def patient_for(env: str | None = None, python: str | None = None) -> Patient:
-    """An env by name or folder, or an interpreter or launcher. With neither, the `python` on PATH."""
+    """Find what to examine: an env by name or folder, or an interpreter or launcher. By default, PATH's `python`."""
     if env is not None and python is not None:
         raise bad_input("conflicting-options", "ENV and --python both say what to examine.", "Give one.")
     if env is not None and not os.path.isfile(env):
@@ -90,7 +84,7 @@ def patient_for(env: str | None = None, python: str | None = None) -> Patient:
 
 
 def examine(patient: Patient, progress: Progress = silent) -> Examination:
-    """It changes nothing. A fault is a finding of the result, not an exception."""
+    """Start the Python in each way and judge it, changing nothing. A fault is a finding, not an exception."""
     machine, known, causes = detect(), load_catalog(), load_causes()
     own = patient.own
     if own and not own.ready:
@@ -100,12 +94,12 @@ def examine(patient: Patient, progress: Progress = silent) -> Examination:
     stack = own.stack if own else None
     looker = Inspector(known, machine.platform, patient.prefix, stack, devices, time_limit(_SECONDS), progress)
     judged: list[tuple[Inspection, list[Finding]]] = []
-    for start in _starts(patient, machine):
+    for start in start_modes_of(patient, machine):
         loaded = [row.path for earlier, _ in judged for row in earlier.rows if row.path]
         seen = looker.look(start, not hung, loaded)
         if patient.prefix and integrity.forbids_programs(Path(patient.prefix)):
             ban = causes.by_code["execution-forbidden"]
-            judged.append((seen, [Finding(ban.code, "error", ban.cause, fix=ban.cure)]))
+            judged.append((seen, [Finding(ban.code, "error", ban.cause, fixes=advice(ban.cure))]))
         elif seen.python:
             said = "\n".join((seen.report.log, *(row.error for row in seen.rows if seen.wanted)))
             observation = inspection.observation(seen, observe_log(said), machine)
@@ -115,7 +109,7 @@ def examine(patient: Patient, progress: Progress = silent) -> Examination:
             judged.append((seen, []))  # the launcher has refused, and `_changes` says why
             break
         else:
-            judged.append((seen, [_broken(seen, patient)]))
+            judged.append((seen, [broken_python(seen, patient)]))
         if seen.report.timed_out or (patient.env and faults(judged[0][1])):  # the hook does no better than the launcher
             break
     first = judged[0][0]
@@ -124,7 +118,7 @@ def examine(patient: Patient, progress: Progress = silent) -> Examination:
         with contextlib.suppress(GpuenvError):  # a launcher is examined even if its env's record can't be read
             env = prefixes.read(prefix.resolve())
             patient = replace(patient, env=env if env and env.ready else None)
-    general = [*_general(patient, first, machine)]
+    general = [*general_findings(patient, first, machine)]
     if patient.prefix and not patient.env and not has_condas_tensorflow(Path(patient.prefix)):
         general += fixes.only_as_a_program(judged[-1][0], patient, machine.platform)
     last = judged[-1][0]
@@ -134,7 +128,7 @@ def examine(patient: Patient, progress: Progress = silent) -> Examination:
     general += fixes.only_from_here(last, library_search.by_variable_alone(os.environ, outside), machine, known)
     findings = fixes.gather(patient, judged, general, machine, known, causes)
     if patient.prefix and not patient.own and first.tensorflow:
-        findings = _in_place(findings, patient, first, machine)
+        findings = with_fixes_in_place(findings, patient, first, machine)
     shown = next((seen for seen, found in judged if faults(found) and seen.rows), first)
     return Examination(patient, machine, tuple(seen for seen, _ in judged), findings, shown)
 
@@ -164,7 +158,8 @@ def fix(patient: Patient, options: Options | None = None) -> Examination:
         repairs.append("rebuild")
         result = examine(_patient(Path(own.prefix)), options.progress)
         left = (
-            replace(finding, fix=_IN_VAIN) if fixes.rebuild_helps(finding) else finding for finding in result.findings
+            replace(finding, fixes=(Fix("outside", _IN_VAIN),)) if fixes.rebuild_helps(finding) else finding
+            for finding in result.findings
         )
         result = replace(result, findings=tuple(left))
     return replace(result, findings=(*result.findings, *notes), repairs=tuple(repairs))
@@ -172,79 +167,3 @@ def fix(patient: Patient, options: Options | None = None) -> Examination:
 
 def _patient(prefix: Path) -> Patient:
     return Patient(str(prefix), prefixes.read(prefix))
-
-
-def _unmanaged(patient: Patient, machine: Machine) -> Env:
-    return Env(patient.prefix, Stack(machine.platform, None, None, None, None), machine)
-
-
-def _in_place(findings: Sequence[Finding], patient: Patient, seen: Inspection, machine: Machine) -> tuple[Finding, ...]:
-    if not patient.env:
-        held = [place for place, _ in contents_of(_unmanaged(patient, machine)).cuda_files]
-        findings = in_place_fixes.adopting(findings, held, patient.prefix, machine.platform)
-    broken = list(integrity.broken_cuda_files(Path(seen.python["tensorflow"]).parent.parent))
-    return tuple(in_place_fixes.reinstalling(findings, broken, seen.python["executable"], machine.platform))
-
-
-def _starts(patient: Patient, machine: Machine) -> tuple[start_modes.StartMode, ...]:
-    if not patient.prefix:
-        return (start_modes.given(Path(patient.program) if patient.program else None),)
-    every = start_modes.of_env(patient.env or _unmanaged(patient, machine), managed=patient.env is not None)
-    return every[:1] if patient.by_launcher else every
-
-
-def _broken(seen: Inspection, patient: Patient) -> Finding:
-    report = seen.report
-    said = tuple(line[:300] for line in report.log.splitlines()[-6:])
-    how = "gave no answer in time" if report.timed_out else f"ended with status {report.status}"
-    if patient.program:
-        raise bad_input(
-            "not-a-python",
-            "\n".join((f"{patient.program} didn't start Python 3.6 or later: it {how}.", *said)),
-            start_modes.script_fault(Path(patient.program))
-            or 'Give an interpreter, or a launcher that passes its arguments on ("$@", or %* in a .bat).',
-        )
-    fix = "Build a new env:  gpuenv create"
-    return Finding(fixes.BROKEN, "error", f"The env's Python doesn't start, or is older than 3.6: it {how}.", said, fix)
-
-
-def _general(patient: Patient, seen: Inspection, machine: Machine) -> Iterator[Finding]:
-    env = patient.env
-    for_cpu = bool(patient.own and patient.own.stack.cuda is None)
-    for finding in () if for_cpu else machine.findings:
-        if finding.code == driver_findings.NO_GPU:
-            yield replace(finding, fix=finding.fix if machine.wsl else "")
-            yield from faults(choose_device(env, machine).findings) if env else ()
-        else:
-            yield finding
-    if for_cpu:
-        yield Finding("cpu-only", "info", "This env was made for the CPU, so it uses no GPU.")
-    elif machine.gpus and not faults(machine.findings):
-        yield from start_checks.memory_findings(gpu_memory.read_card_memory(), machine)
-    if dead := library_search.dead_entries(seen.python.get("variables", {})):
-        message = "A search path names folders that don't exist, as it does after a CUDA was removed."
-        fix = "Take them out where the variable is set: your shell's start-up file, or Windows' settings."
-        yield Finding("dead-path-entry", "warning", message, dead, fix)
-    if patient.program and not os.access(patient.program, os.X_OK):
-        message = "The launcher isn't marked as a program, so KNIME and others can't start it."
-        fix = f"Mark it:  {shell_join(machine.platform, 'chmod', '+x', patient.program)}"
-        yield Finding("launcher-not-executable", "warning", message, fix=fix)
-    if env and not integrity.forbids_programs(Path(env.prefix)):
-        yield from _changes(env, machine)
-
-
-def _changes(env: Env, machine: Machine) -> Iterator[Finding]:
-    if not env.adopted and (damaged := integrity.damaged_libraries(Path(env.prefix))):
-        yield Finding(fixes.DAMAGED, "error", "Some of the env's libraries are deleted or damaged.", damaged[:8])
-    elif not env.adopted and (earlier := prefixes.built_elsewhere(Path(env.prefix))):
-        message = "The env was moved or copied. Its commands, such as pip, still name its old folder."
-        yield Finding(fixes.DAMAGED, "error", message, (earlier,))
-    elif outdated := env_files.outdated(env):
-        message = "The env's launchers or its hook are missing, changed or out of date."
-        yield Finding(fixes.OUTDATED, "error", message, tuple(map(str, outdated[:8])))
-    try:
-        found = drift_findings(env, machine)
-    except GpuenvError as error:  # a damaged lock is no reason to say nothing of the rest
-        yield Finding(error.code, "warning", error.message, fix=rebuild(env, fresh=True))
-        return
-    yield from found

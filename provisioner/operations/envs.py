@@ -9,11 +9,13 @@ from pathlib import Path
 
 from provisioner.activation import env_files
 from provisioner.decide.commands import repair
-from provisioner.envs import prefixes, registry
+from provisioner.envs import kept_folders, prefixes, registry
 from provisioner.errors import Exit, GpuenvError, bad_input
 from provisioner.model import Env, Finding
 from provisioner.system.files import absolute
 from provisioner.system.log import Progress, silent
+
+__all__ = ["Removed", "find", "list_envs", "remove"]
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Removed:
 
 
 def list_envs() -> tuple[Env, ...]:
-    """An env that isn't `ready` is being built, or its build was killed, or it was moved."""
+    """List the envs that gpuenv looks after. One that isn't `ready` is being built, was stopped, or was moved."""
     found = {}
     for prefix in registry.prefixes():
         with contextlib.suppress(GpuenvError, OSError):
@@ -36,7 +38,7 @@ def list_envs() -> tuple[Env, ...]:
 
 
 def find(text: str, *, ready: bool = True) -> Env:
-    """The env with this name or prefix. Unless `ready` is false, it must be finished."""
+    """Find the env with this name or folder. Unless `ready` is false, it must be finished."""
     named = [env for env in list_envs() if os.path.normcase(env.name) == os.path.normcase(text)]
     if len(named) > 1:
         places = ", ".join(env.prefix for env in named)
@@ -46,6 +48,10 @@ def find(text: str, *, ready: bool = True) -> Env:
         for prefix in registry.prefixes():
             if prefix.name == text:
                 _read(absolute(prefix))  # which says why its record can't be read
+        if kept := kept_folders.kept_folder_called(text):
+            message = f"The env {kept.name} was removed. Its folder holds only your own files: {kept}"
+            hint = "Delete that folder if you don't need them. A new env of that name takes them in."
+            raise bad_input("no-such-env", message, hint)
         if text and os.path.isdir(text):
             raise bad_input(
                 "not-an-env",
@@ -57,7 +63,7 @@ def find(text: str, *, ready: bool = True) -> Env:
         raise bad_input("no-such-env", f"There is no env {text!r}.", hint)
     if ready and not env.ready and (earlier := prefixes.built_elsewhere(Path(env.prefix))):
         message = f"The env in {env.prefix} was moved or copied from {earlier}, which its files still name."
-        raise GpuenvError("env-moved", message, repair(env), Exit.FAULT)
+        raise GpuenvError("env-moved", message, str(repair(env)), Exit.FAULT)
     if ready and not env.ready:
         raise GpuenvError(
             "env-incomplete",
@@ -93,6 +99,7 @@ def remove(env: Env, progress: Progress = silent, everything: bool = False) -> R
             kept, size = record.enter_context(prefixes.deleting(prefix, everything)) if ours else ([], 0)
             undone = unregister_all(env.prefix)  # while the record is there, a second `remove` can finish this
         registry.forget(prefix)
+        kept_folders.note_removal(prefix)
     return Removed(env.prefix, tuple(kept), undone.files, undone.findings, size)
 
 

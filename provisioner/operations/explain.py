@@ -13,6 +13,8 @@ from provisioner.diagnosis.explain_failure import diagnose_observation, observe_
 from provisioner.errors import GpuenvError, bad_input
 from provisioner.system.text import decode
 
+__all__ = ["explain", "explain_text"]
+
 LIMIT = 128 << 20  # the whole log is held in memory, which takes three to nine times its size
 _CHUNK = 1 << 20
 _NOT_TEXT = {
@@ -25,11 +27,12 @@ _NOT_TEXT = {
 
 
 def explain(path: str | Path, limit: int = LIMIT) -> Diagnosis:
-    """The diagnosis of a file. "-" is standard input."""
+    """Find the cause and the cure in a log file. "-" is standard input."""
     return explain_text(decode(b"".join(_chunks(str(path), limit))))
 
 
 def explain_text(text: str) -> Diagnosis:
+    """Find the cause and the cure in a text that is in memory."""
     return diagnose_observation(observe_log(text))
 
 

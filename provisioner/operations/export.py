@@ -15,7 +15,7 @@ from provisioner.decide.request import Request
 from provisioner.envs import package_settings
 from provisioner.envs.env_lock import lock_of
 from provisioner.errors import bad_input
-from provisioner.model import Env, Finding, Lock, LockedStack, Machine, describe
+from provisioner.model import Env, Finding, Lock, LockedStack, Machine, advice, describe
 from provisioner.operations.envs import find
 from provisioner.packages.lockfile import read_lock
 from provisioner.packages.pypi import pip_config
@@ -26,6 +26,8 @@ from provisioner.system.log import Log, Progress, silent
 if TYPE_CHECKING:
     from provisioner.packages.conda.tool import Conda
     from provisioner.packages.pypi.uv import Pip
+
+__all__ = ["Exported", "export"]
 
 Format = Literal["explicit", "requirements", "pixi"]
 
@@ -49,7 +51,10 @@ def export(
     conda_exe: str | None = None,
     progress: Progress = silent,
 ) -> Exported:
-    """`source` is a lock or an env. Of several stacks, it takes number `stack`, or `machine`'s, or this machine's."""
+    """Write a stack of a lock or an env for another tool.
+
+    Of several stacks, it takes number `stack`, or `machine`'s, or this machine's.
+    """
     lock, env = _lock(source)
     locked, found = _chosen(lock, stack, machine)
 
@@ -79,13 +84,13 @@ def export(
     unset = [name for name, value in locked.stack.variables if form != "pixi" or not export_formats.pixi_keeps(value)]
     if unset:
         message = f"This format can't hold the value of {', '.join(unset)} as it is."
-        found += (Finding("left-out", "warning", message, fix="Set it yourself before Python starts."),)
+        found += (Finding("left-out", "warning", message, fixes=advice("Set it yourself before Python starts.")),)
     return Exported(locked, text, output is not None and generated_file.write(output, text), found)
 
 
 def _half(missing: str, other: str) -> tuple[Finding, ...]:
     fix = f"Export --format {other} too. After installing both, `gpuenv adopt` adds the launchers and the hook."
-    return (Finding("partial-export", "info", f"This file leaves out {missing}.", fix=fix),)
+    return (Finding("partial-export", "info", f"This file leaves out {missing}.", fixes=advice(fix)),)
 
 
 def _lock(source: str) -> tuple[Lock, Env | None]:
@@ -112,5 +117,5 @@ def _chosen(lock: Lock, number: int | None, machine: Machine | None) -> tuple[Lo
     locked, found = choose_from_lock(lock, machine or detect(), load_catalog(), Request())
     if machine is None:
         message = f"This is this machine's stack: {describe(locked.stack)}."
-        found += (Finding("stack-chosen", "info", message, fix=f"The lock has:\n{listed}"),)
+        found += (Finding("stack-chosen", "info", message, fixes=advice(f"The lock has:\n{listed}")),)
     return locked, found

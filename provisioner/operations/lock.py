@@ -2,28 +2,27 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 import os
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 from provisioner.catalog.load import load_catalog, tested_pins
-from provisioner.decide.fleet import Fleet, choose_for_room, kind_of
-from provisioner.decide.profiles import profile_names
+from provisioner.decide.fleet import Fleet, choose_for_room
 from provisioner.decide.reconcile import with_constraints
-from provisioner.decide.request import Request, channel_name, conda_spec, package_name, pip_requirement, plain_version
+from provisioner.decide.request import Request, package_name
 from provisioner.decide.variables import check_variables
 from provisioner.errors import GpuenvError, bad_input
-from provisioner.model import Finding, Lock, LockedStack, Machine, Stack, describe
+from provisioner.model import Finding, Lock, LockedStack, Machine, Stack, advice, describe
 from provisioner.operations.detect import detect
-from provisioner.operations.spec import Lab, plan_from_spec, read_spec
+from provisioner.operations.spec import plan_from_spec, read_spec
 from provisioner.packages.lockfile import read_lock, write_lock
 from provisioner.packages.tools import package_tools
-from provisioner.project.requirements_txt import Line
+from provisioner.project.spec_digest import digest
 from provisioner.system.log import Log, Progress, silent
+
+__all__ = ["Locked", "lock"]
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ def lock(
     progress: Progress = silent,
     detail: Progress = silent,
 ) -> Locked:
-    """A spec with no machines is locked for `machine`, by default this one."""
+    """Choose every file for a spec, and write the lock. A spec with no machines is locked for `machine` or this one."""
     lab, file = read_spec(spec_file), Path(os.path.realpath(os.path.expanduser(output)))
     if machine and lab.pcs:
         hint = "Add that machine to the spec, and leave out --gpu, --driver, --platform and --machine."
@@ -69,48 +68,9 @@ def lock(
     if request.pip_settings:
         message = "The lock names no hosts, so each PC that installs or bundles it must be told of the spec's index."
         fix = "Set PIP_EXTRA_INDEX_URL to its address, or PIP_FIND_LINKS to its folder. A bundle needs neither."
-        findings += (Finding("own-index", "info", message, fix=fix),)
+        findings += (Finding("own-index", "info", message, fixes=advice(fix)),)
     new = Lock(solved, lab.spec.name, meaning, room.cpu_cards if room else ())
     return Locked(new, file, new != old and write_lock(file, new), room, findings)
-
-
-def digest(lab: Lab, machine: Machine | None = None) -> str:
-    """Comments, order, spelling, a mirror's address and one more PC of a known kind don't change it."""
-    request = lab.spec.request
-    versions = (request.tensorflow, request.python, request.cuda, request.cudnn)
-    machines = [machine] if machine else [pc.machine for pc in lab.pcs]
-    kinds = {
-        json.dumps([k.platform, [gpu.capability for gpu in k.gpus], k.driver, k.driver_cuda, k.glibc, k.avx, k.wsl])
-        + ("broken" if k.findings else "")
-        for k in set(map(kind_of, machines))
-    }
-    request = replace(
-        request,
-        conda=tuple(sorted(set(map(conda_spec, request.conda)))),
-        pip=tuple(sorted(set(map(pip_requirement, request.pip)))),
-        channels=tuple(dict.fromkeys((*map(channel_name, request.channels), "conda-forge"))),
-        profiles=profile_names(request.profiles, load_catalog()),
-        pip_settings=tuple((name, str(len(value.split()))) for name, value in request.pip_settings),
-        constraints=tuple(sorted(request.constraints)),
-    )
-    # Empty fields are left out, so that one added in a later gpuenv doesn't change the digest.
-    stated = {key: value for key, value in asdict(request).items() if value}
-    for key, version in zip(("tensorflow", "python", "cuda", "cudnn"), versions, strict=True):
-        stated |= {key: plain_version(version) or version.replace(" ", "")} if version else {}
-    if lab.spec.foreign:
-        channels = [_meaning(line) for line in lab.spec.asked if line.kind == "channel"]  # their order counts
-        stated["lines"] = [sorted(map(_meaning, lab.spec.asked)), channels, lab.spec.exported]
-    return hashlib.sha256(json.dumps([lab.spec.name, stated, sorted(kinds)], sort_keys=True).encode()).hexdigest()
-
-
-def _meaning(line: Line) -> tuple[str, ...]:
-    if line.kind == "channel":
-        text = channel_name(line.text)
-    elif line.kind == "setting":
-        text = line.text.partition("=")[0]
-    else:
-        text = line.text if line.kind == "variable" else line.text.replace(" ", "").lower()
-    return line.kind, text, *line.selectors
 
 
 def _existing(file: Path, upgrade: bool) -> Lock | None:

@@ -11,13 +11,15 @@ from provisioner.building import install
 from provisioner.building.carryover import Carryover
 from provisioner.building.ensure import Created, Options, ensure_env, env_folder, machine_to_build_on
 from provisioner.building.from_bundle import check_bundle, tools_from, unpack_from
+from provisioner.building.prepare import named_after, plan_from_lock
 from provisioner.bundles.archive import Bundle
 from provisioner.decide.request import Request
 from provisioner.envs import permissions, prefixes
 from provisioner.model import Machine
-from provisioner.operations.create import named_after, plan_from_lock
 from provisioner.system.files import absolute
 from provisioner.system.log import Log
+
+__all__ = ["create_from_bundle"]
 
 
 def create_from_bundle(

@@ -12,6 +12,8 @@ from provisioner.decide.request import Request
 from provisioner.model import Finding, Machine, Plan
 from provisioner.project import environment_writer
 
+__all__ = ["Version", "environment_text", "plan", "versions"]
+
 
 @dataclass(frozen=True)
 class Version:

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from provisioner.activation.env_files import host_launcher
 from provisioner.catalog.load import load_catalog
-from provisioner.decide.commands import shell_join
 from provisioner.errors import GpuenvError, bad_input
 from provisioner.hosts import Edit, Host, Options, host_named
 from provisioner.hosts.edits import ledger, transaction
@@ -16,15 +15,18 @@ from provisioner.hosts.edits.ledger import Entry, Layer
 from provisioner.hosts.edits.syntax import WHOLE
 from provisioner.hosts.edits.transaction import Change
 from provisioner.hosts.registrations import Outcome, backup_of, commit, current_entry, entries_of, load_entries, undo
-from provisioner.model import Env, Finding
+from provisioner.model import Env, Finding, advice
 from provisioner.operations import envs
+from provisioner.quoting import shell_join
 from provisioner.system.files import absolute
-from provisioner.versions import minor_of
+
+__all__ = ["Options", "Outcome", "register", "unregister"]
 
 _NO_OPTIONS = Options()
 
 
 def register(env: Env, host_name: str, options: Options = _NO_OPTIONS) -> Outcome:
+    """Change a host's settings so that it uses the env. `unregister` undoes it."""
     host = host_named(host_name)
     options = _checked(options, host_name, host)
     if host.needs_python and not env.stack.python:
@@ -65,7 +67,7 @@ def register(env: Env, host_name: str, options: Options = _NO_OPTIONS) -> Outcom
 def _without_launcher(env: Env, host: Host) -> list[Finding]:
     """The hook loads only the libraries that the env holds, and an adopted one may get them from a script."""
     stack, known = env.stack, load_catalog()
-    release = known.releases.get(minor_of(stack.tensorflow or ""))
+    release = known.build_of(stack)
     if not (env.adopted and stack.cuda and release):
         return []
     if not (absent := [each.file for each in known.libraries(release, stack.platform) if each not in stack.libraries]):
@@ -75,7 +77,7 @@ def _without_launcher(env: Env, host: Host) -> list[Finding]:
         "Unless the system's search path has them, TensorFlow will use the CPU there."
     )
     fix = f"To find out:  {shell_join(stack.platform, 'gpuenv', 'doctor', env.prefix)}"
-    return [Finding("cuda-libs-missing", "warning", message, tuple(absent), fix)]
+    return [Finding("cuda-libs-missing", "warning", message, tuple(absent), advice(fix))]
 
 
 def unregister(prefix: str, host_name: str, options: Options = _NO_OPTIONS) -> Outcome:

@@ -12,6 +12,8 @@ from provisioner.activation.start_command import inherited_variables, program_va
 from provisioner.errors import bad_input
 from provisioner.model import Env
 
+__all__ = ["run", "shell_code", "variables"]
+
 
 def run(env: Env, command: Sequence[str]) -> int:
     """Start `command` in the env. It returns only on Windows; elsewhere the command replaces this process."""
@@ -28,7 +30,7 @@ def variables(env: Env) -> dict[str, str]:
 
 
 def shell_code(env: Env, shell: str | None) -> str:
-    """Code that activates the env in `shell`, or in the shell that gpuenv was started from."""
+    """Return code that activates the env in `shell`, or in the shell that gpuenv was started from."""
     activation, inherited = whole_activation(env), inherited_variables()
     chosen = _shell(shell, activation)
     own = variables_set_by(activation, inherited)

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from provisioner.decide.request import canonical_name
 from provisioner.model import Variables
 
 VARIABLES_FILE = "conda-meta/state"
@@ -114,7 +115,35 @@ def distributions(prefix: Path, site: str | None = None) -> list[Distribution]:
             base = folder if info.suffix == ".dist-info" else place
             installer = _text(info / "INSTALLER").strip()
             found.append(Distribution(name, version, place, installer, tuple(_rows(listing, base)), listing))
+        found += _linked_projects(prefix, folder)
     return found
+
+
+def _linked_projects(prefix: Path, site: str) -> Iterator[Distribution]:
+    """Find what `pip install -e` made of a project with only a setup.py: a link and commands, but no RECORD."""
+    for link in sorted((prefix / site).glob("*.egg-link")):
+        name, place = canonical_name(link.stem), f"{site}/{link.name}"
+        paths = [place]
+        for script in (*prefix.glob("bin/*"), *prefix.glob("Scripts/*")):
+            if name == _project_of(script):
+                path = script.relative_to(prefix).as_posix()
+                paths += [path, path.removesuffix("-script.py") + ".exe"] if path.endswith("-script.py") else [path]
+        yield Distribution(name, "editable", place, "pip", tuple(map(File, paths)), link)
+
+
+def _project_of(script: Path) -> str | None:
+    with contextlib.suppress(OSError), script.open("rb") as file:
+        mark = re.search(rb"^# EASY-INSTALL-(?:ENTRY|DEV)-SCRIPT: '([\w.-]+)", file.read(2000), re.MULTILINE)
+        return canonical_name(mark[1].decode()) if mark else None
+    return None
+
+
+def linked_project_lists(prefix: Path) -> Iterator[str]:
+    """Find each easy-install.pth that names nothing but linked projects. One with any other line is the user's."""
+    for site in site_folders(prefix):
+        linked = {line for link in (prefix / site).glob("*.egg-link") for line in _text(link).splitlines()[:1]}
+        if set(filter(None, _text(prefix / site / "easy-install.pth").splitlines())) <= linked:
+            yield f"{site}/easy-install.pth"
 
 
 def distribution_versions(site: Path) -> dict[str, str]:
@@ -130,11 +159,10 @@ def is_gone(file: Path) -> bool:
 
 def _infos(site: Path) -> Iterator[tuple[str, str, Path]]:
     """Each .dist-info and .egg-info in a folder, after its package's name and version."""
-    from packaging.utils import canonicalize_name  # it is slow to import, and `gpuenv run` never gets here
 
     for info in sorted(site.glob("*-*.*-info")):
         name, version = info.stem.split("-")[:2]
-        yield canonicalize_name(name), version, info
+        yield canonical_name(name), version, info
 
 
 def _conda_file(path: str, facts: dict[str, Any]) -> File:

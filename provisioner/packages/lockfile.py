@@ -9,9 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from packaging.utils import canonicalize_name
-
-from provisioner.decide.request import TENSORFLOW_PACKAGES
+from provisioner.decide.request import TENSORFLOW_PACKAGES, canonical_name
 from provisioner.decide.variables import check_variables
 from provisioner.errors import GpuenvError, bad_input
 from provisioner.model import PLATFORMS, WINDOWS, Lock, LockedStack, describe
@@ -98,15 +96,15 @@ def cut_off(locked: LockedStack, requirements: Iterable[str], extras: Iterable[s
         "python_full_version": f"{stack.python}.99",  # as in the solve
         "implementation_version": f"{stack.python}.99",
     }
-    last = max((canonicalize_name(wheel.name) for wheel in locked.pip), default="")
-    supplied = {*(canonicalize_name(package.name) for package in locked.conda), *TENSORFLOW_PACKAGES}
+    last = max((canonical_name(wheel.name) for wheel in locked.pip), default="")
+    supplied = {*(canonical_name(package.name) for package in locked.conda), *TENSORFLOW_PACKAGES}
     found: list[str] = []
     for line in requirements:
         with contextlib.suppress(InvalidRequirement, ValueError, KeyError):  # what can't be read proves nothing
             need = Requirement(line)
             applies = not need.marker or any(need.marker.evaluate({**target, "extra": each}) for each in ("", *extras))
-            if applies and canonicalize_name(need.name) > last and canonicalize_name(need.name) not in supplied:
-                found.append(canonicalize_name(need.name))
+            if applies and canonical_name(need.name) > last and canonical_name(need.name) not in supplied:
+                found.append(canonical_name(need.name))
     return found
 
 

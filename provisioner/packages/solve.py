@@ -6,11 +6,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from provisioner.catalog.load import tested_pins
-from provisioner.decide.request import TENSORFLOW_PACKAGES, package_name
+from provisioner.decide.request import TENSORFLOW_PACKAGES, canonical_name, package_name
 from provisioner.errors import Exit, GpuenvError
 from provisioner.model import CondaPackage, LockedStack, PipPackage, Stack
 from provisioner.packages.conda.tool import Conda, Solution
@@ -84,7 +83,7 @@ def _within_caps(stack: Stack, conda: Conda, extra: tuple[str, ...] = ()) -> Sol
 
 
 def _python_packages(solution: Solution) -> dict[str, str]:
-    versions = {canonicalize_name(p.name): p.version for p in solution.packages if p.name in solution.for_python}
+    versions = {canonical_name(p.name): p.version for p in solution.packages if p.name in solution.for_python}
     return {name: version for name, version in versions.items() if _same(version, version)}
 
 
@@ -95,7 +94,7 @@ def _disagreements(solution: Solution, wheels: Mapping[PipPackage, str]) -> tupl
         f"{package.name}=={versions[name]}"
         for package in solution.packages
         if package.name in solution.for_python
-        and (name := canonicalize_name(package.name)) in versions
+        and (name := canonical_name(package.name)) in versions
         and not _same(package.version, versions[name])
     )
 

@@ -10,27 +10,6 @@ from typing import Any, Dict, Iterator, List, Tuple
 Facts = Dict[str, Any]
 Table = Dict[str, Facts]  # the request's `known`, from diagnosis/verify/library_table.py
 
-# cuDNN 8 and 9 open these by name, at first use. Most have a function that compares their version with the others'.
-CUDNN_PARTS = {
-    "8": {
-        "cudnn_ops_infer": "cudnnOpsInferVersionCheck",
-        "cudnn_ops_train": "cudnnOpsTrainVersionCheck",
-        "cudnn_cnn_infer": "cudnnCnnInferVersionCheck",
-        "cudnn_cnn_train": "cudnnCnnTrainVersionCheck",
-        "cudnn_adv_infer": "cudnnAdvInferVersionCheck",
-        "cudnn_adv_train": "cudnnAdvTrainVersionCheck",
-    },
-    "9": {
-        "cudnn_graph": "cudnnGraphVersionCheck",
-        "cudnn_ops": "cudnnOpsVersionCheck",
-        "cudnn_cnn": "cudnnCnnVersionCheck",
-        "cudnn_adv": "cudnnAdvVersionCheck",
-        "cudnn_heuristic": "",
-        "cudnn_engines_precompiled": "",
-        "cudnn_engines_runtime_compiled": "",
-    },
-}
-
 
 def with_parts(libraries: List[List[str]], known: Table) -> Iterator[Tuple[str, str]]:
     """Each library's name and file, followed by those of the parts that it opens at first use."""

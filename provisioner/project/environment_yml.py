@@ -6,11 +6,10 @@ import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from packaging.utils import canonicalize_name
-
 from provisioner.decide.request import (
     TENSORFLOW_PACKAGES,
     Request,
+    canonical_name,
     channel_name,
     conda_spec,
     constraint,
@@ -19,7 +18,7 @@ from provisioner.decide.request import (
 )
 from provisioner.decide.version_limits import EnvironmentRequest, VersionLimit
 from provisioner.errors import GpuenvError, bad_input
-from provisioner.model import Finding, Severity
+from provisioner.model import Finding, Severity, advice
 from provisioner.project import conditions, match_spec, requirements_txt
 from provisioner.project.conditions import ConditionTarget
 from provisioner.project.requirements_txt import Includes, Line
@@ -88,7 +87,7 @@ def parse(root: Node, text: str, source: str, folder: Path, includes: Includes) 
             raise read.problem(key, f"`{key}` belongs in a spec, and `dependencies` in an environment.yml.", hint)
         if key not in _KEYS:
             message = f"Line {key.line} is ignored: an environment.yml has no key `{key[:60]}`."
-            ignored.append(Finding("unknown-key", "warning", message, fix=nearest_key(key, _KEYS)))
+            ignored.append(Finding("unknown-key", "warning", message, fixes=advice(nearest_key(key, _KEYS))))
 
     def selectors(*nodes: Node) -> tuple[str, ...]:
         return tuple(filter(None, (conditions.selector_in("".join(rows[n.line - 1 : n.line])) for n in nodes)))
@@ -140,7 +139,7 @@ def request_of(spec: Spec, target: ConditionTarget) -> EnvironmentRequest:
         no_tf=spec.request.no_tf and not any(wish.part == "tensorflow" for wish in found.wishes),
     )
     notes = [
-        Finding(code, severity, message, _shortened(found.notes[code], severity), fix)
+        Finding(code, severity, message, _shortened(found.notes[code], severity), advice(fix))
         for code, (severity, message, fix) in _NOTES.items()
         if code in found.notes
     ]
@@ -263,7 +262,7 @@ class _Found:
 
 
 def _buildable(package: str) -> str:
-    name = canonicalize_name(package)
+    name = canonical_name(package)
     if _OTHER_BUILDS.fullmatch(name):
         message = f"{name} is another build of TensorFlow, which gpuenv doesn't make."
         raise bad_input("bad-package", message, "Ask for tensorflow, with the version that you need.")

@@ -5,9 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from packaging.utils import canonicalize_name
-
 from provisioner.activation.model import GPU_DEFAULTS
+from provisioner.decide.request import canonical_name
 from provisioner.model import LINUX, LockedStack, Stack, describe
 from provisioner.packages.constraints import other_tensorflows
 from provisioner.system.redact import without_credentials
@@ -49,7 +48,7 @@ def pixi(locked: LockedStack, name: str, address: Address, index: str | None) ->
         for package in locked.conda
     }
     if locked.pip:
-        manifest["pypi-dependencies"] = {canonicalize_name(wheel.name): f"=={wheel.version}" for wheel in locked.pip}
+        manifest["pypi-dependencies"] = {canonical_name(wheel.name): f"=={wheel.version}" for wheel in locked.pip}
         never = {"version": "*", "env-markers": "os_name == 'none'"}
         source = {"index-url": without_credentials(index)} if index else {}
         manifest["pypi-options"] = {**source, "dependency-overrides": dict.fromkeys(_no_wheel(locked), never)}
@@ -66,11 +65,9 @@ def pixi_keeps(value: str) -> bool:
 
 def _no_wheel(locked: LockedStack) -> list[str]:
     """Without its server, pixi doesn't know that conda's numpy meets a wheel's need for numpy."""
-    names: set[str] = {canonicalize_name(package.name) for package in locked.conda if package.name[0].isalnum()}
+    names: set[str] = {canonical_name(package.name) for package in locked.conda if package.name[0].isalnum()}
     names |= set(other_tensorflows(locked.stack) if locked.stack.tensorflow else ())
-    return sorted(
-        name for name in names - {canonicalize_name(wheel.name) for wheel in locked.pip} if name[-1].isalnum()
-    )
+    return sorted(name for name in names - {canonical_name(wheel.name) for wheel in locked.pip} if name[-1].isalnum())
 
 
 def _variables(stack: Stack) -> dict[str, str]:

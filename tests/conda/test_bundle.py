@@ -104,6 +104,14 @@ def test_one_platform_of_two(lock):
         assert made.lock == old
 
 
+def test_another_variant_makes_it_format_2(lock):
+    old = read_lock(lock)
+    other = replace(old.stacks[1], stack=replace(old.stacks[1].stack, variant="conda-forge"))
+    write_lock(lock, replace(old, stacks=(old.stacks[0], other)))
+    with archive.Bundle(Path(bundle(lock)["file"])) as made:
+        assert (made.manifest.format, made.lock.stacks[1]) == (2, other)
+
+
 def test_an_older_bundle_is_replaced_unless_it_changes_meanwhile(lock, tmp_path):
     def add_notes(message):
         if message.startswith("Fetching"):

@@ -80,7 +80,7 @@ def test_a_bad_bundle_is_refused_before_anything_changes(tiny_bundle, tmp_path, 
 
 
 def test_a_newer_format_says_so(tiny_bundle, tmp_path):
-    newer = rewritten(tiny_bundle, tmp_path / "newer.zip", {layout.MANIFEST: '{"format": 2}'})
+    newer = rewritten(tiny_bundle, tmp_path / "newer.zip", {layout.MANIFEST: '{"format": 3}'})
     assert create(newer, status=2)["error"]["code"] == "newer-format"
 
 

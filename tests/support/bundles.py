@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 import uv
 from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
 
 from provisioner.bundles import gpuenv_wheel
+from provisioner.decide.request import canonical_name
 from provisioner.packages.lockfile import read_lock, write_lock
 from provisioner.system.download import sha256_of
 from tests.support import answer, simulated, tiny
@@ -43,7 +43,7 @@ def stock(root, micromamba):
     cpu = {path.replace("_cpu/", "/"): text.replace("_cpu/", "/") for path, text in cpu.items()}
     (root / "files/tensorflow_cpu-2.22.0-py3-none-any.whl").write_bytes(tiny._zip(cpu))
     versions = gpuenv_wheel.installed_versions()
-    for name in {canonicalize_name(Requirement(line).name) for line in gpuenv_wheel.requirements()} & set(versions):
+    for name in {canonical_name(Requirement(line).name) for line in gpuenv_wheel.requirements()} & set(versions):
         stem = f"{name.replace('-', '_')}-{versions[name]}"
         content = tiny._distribution(name.replace("-", "_"), versions[name])
         content = {path: text for path, text in content.items() if not path.endswith(".py")}

@@ -16,7 +16,7 @@ import tarfile
 import zipfile
 from pathlib import Path
 
-from provisioner.probes.verify_libraries import CUDNN_PARTS
+from provisioner.catalog.load import load_libraries
 from tests.support import answer
 from tests.support.toy_env import PYTHON, SITE, compile_library, put
 
@@ -177,7 +177,7 @@ def _build_channel(channel, work):
     tools["nvvm/libdevice/libdevice.10.bc"] = b"BC\xc0\xde"
     conda_package(channel, "cuda-nvcc-tools", "12.6.85", tools, cuda)
     parts = {}
-    for part, check in CUDNN_PARTS["9"].items():
+    for part, check in load_libraries()["cudnn"].parts["9"].items():
         parts |= library(f"lib{part}.so.9", f"int {check or 'unused'}(void) {{ return 0; }}")
     for version, number in (("9.10.2.21", 91002), ("9.20.0.1", 92000)):
         cudnn = library("libcudnn.so.9", f"long cudnnGetVersion(void) {{ return {number}; }}")

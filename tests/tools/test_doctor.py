@@ -11,8 +11,8 @@ from functools import partial
 
 import pytest
 
+from provisioner.catalog.load import load_libraries
 from provisioner.envs import prefixes
-from provisioner.probes.verify_libraries import CUDNN_PARTS
 from tests.support import codes, in_process
 from tests.support.doctor import (
     arguments,
@@ -349,7 +349,7 @@ def test_user_site_leaks_until_it_is_switched_off(env, working, own_home):
 
 def test_each_part_of_cudnn_must_load(tmp_path):
     env, folder = foreign_env(tmp_path / "env", "2.11.1"), cudnn(toolkit(tmp_path / "cuda", "11.2"), 8100)
-    for part, check in CUDNN_PARTS["8"].items():
+    for part, check in load_libraries()["cudnn"].parts["8"].items():
         compile_library(folder / f"lib{part}.so.8", f"int {check}(void) {{ return 0; }}")
     put(folder / "bin/ptxas", "#!/bin/sh\n", 0o755)
     put(folder / "nvvm/libdevice/libdevice.10.bc")

@@ -238,7 +238,7 @@ def test_the_readme_links_to_every_page():
 
 
 def test_each_path_of_the_repository_that_the_manual_names_exists():
-    text = "\n".join(page.read_text(encoding="utf-8") for page in PAGES if page != APPENDIX)
+    text = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
     paths = set(re.findall(r"(?<![\w/.])(?:provisioner|envspecs|scripts|tests)/[a-z0-9_./-]*[a-z0-9_/]", text))
     assert paths and [path for path in paths if not (ROOT / path).exists()] == []
 

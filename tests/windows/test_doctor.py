@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from provisioner.probes.verify_libraries import CUDNN_PARTS
+from provisioner.catalog.load import load_libraries
 from tests.support import codes, wine, wine_stack
 from tests.support.doctor import printed, row
 from tests.support.toy_env import put
@@ -24,7 +24,10 @@ CUDA_11_0 = {
     },
     ("cudnn", "8.0.5.39"): {
         "cudnn64_8.dll": "long long cudnnGetVersion(void) { return 8005; }",
-        **{f"{part}64_8.dll": f"int {check}(void) {{ return 0; }}" for part, check in CUDNN_PARTS["8"].items()},
+        **{
+            f"{part}64_8.dll": f"int {check}(void) {{ return 0; }}"
+            for part, check in load_libraries()["cudnn"].parts["8"].items()
+        },
     },
 }
 

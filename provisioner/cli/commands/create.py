@@ -1,15 +1,12 @@
 """The create command."""
 
-import sys
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from provisioner.cli import options as o
 from provisioner.cli import render, views
-from provisioner.decide.alternatives import with_options
-from provisioner.decide.commands import shell_join
 from provisioner.decide.request import Request
-from provisioner.errors import Exit, GpuenvError, bad_input
-from provisioner.model import LINUX, WINDOWS, Plan
+from provisioner.errors import Exit, bad_input
+from provisioner.model import Plan
 
 if TYPE_CHECKING:
     from provisioner.operations.create import Created
@@ -17,22 +14,9 @@ if TYPE_CHECKING:
 
 def create(
     spec: o.SpecFile = None,
-    tf: o.Tf = None,
-    profile: o.Profiles = None,
-    python: o.Python = None,
-    cuda: o.Cuda = None,
-    cudnn: o.Cudnn = None,
-    conda: o.CondaPackages = None,
-    pip: o.PipPackages = None,
-    channel: o.Channels = None,
-    cpu: o.Cpu = False,
-    no_tf: o.NoTf = False,
-    force: o.Force = False,
-    require_gpu: o.RequireGpu = False,
-    gpu: o.Gpus = None,
-    driver: o.Driver = None,
-    platform: o.Platform = None,
-    machine_file: o.MachineFile = None,
+    *,
+    request: o.MachineRequest,
+    target: o.Target,
     lock: Annotated[str | None, o.option("--lock", "FILE", "Install this machine's stack from a lock.")] = None,
     bundle: Annotated[str | None, o.option("--bundle", "FILE", "The same from a bundle, with no network.")] = None,
     name: Annotated[str | None, o.option("--name", "NAME", "The env's name. Default: such as tf-2.3.")] = None,
@@ -55,27 +39,12 @@ def create(
     gpuenv create --tf 2.10 --name course --pip pandas
     """
     from provisioner.operations import create as operation
-    from provisioner.operations.detect import target
     from provisioner.system.log import silent
 
-    request = Request(
-        tensorflow=tf,
-        python=python,
-        cuda=cuda,
-        cudnn=cudnn,
-        conda=tuple(conda or ()),
-        pip=tuple(pip or ()),
-        channels=tuple(channel or ()),
-        cpu=cpu,
-        force=force,
-        require_gpu=require_gpu,
-        profiles=tuple(profile or ()),
-        no_tf=no_tf,
-    )
     given = [flag for flag, file in (("--spec", spec), ("--lock", lock), ("--bundle", bundle)) if file is not None]
     if len(given) > 1:
         raise bad_input("conflicting-options", f"{given[0]} can't go with {given[1]}.", "Give one of them.")
-    machine = target(gpu or (), driver, platform, machine_file) if gpu or driver or platform or machine_file else None
+    machine, request = target.other_machine(), target.noted_in(request)
     options = operation.Options(
         name=name,
         prefix=prefix,
@@ -102,21 +71,8 @@ def create(
 
         created = create_from_spec(spec, request, machine, options)
     else:
-        try:
-            created = operation.create(request, machine, options)
-        except GpuenvError as error:
-            if error.status == Exit.REFUSED:
-                own = {"--name": name, "--prefix": prefix, "--driver": driver, "--machine": machine_file}
-                error.hint = _keeping(error.hint, own, gpu or [])
-            raise
+        created = operation.create(request, machine, options)
     _report(created, as_json)
-
-
-def _keeping(hint: str, own: dict[str, str | None], cards: list[str]) -> str:
-    """The hint, with commands that build in the same place and for the same machine."""
-    pairs = [*own.items(), *(("--gpu", card) for card in cards if " --gpu " not in hint)]
-    words = [word for flag, value in pairs if value for word in (flag, value)]
-    return with_options(hint, shell_join(WINDOWS if sys.platform == "win32" else LINUX, *words))
 
 
 def _check_nothing_else_chooses(request: Request, option: str) -> None:

@@ -17,10 +17,8 @@ def export(
     ],
     output: Annotated[str | None, output_file("Default: standard output.")] = None,
     stack: Annotated[int | None, o.option("--stack", "N", "Which stack, from 1. Default: this machine's.")] = None,
-    gpu: o.Gpus = None,
-    driver: o.Driver = None,
-    platform: o.Platform = None,
-    machine_file: o.MachineFile = None,
+    *,
+    target: o.Target,
     channel: o.Channels = None,
     conda_exe: o.CondaExe = None,
     as_json: o.Json = False,
@@ -32,9 +30,8 @@ def export(
     gpuenv export tf-2.3 --format requirements
     """
     from provisioner.operations import export as operation
-    from provisioner.operations.detect import target
 
-    machine = target(gpu or (), driver, platform, machine_file) if gpu or driver or platform or machine_file else None
+    machine = target.other_machine()
     done = operation.export(
         source,
         form,

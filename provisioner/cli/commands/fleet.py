@@ -9,7 +9,6 @@ import typer
 from provisioner.cli import options as o
 from provisioner.cli import render, views
 from provisioner.cli.options import output_file
-from provisioner.decide.request import Request
 from provisioner.machine import machine_file as machine_format
 from provisioner.model import describe
 
@@ -32,15 +31,8 @@ def fleet(
         typer.Argument(metavar="FILE", help="A sheet of PCs, or saved `detect --json` or nvidia-smi output."),
     ] = None,
     spec: o.SpecFile = None,
-    tf: o.Tf = None,
-    profile: o.Profiles = None,
-    python: o.Python = None,
-    cuda: o.Cuda = None,
-    cudnn: o.Cudnn = None,
-    conda: o.CondaPackages = None,
-    pip: o.PipPackages = None,
-    channel: o.Channels = None,
-    cpu: o.Cpu = False,
+    *,
+    request: o.RoomRequest,
     name: Annotated[str | None, o.option("--name", "NAME", "The env's name, for the spec.")] = None,
     output: Annotated[str | None, output_file("Write the room's spec here.")] = None,
     as_json: o.Json = False,
@@ -53,17 +45,6 @@ def fleet(
     """
     from provisioner.operations import fleet as operation
 
-    request = Request(
-        tensorflow=tf,
-        python=python,
-        cuda=cuda,
-        cudnn=cudnn,
-        conda=tuple(conda or ()),
-        pip=tuple(pip or ()),
-        channels=tuple(channel or ()),
-        cpu=cpu,
-        profiles=tuple(profile or ()),
-    )
     covered = operation.fleet(files or (), request, spec_file=spec, name=name, output=output)
     room = covered.fleet
     counts = Counter(seat.stack for seat in room.seats)

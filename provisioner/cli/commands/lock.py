@@ -14,10 +14,8 @@ def lock(
     spec: Annotated[str, typer.Argument(metavar="SPEC", help="A spec or an environment.yml.")],
     output: Annotated[str, output_file("The lock to write or bring up to date.")],
     upgrade: Annotated[bool, o.option("--upgrade", None, "Choose every package anew.")] = False,
-    gpu: o.Gpus = None,
-    driver: o.Driver = None,
-    platform: o.Platform = None,
-    machine_file: o.MachineFile = None,
+    *,
+    target: o.Target,
     conda_exe: o.CondaExe = None,
     verbose: o.Verbose = False,
     as_json: o.Json = False,
@@ -29,10 +27,9 @@ def lock(
     gpuenv lock environment.yml --platform win-64 --gpu "RTX 2060" -o pc.lock
     """
     from provisioner.operations import lock as operation
-    from provisioner.operations.detect import target
     from provisioner.system.log import silent
 
-    machine = target(gpu or (), driver, platform, machine_file) if gpu or driver or platform or machine_file else None
+    machine = target.other_machine()
     done = operation.lock(
         spec,
         output,

@@ -1,7 +1,5 @@
 """The versions command."""
 
-from dataclasses import asdict
-
 from provisioner.cli import options as o
 from provisioner.cli import render, views
 from provisioner.machine import machine_file as machine_format
@@ -10,10 +8,7 @@ _COLORS = {"native": "green", "caveat": "yellow", "refused": "red"}
 
 
 def versions(
-    gpu: o.Gpus = None,
-    driver: o.Driver = None,
-    platform: o.Platform = None,
-    machine_file: o.MachineFile = None,
+    target: o.Target,
     as_json: o.Json = False,
 ) -> None:
     """Show how every TensorFlow release fares on a machine.
@@ -23,9 +18,8 @@ def versions(
     gpuenv versions --gpu "RTX 3080" --platform win-64
     """
     from provisioner.operations import plan as operation
-    from provisioner.operations.detect import target
 
-    machine = target(gpu or (), driver, platform, machine_file)
+    machine = target.machine()
     found = operation.versions(machine)
     rows = [("TensorFlow", "Python", "CUDA", "cuDNN", "Verdict", "")]
     for each in found:
@@ -36,7 +30,7 @@ def versions(
         rows.append((each.tensorflow, each.python or "", each.cuda or "", each.cudnn or "", verdict, why))
     data = {
         "machine": machine_format.to_json(machine),
-        "versions": [asdict(each) for each in found],
+        "versions": [{**vars(each), "findings": render.findings_json(each.findings)} for each in found],
         "findings": render.findings_json(machine.findings),
     }
     render.result(

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath, PureWindowsPath
 
 from provisioner.catalog.causes import Causes
 from provisioner.catalog.schema import Catalog, libraries
-from provisioner.decide.alternatives import command_for, nearest_working
-from provisioner.decide.commands import repair, shell_join
+from provisioner.decide.alternatives import nearest_working, request_for_candidate
+from provisioner.decide.commands import adopt_fix, create_fix, repair
 from provisioner.decide.request import Request
 from provisioner.diagnosis.diagnose import ceiling, same_or_nearest
 from provisioner.diagnosis.doctor import start_checks
 from provisioner.diagnosis.doctor.inspection import ACTIVATED, BARE, Inspection, LibraryRow, inside
 from provisioner.diagnosis.observation import dependency
-from provisioner.model import HOME_FOLDER, WINDOWS, Env, Finding, Machine, faults
+from provisioner.model import HOME_FOLDER, WINDOWS, Env, Finding, Fix, Machine, advice, faults
 from provisioner.versions import minor_of
 
 OUTDATED, NEEDS_ACTIVATION = "activation-outdated", "activation-needed"
@@ -46,7 +45,8 @@ class Patient:
 
 
 def rebuild_helps(finding: Finding) -> bool:
-    outside = "PYTHONPATH" in finding.fix
+    """Say whether the fault lies in the env's own files."""
+    outside = any(fix.kind == "outside" for fix in finding.fixes)
     return finding.severity == "error" and finding.code in _IN_THE_FILES and not outside
 
 
@@ -76,9 +76,8 @@ def gather(
             cured.append(_needs_activation(first, sight, patient, machine.platform))
         found += [*cured, *_leak(sight, patient, machine.platform)]
     if first.python and not first.python["tensorflow"] and not (patient.own or _astray(first_found)):
-        option = nearest_working(None, Request(), machine, catalog)
-        fix = f"For an env that has it:  {command_for(option, Request())}" if option else ""
-        found.append(Finding("no-tensorflow", "warning", "This Python has no TensorFlow.", fix=fix))
+        fix = _create("For an env that has it", None, Request(), machine, catalog)
+        found.append(Finding("no-tensorflow", "warning", "This Python has no TensorFlow.", fixes=advice(fix)))
     found += [*later, *ceiling(machine)]
     if patient.env:
         found = [_by_fix(finding, patient.env, outdated) for finding in found]
@@ -104,32 +103,43 @@ def _cured(
 ) -> Finding:
     platform = machine.platform
     if stray := _stray(finding, sight, patient, platform):
-        return replace(finding, fix=stray)
-    if patient.own or (finding.severity == "info" and not finding.fix):
+        return replace(finding, fixes=(Fix("outside", stray),))
+    if patient.own or (finding.severity == "info" and not finding.fixes):
         return finding
     if only_bare and finding.severity == "error":
         absent = any(not row.path for row in sight.rows)
         elsewhere = absent and not _env_has_them(finding.code, sight, patient.prefix, platform)
         finding = replace(finding, message=f"{_ONLY_BARE}\n{finding.message}")
         if finding.code in start_checks.OF_LIBRARIES and (elsewhere or patient.env):
-            return replace(finding, fix=_launcher_or_new(sight, patient, machine, catalog))
-        return replace(finding, fix=_adopt(patient, platform))
-    if not sight.python.get("tensorflow") and finding.code == "library-shadowed" and not finding.fix:
-        return replace(finding, fix=_libraries_only(sight, machine, catalog))
-    python = shell_join(platform, sight.python.get("executable") or "python")
-    lines = [re.sub(r":  python(?= -m pip)", lambda _: f":  {python}", line) for line in finding.fix.splitlines()]
+            return replace(finding, fixes=_launcher_or_new(sight, patient, machine, catalog))
+        return replace(finding, fixes=advice(_adopt(patient, platform)))
+    if not sight.python.get("tensorflow") and finding.code == "library-shadowed" and not finding.fixes:
+        return replace(finding, fixes=_libraries_only(sight, machine, catalog))
+
+    python = sight.python.get("executable") or "python"
+    fixes = tuple(_with_python(fix, python, platform) for fix in finding.fixes)
     if finding.code in start_checks.OF_LIBRARIES:
-        lines = [line for line in lines if "adopt ENV" not in line]
+        fixes = tuple(fix for fix in fixes if fix.kind != "adopt")  # here it is known whether that would help
         if _env_has_them(finding.code, sight, patient.prefix, platform):
-            lines = [_adopt(patient, platform)]
+            fixes = (_adopt(patient, platform),)
         elif finding.code in ("cuda-libs-missing", "cudnn-missing") and (steps := _within_reach(sight, platform)):
-            lines = [*steps, *lines[-1:]]
-        elif len(lines) == 1:
-            lines = [lines[0].replace("Or build", "Build")]
+            fixes = (*steps, *fixes[-1:])
+        elif len(fixes) == 1:
+            fixes = (replace(fixes[0], alternative=False),)
     elif finding.code in start_checks.SYMPTOMS:  # their usual cures are for gpuenv's own envs, or say to run doctor
-        lines = lines if finding.code == "probe-hung" else []
-        lines.append(_new_env(sight, machine, catalog))
-    return replace(finding, fix="\n".join(filter(None, lines)))
+        fixes = (*(fixes if finding.code == "probe-hung" else ()), *_new_env(sight, machine, catalog))
+    return replace(finding, fixes=fixes)
+
+
+def _with_python(fix: Fix, python: str, platform: str) -> Fix:
+    return replace(fix, argv=(python, *fix.argv[1:]), platform=platform) if fix.kind == "pip" else fix
+
+
+def _create(text: str, version: str | None, request: Request, machine: Machine, catalog: Catalog) -> Fix | None:
+    if not (found := nearest_working(version, request, machine, catalog)):
+        return None
+    changed = request_for_candidate(found, request, machine, catalog)
+    return create_fix(text.replace("{version}", found.version), changed, machine.platform)
 
 
 def _sound(row: LibraryRow) -> bool:
@@ -137,8 +147,8 @@ def _sound(row: LibraryRow) -> bool:
     return not (row.damaged or dependency(row.error))
 
 
-def _within_reach(sight: Inspection, platform: str) -> list[str]:
-    """How to let the loader find the missing files, where the machine has them all."""
+def _within_reach(sight: Inspection, platform: str) -> list[Fix]:
+    """Say how to let the loader find the missing files, where the machine has them all."""
     variable, path = ("PATH", PureWindowsPath) if platform == WINDOWS else ("LD_LIBRARY_PATH", PurePosixPath)
     steps = []
     for row in (row for row in sight.rows if not row.path):
@@ -147,11 +157,10 @@ def _within_reach(sight: Inspection, platform: str) -> list[str]:
             return []
         folder = path(copy.path).parent
         if copy is row.unlinked:
-            steps.append(
-                f"Make the link that is missing:  {shell_join(platform, 'ln', '-s', copy.path, str(folder / row.file))}"
-            )
+            link = ("ln", "-s", copy.path, str(folder / row.file))
+            steps.append(Fix("run", "Make the link that is missing", link, platform))
         if not copy.on_path:
-            steps.append(f"Put {folder} on {variable}, wherever Python is started.")
+            steps.append(Fix("manual", f"Put {folder} on {variable}, wherever Python is started."))
     return list(dict.fromkeys(steps))
 
 
@@ -167,19 +176,19 @@ def _stray(finding: Finding, sight: Inspection, patient: Patient, platform: str)
     return f"{hides} Take that folder off PYTHONPATH."
 
 
-def _launcher_or_new(sight: Inspection, patient: Patient, machine: Machine, catalog: Catalog) -> str:
-    """The hook loads only what the env holds. The launcher also runs the env's activation scripts."""
-    lines = ["Only activation puts them on the search path, so R and editors, which use no launcher, miss them."]
-    lines.append(_new_env(sight, machine, catalog))
-    if not patient.env:
-        adopt = shell_join(machine.platform, "gpuenv", "adopt", patient.prefix)
-        lines.append(f"For KNIME or Jupyter, a launcher is enough:  {adopt}")
-    return "\n".join(filter(None, lines))
+def _launcher_or_new(sight: Inspection, patient: Patient, machine: Machine, catalog: Catalog) -> tuple[Fix, ...]:
+    """Suggest a new env, since the hook loads only what the env holds. A launcher also runs its activation scripts."""
+    adopt = adopt_fix("For KNIME or Jupyter, a launcher is enough", patient.prefix, machine.platform)
+    return advice(
+        "Only activation puts them on the search path, so R and editors, which use no launcher, miss them.",
+        *_new_env(sight, machine, catalog),
+        None if patient.env else adopt,
+    )
 
 
-def _new_env(sight: Inspection, machine: Machine, catalog: Catalog) -> str:
+def _new_env(sight: Inspection, machine: Machine, catalog: Catalog) -> tuple[Fix, ...]:
     minor, machine = minor_of(sight.tensorflow or ""), replace(machine, findings=())
-    return same_or_nearest(minor, Request(), machine, catalog).replace("Or build", "Build")
+    return tuple(replace(fix, alternative=False) for fix in same_or_nearest(minor, Request(), machine, catalog))
 
 
 def only_from_here(bare: Inspection, folders: Sequence[str], machine: Machine, catalog: Catalog) -> Iterator[Finding]:
@@ -189,8 +198,8 @@ def only_from_here(bare: Inspection, folders: Sequence[str], machine: Machine, c
             "CUDA loads through this terminal's LD_LIBRARY_PATH. If a shell's start-up file sets that, "
             "a program that you start from the desktop, such as KNIME or RStudio, lacks it and would use the CPU."
         )
-        fix = f"Start that program from this terminal.\n{_new_env(bare, machine, catalog)}"
-        yield Finding("path-from-terminal", "warning", message, tuple(folders), fix)
+        fixes = advice("Start that program from this terminal.", *_new_env(bare, machine, catalog))
+        yield Finding("path-from-terminal", "warning", message, tuple(folders), fixes=fixes)
 
 
 def only_as_a_program(bare: Inspection, patient: Patient, platform: str) -> Iterator[Finding]:
@@ -200,9 +209,10 @@ def only_as_a_program(bare: Inspection, patient: Patient, platform: str) -> Iter
     files = tuple(row.path for row in bare.rows if row.path and row.path.rpartition("/")[0] == folder)
     if platform != WINDOWS and bare.registered and files and folder not in searched:
         message = "CUDA loads only because this python looks in its own lib folder. R doesn't, and would use the CPU."
-        fix = f"For R, build an env that has its own:  gpuenv create --tf {minor_of(bare.tensorflow or '')} --for r"
+        for_r = Request(tensorflow=minor_of(bare.tensorflow or ""), profiles=("r",))
+        fix = create_fix("For R, build an env that has its own", for_r, platform)
         fix = _adopt(patient, platform) if inside(folder, patient.prefix, platform) else fix
-        yield Finding(NEEDS_ACTIVATION, "warning", message, files, fix)
+        yield Finding(NEEDS_ACTIVATION, "warning", message, files, advice(fix))
 
 
 def _env_has_them(code: str, sight: Inspection, prefix: str, platform: str) -> bool:
@@ -217,9 +227,8 @@ def _env_has_them(code: str, sight: Inspection, prefix: str, platform: str) -> b
     return code != "store-python" and bool(absent) and all(map(held, absent))
 
 
-def _adopt(patient: Patient, platform: str) -> str:
-    command = shell_join(platform, "gpuenv", "adopt", patient.prefix)
-    return f"Make the env's libraries load however Python is started:  {command}"
+def _adopt(patient: Patient, platform: str) -> Fix:
+    return adopt_fix("Make the env's libraries load however Python is started", patient.prefix, platform)
 
 
 def _needs_activation(activated: Inspection, bare: Inspection, patient: Patient, platform: str) -> Finding:
@@ -236,7 +245,7 @@ def _needs_activation(activated: Inspection, bare: Inspection, patient: Patient,
         "error",
         "It works in a terminal, with the env activated. It fails when a program such as KNIME or R starts Python.",
         (f"{ACTIVATED}: {outcome(activated)}", f"{bare.start}: {outcome(bare)}"),
-        f"{'Give' if patient.env else 'Once it is adopted, give'} that program the env's launcher, {launcher}",
+        advice(f"{'Give' if patient.env else 'Once it is adopted, give'} that program the env's launcher, {launcher}"),
     )
 
 
@@ -244,19 +253,20 @@ def _leak(sight: Inspection, patient: Patient, platform: str) -> Iterator[Findin
     if patient.prefix and (packages := start_checks.user_site_packages(sight, patient.prefix, platform)):
         message = "Packages from `pip install --user` get into the env."
         fix = f"If the env isn't meant to use them: {_KEEP_USER_SITE_OUT}"
-        yield Finding("user-site-leak", "warning", message, packages, "" if patient.own else fix)
+        yield Finding("user-site-leak", "warning", message, packages, advice("" if patient.own else fix))
 
 
-def _libraries_only(sight: Inspection, machine: Machine, catalog: Catalog) -> str:
-    """For the CUDA whose runtime loads here, since the program was most likely built for that."""
+def _libraries_only(sight: Inspection, machine: Machine, catalog: Catalog) -> tuple[Fix, ...]:
+    """Suggest an env of the CUDA whose runtime loads here, since the program was most likely built for that."""
     loaded = {row.file.lower() for row in sight.rows if row.path}
     versions = [v for v, cuda in catalog.cuda.items() if libraries(cuda, "", machine.platform)[0].file in loaded]
-    request = Request(no_tf=True)
-    lines = ["Remove the old copies, or take their folders off the search path."]
-    if option := nearest_working(versions[0] if versions else None, request, replace(machine, findings=()), catalog):
-        lines.append(f"Or build an env of CUDA {option.version} and cuDNN alone:  {command_for(option, request)}")
-        lines.append(f"Then start the program in it:  gpuenv run cuda-{option.version} -- PROGRAM")
-    return "\n".join(lines)
+    fixes = advice("Remove the old copies, or take their folders off the search path.")
+    text, version = "Build an env of CUDA {version} and cuDNN alone", versions[0] if versions else None
+    create = _create(text, version, Request(no_tf=True), replace(machine, findings=()), catalog)
+    if create and create.request:
+        start = ("gpuenv", "run", f"cuda-{create.request.cuda}", "--", "PROGRAM")
+        fixes += (replace(create, alternative=True), Fix("run", "Then start the program in it", start))
+    return fixes
 
 
 def _by_fix(finding: Finding, env: Env, outdated: bool) -> Finding:
@@ -264,5 +274,4 @@ def _by_fix(finding: Finding, env: Env, outdated: bool) -> Finding:
     of_start = outdated and finding.code in (OUTDATED, NEEDS_ACTIVATION, "library-shadowed")
     if not of_start and (env.adopted or not rebuild_helps(finding)):
         return finding
-    first = "Unset XLA_FLAGS if you set it. " if finding.fix.startswith("Unset XLA_FLAGS") else ""
-    return replace(finding, fix=first + repair(env))
+    return replace(finding, fixes=(*(fix for fix in finding.fixes if fix.kind == "first"), repair(env)))

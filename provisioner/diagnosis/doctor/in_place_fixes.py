@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from provisioner.decide.commands import shell_join
+from provisioner.decide.commands import adopt_fix
 from provisioner.diagnosis.doctor.fixes import DAMAGED
 from provisioner.diagnosis.doctor.start_checks import SYMPTOMS
 from provisioner.envs.integrity import BrokenFile
-from provisioner.model import Finding
+from provisioner.model import Finding, Fix, advice
 
 _OF_THE_COMPILER = ("ptxas-missing", "libdevice-missing")
 _OF_A_LOST_FILE = ("cuda-libs-missing", "cudnn-missing", *_OF_THE_COMPILER, *SYMPTOMS)
@@ -23,17 +23,17 @@ def reinstalling(
     if not (follow and broken) or any(each.code == "activation-needed" for each in findings):
         return findings
     wheels = dict.fromkeys(each.wheel for each in broken)
-    command = shell_join(platform, python, "-m", "pip", "install", "--force-reinstall", "--no-deps", *wheels)
-    fix, lines = f"Put the files back:  {command}", tuple(each.line for each in broken[:8])
+    command = (python, "-m", "pip", "install", "--force-reinstall", "--no-deps", *wheels)
+    fix, lines = Fix("run", "Put the files back", command, platform), tuple(each.line for each in broken[:8])
     if all(each.gone for each in broken):
-        cause = replace(follow[0], evidence=(*lines, *follow[0].evidence), fix=fix)
+        cause = replace(follow[0], evidence=(*lines, *follow[0].evidence), fixes=advice(fix))
     else:
-        cause = Finding(DAMAGED, "error", "Some of NVIDIA's libraries in this env are damaged.", lines, fix)
+        cause = Finding(DAMAGED, "error", "Some of NVIDIA's libraries in this env are damaged.", lines, advice(fix))
     return [cause if each is follow[0] else each for each in findings if each is follow[0] or each not in follow]
 
 
 def adopting(findings: Iterable[Finding], held: Sequence[str], prefix: str, platform: str) -> list[Finding]:
     """`held` are the compiler's files that the env has."""
     codes = [code for code in _OF_THE_COMPILER if any(code.removesuffix("-missing") in file for file in held)]
-    fix = f"The env has it. Let TensorFlow find it:  {shell_join(platform, 'gpuenv', 'adopt', prefix)}"
-    return [replace(each, fix=fix) if each.code in codes else each for each in findings]
+    fix = adopt_fix("The env has it. Let TensorFlow find it", prefix, platform)
+    return [replace(each, fixes=advice(fix)) if each.code in codes else each for each in findings]

@@ -8,9 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any
 
-from packaging.utils import canonicalize_name
-
-from provisioner.decide.request import TENSORFLOW_PACKAGES
+from provisioner.decide.request import TENSORFLOW_PACKAGES, canonical_name
 from provisioner.diagnosis.observation import Copy, Load, Observation, Package
 from provisioner.model import WINDOWS, Machine
 from provisioner.probe_report import ProbeReport, Step
@@ -89,7 +87,7 @@ class Inspection:
     @property
     def packages(self) -> list[tuple[str, str, str]]:
         """Names, versions and folders. Of two with one name, Python takes the first."""
-        return [(canonicalize_name(name), version, folder) for name, version, folder in self.python.get("packages", ())]
+        return [(canonical_name(name), version, folder) for name, version, folder in self.python.get("packages", ())]
 
     @property
     def tensorflow(self) -> str | None:

@@ -16,7 +16,7 @@ from provisioner.diagnosis.hypothesis import Hypothesis
 from provisioner.diagnosis.observation import Observation
 from provisioner.diagnosis.verify import checks
 from provisioner.diagnosis.verify.device import choose_device
-from provisioner.model import Env, Finding, Machine, Severity, faults
+from provisioner.model import Env, Finding, Machine, Severity, advice, faults
 from provisioner.probe_report import ProbeReport
 from provisioner.versions import minor_of, numbers
 
@@ -84,7 +84,7 @@ def _against_stack(sight: Inspection, seen: Observation, env: Env, catalog: Cata
 def _not_activated(seen: Observation, causes: Causes) -> Iterator[Finding]:
     if lines := seen.lines("activation-failed"):
         known = causes.by_code["activation-failed"]
-        yield Finding(known.code, "error", known.cause, lines, known.cure)
+        yield Finding(known.code, "error", known.cause, lines, advice(known.cure))
 
 
 def _older_first(sight: Inspection) -> Iterator[Finding]:
@@ -103,7 +103,9 @@ def _damaged_first(sight: Inspection) -> Iterator[Finding]:
         if copies := row.behind_a_damaged:
             message = f"A damaged {row.file} comes first on the search path, and hides another."
             fix = f"Delete {copies[0].path}, or take its folder off the search path."
-            yield Finding("library-shadowed", "error", message, (row.error, *(copy.path for copy in copies)), fix)
+            yield Finding(
+                "library-shadowed", "error", message, (row.error, *(copy.path for copy in copies)), advice(fix)
+            )
 
 
 def _copies(row: LibraryRow) -> tuple[str, ...]:
@@ -184,6 +186,9 @@ def memory_findings(cards: tuple[CardMemory, ...], machine: Machine) -> Iterator
                 "error" if full else "warning",
                 f"Other programs hold the {gpu.name}'s memory: {card.free} of {card.total} MiB are free.",
                 card.programs,
-                "Close them, or shut down idle notebooks. If they are TensorFlow, which takes nearly all by default,\n"
-                "start them with TF_FORCE_GPU_ALLOW_GROWTH=true.",
+                advice(
+                    "Close them, or shut down idle notebooks.",
+                    "If they are TensorFlow, which takes nearly all by default, "
+                    "start them with TF_FORCE_GPU_ALLOW_GROWTH=true.",
+                ),
             )

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from packaging.utils import canonicalize_name
-
 from provisioner.catalog.causes import Causes
+from provisioner.decide.request import canonical_name
 from provisioner.diagnosis.logs import clean, latest_run, match
 from provisioner.diagnosis.observation import STATED_CARD, STATED_CUDA, Observation, Package
 from provisioner.machine import cards, nvidia_smi
@@ -77,7 +76,7 @@ def _facts(seen: Observation, report: nvidia_smi.SmiOutput, known: cards.CardTab
 
 def _packages(seen: Observation) -> Iterable[Package]:
     for sign in seen.seen("tensorflow-package", "package"):
-        yield Package(canonicalize_name(sign.values[0]), sign.values[1], sign.line, "".join(sign.values[2:]))
+        yield Package(canonical_name(sign.values[0]), sign.values[1], sign.line, "".join(sign.values[2:]))
     # The folders that XLA says it searched are those of the machine that built it.
     folders = () if seen.seen("libdevice-warning", "ptxas") else seen.seen("cuda-folder")
     # What a tool lists counts before a folder's name, and that before what someone writes.

@@ -7,14 +7,15 @@ from dataclasses import replace
 from typing import Any
 
 from provisioner.catalog.schema import KnimeNodes
-from provisioner.decide.commands import rebuild, shell_join
-from provisioner.diagnosis.diagnose import SAME_RELEASE, Diagnosis
+from provisioner.decide.commands import rebuild
+from provisioner.diagnosis.diagnose import Diagnosis
 from provisioner.diagnosis.verify.device import DeviceChoice
 from provisioner.diagnosis.verify.library_checks import WANTS_DRIVER, inside, judge_library
 from provisioner.diagnosis.verify.results import Check, Level, LoadedLibrary, Verification
 from provisioner.hosts.knime import node_needs
-from provisioner.model import WINDOWS, Env, Finding, Stack, faults
+from provisioner.model import WINDOWS, Env, Finding, Fix, Stack, advice, faults
 from provisioner.probe_report import KERNELS, ProbeReport, Step
+from provisioner.quoting import shell_join
 from provisioner.versions import starts_with
 
 TOLERANCE = 0.01  # of the largest value; TF32, the default from Ampere on, keeps about three digits
@@ -77,8 +78,10 @@ def _judge_step(step: Step, env: Env, where: DeviceChoice, log: str) -> tuple[st
         if starts_with(facts["version"], ".".join((env.stack.tensorflow or "").split(".")[:3])):
             return detail, None
         message = f"The env should have TensorFlow {env.stack.tensorflow}, and imports {facts['version']}."
-        fix = rebuild(env) if inside(facts["path"], env) else "Take that other TensorFlow off PYTHONPATH."
-        return detail, Finding("tensorflow-version-mismatch", "error", message, (facts["path"],), fix)
+        fix = (
+            rebuild(env) if inside(facts["path"], env) else Fix("outside", "Take that other TensorFlow off PYTHONPATH.")
+        )
+        return detail, Finding("tensorflow-version-mismatch", "error", message, (facts["path"],), advice(fix))
     if step.kind == "devices":
         return f"{facts['count']} of {where.gpus} registered", _registered(facts["count"], where.gpus, log, env)
     if step.kind == "library":
@@ -95,7 +98,7 @@ def card_refusal(facts: Mapping[str, Any]) -> tuple[Finding, ...]:
     if not (refusal := facts.get("refusal")):
         return ()
     evidence = ("`import tensorflow` stops with this message.",)
-    return (Finding(refusal["code"], "error", refusal["message"], evidence, refusal["fix"]),)
+    return (Finding(refusal["code"], "error", refusal["message"], evidence, advice(refusal["fix"])),)
 
 
 def _raised(step: Step, env: Env, where: DeviceChoice) -> Finding:
@@ -105,18 +108,18 @@ def _raised(step: Step, env: Env, where: DeviceChoice) -> Finding:
     if step.kind == "import" and where.device == "cpu" and WANTS_DRIVER.search(step.error):
         message = f"TensorFlow {env.stack.tensorflow} can't start without an NVIDIA driver, so it wasn't checked."
         fix = f"On a machine with the driver, run: gpuenv verify {shell_join(env.stack.platform, env.prefix)}"
-        return Finding("import-needs-driver", "warning", message, evidence, fix)
+        return Finding("import-needs-driver", "warning", message, evidence, advice(fix))
     if step.kind in ("ptxas", "libdevice"):
         message = f"TensorFlow needs {step.kind} to compile for the GPU, and it isn't where XLA_FLAGS points."
-        fix = f"Unset XLA_FLAGS if you set it. Otherwise: {rebuild(env)}"
-        return Finding(f"{step.kind}-missing", "error", message, evidence, fix)
+        fixes = (Fix("first", "Unset XLA_FLAGS if you set it."), replace(rebuild(env), alternative=True))
+        return Finding(f"{step.kind}-missing", "error", message, evidence, fixes=fixes)
     if _xla_is_optional(step, env.stack):
         return _no_xla(evidence)
     message = f"The check failed while {step.doing}."
     if step.kind in KERNELS:
         message, evidence = f"TensorFlow failed to compute on {step.subject}.", (f"While {step.doing}:", *evidence)
     code = "kernel-failed" if step.kind in KERNELS else f"{step.kind}-failed"
-    return Finding(code, "error", message, evidence, _next_step(step, env))
+    return Finding(code, "error", message, evidence, fixes=_next_step(step, env))
 
 
 def _explained(finding: Finding, step: Step, env: Env, log: str, explain: Explain) -> Finding:
@@ -134,11 +137,11 @@ def _explained(finding: Finding, step: Step, env: Env, log: str, explain: Explai
     if not named:
         return finding
     cause = named[0]
-    fix = cause.fix if cause.code.startswith(_BEYOND_A_REBUILD) else rebuild(env)
-    if not env.adopted:  # that env is this one
-        fix = "\n".join(line for line in fix.splitlines() if not line.startswith(SAME_RELEASE))
+    fixes = cause.fixes if cause.code.startswith(_BEYOND_A_REBUILD) else (rebuild(env),)
+    if not env.adopted:  # the new env that they offer as an alternative would be this one
+        fixes = tuple(fix for fix in fixes if not (fix.kind == "create" and fix.alternative))
     shown = [line for line in cause.evidence if not any(line in other for other in finding.evidence)]
-    return Finding(cause.code, "error", f"{finding.message}\n{cause.message}", (*shown, *finding.evidence), fix)
+    return Finding(cause.code, "error", f"{finding.message}\n{cause.message}", (*shown, *finding.evidence), fixes=fixes)
 
 
 def _stopped(step: Step, report: ProbeReport, env: Env) -> Finding:
@@ -146,21 +149,23 @@ def _stopped(step: Step, report: ProbeReport, env: Env) -> Finding:
     if report.timed_out:
         message = f"The check ran out of time, after {step.seconds:.0f} s of {step.doing}."
         fix = "A first start can be slow: set GPUENV_VERIFY_TIMEOUT to more seconds. If it still hangs, reboot."
-        return Finding("probe-hung", "error", message, evidence, fix)
+        return Finding("probe-hung", "error", message, evidence, advice(fix))
     if _xla_is_optional(step, env.stack):
         return _no_xla(evidence)
     if step.kind == "import" and report.status in _ILLEGAL_INSTRUCTION:
         message = "Python crashed while importing TensorFlow, on an instruction that this processor lacks."
-        return Finding("cpu-no-avx", "error", message, evidence, "Use a machine (or virtual machine) that has AVX.")
+        return Finding(
+            "cpu-no-avx", "error", message, evidence, advice("Use a machine (or virtual machine) that has AVX.")
+        )
     how = f"signal {-report.status}" if report.status < 0 else f"exit status {report.status}"
     message = f"Python stopped ({how}) while {step.doing}."
-    return Finding("probe-crashed", "error", message, evidence, _next_step(step, env))
+    return Finding("probe-crashed", "error", message, evidence, fixes=_next_step(step, env))
 
 
-def _next_step(step: Step, env: Env) -> str:
+def _next_step(step: Step, env: Env) -> tuple[Fix, ...]:
     if step.kind == "devices" or step.subject.startswith("GPU"):
-        return f"Check that nvidia-smi works and that the GPU has free memory.\n{rebuild(env)}"
-    return rebuild(env)
+        return advice("Check that nvidia-smi works and that the GPU has free memory.", rebuild(env))
+    return (rebuild(env),)
 
 
 def _xla_is_optional(step: Step, stack: Stack) -> bool:
@@ -170,7 +175,7 @@ def _xla_is_optional(step: Step, stack: Stack) -> bool:
 
 def _no_xla(evidence: tuple[str, ...]) -> Finding:
     message = "XLA, TensorFlow's optional compiler, doesn't work in this env. This release uses it only on request."
-    return Finding("xla-unavailable", "warning", message, evidence, "If you need XLA, use a newer TensorFlow.")
+    return Finding("xla-unavailable", "warning", message, evidence, advice("If you need XLA, use a newer TensorFlow."))
 
 
 def _registered(count: int, expected: int, log: str, env: Env) -> Finding | None:
@@ -179,12 +184,14 @@ def _registered(count: int, expected: int, log: str, env: Env) -> Finding | None
     ignored = tuple(line for line in log.splitlines() if "Ignoring visible gpu device" in line)
     message = f"TensorFlow uses {count} of the {expected} GPUs." if count else "TensorFlow finds no GPU to use."
     if any("compute capability" in line and "minimum required Cuda" in line for line in ignored):
-        return Finding("gpu-too-old", "error", f"{message} A card is too old for it.", ignored, _OTHER_RELEASE)
+        return Finding("gpu-too-old", "error", f"{message} A card is too old for it.", ignored, advice(_OTHER_RELEASE))
     small = {line.partition("Ignoring")[2] for line in ignored if "TF_MIN_GPU_MULTIPROCESSOR_COUNT" in line}
     if count and count + len(small) >= expected:
         fix = "To use them all, set TF_MIN_GPU_MULTIPROCESSOR_COUNT=1."
-        return Finding("gpu-skipped", "warning", f"{message} It skips a small card beside a larger one.", ignored, fix)
-    return Finding("gpu-not-registered", "error", message, _last(log), _next_step(Step("devices"), env))
+        return Finding(
+            "gpu-skipped", "warning", f"{message} It skips a small card beside a larger one.", ignored, advice(fix)
+        )
+    return Finding("gpu-not-registered", "error", message, _last(log), fixes=_next_step(Step("devices"), env))
 
 
 def _kernel(step: Step, env: Env) -> tuple[str, Finding | None]:
@@ -193,12 +200,14 @@ def _kernel(step: Step, env: Env) -> tuple[str, Finding | None]:
     if devices != {step.subject}:
         detail = f"ran on {', '.join(sorted(devices)) or 'no known device'}"
         message = f"TensorFlow was asked to run {what} on {step.subject}, and didn't."
-        return detail, Finding("kernel-misplaced", "error", message, (detail,), _next_step(step, env))
+        return detail, Finding("kernel-misplaced", "error", message, (detail,), fixes=_next_step(step, env))
     detail = f"differs from numpy by {deviation:.1e}"
     if deviation <= TOLERANCE:  # false for NaN
         return detail, None
     message = f"TensorFlow gives wrong results for {what} on {step.subject}. Don't use this env."
-    return detail, Finding("wrong-results", "error", message, (f"{detail}; the limit is {TOLERANCE}",), _OTHER_RELEASE)
+    return detail, Finding(
+        "wrong-results", "error", message, (f"{detail}; the limit is {TOLERANCE}",), advice(_OTHER_RELEASE)
+    )
 
 
 def _knime(step: Step, env: Env, where: DeviceChoice, nodes: Sequence[KnimeNodes]) -> tuple[str, Finding | None]:
@@ -206,12 +215,14 @@ def _knime(step: Step, env: Env, where: DeviceChoice, nodes: Sequence[KnimeNodes
         return step.error.splitlines()[0], _raised(step, env, where)
     if step.kind == "module":
         message = node_needs.wrong_version(step.subject, version := step.facts["version"], nodes) or ""
-        finding = Finding(node_needs.LACKS, "error", message, (step.facts["path"],), rebuild(env))
+        finding = Finding(node_needs.LACKS, "error", message, (step.facts["path"],), advice(rebuild(env)))
         return version, finding if message else None
     if "deviation" not in step.facts:
         return "comes back unchanged", None
     detail = f"differs from numpy by {step.facts['deviation']:.1e}"
-    finding = Finding("wrong-results", "error", f"Results were wrong while {step.doing}.", (detail,), _OTHER_RELEASE)
+    finding = Finding(
+        "wrong-results", "error", f"Results were wrong while {step.doing}.", (detail,), advice(_OTHER_RELEASE)
+    )
     return detail, None if step.facts["deviation"] <= TOLERANCE else finding
 
 
@@ -222,7 +233,7 @@ def _excused(finding: Finding, step: Step, env: Env, nodes: Sequence[KnimeNodes]
         and node_needs.text_tensors_ruled_out(env.stack, nodes)
     ):
         message = f"KNIME's nodes fail on text tensors with TensorFlow {env.stack.tensorflow}. Numbers work."
-        return Finding("host-caveat", "warning", message, fix="For text, use an older TensorFlow.")
+        return Finding("host-caveat", "warning", message, fixes=advice("For text, use an older TensorFlow."))
     return finding
 
 

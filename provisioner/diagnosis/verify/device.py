@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from provisioner.decide.commands import shell_join
 from provisioner.diagnosis.verify.results import Device
-from provisioner.model import Env, Finding, Machine, faults
+from provisioner.model import Env, Finding, Machine, advice, faults
+from provisioner.quoting import shell_join
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ def choose_device(env: Env, machine: Machine, allow_cpu: bool = True) -> DeviceC
             "error",
             "CUDA_VISIBLE_DEVICES hides every GPU, so TensorFlow would use the CPU.",
             tuple(gpu.name for gpu in machine.gpus),
-            "Unset CUDA_VISIBLE_DEVICES, and verify again.",
+            advice("Unset CUDA_VISIBLE_DEVICES, and verify again."),
         )
     elif env.machine.driver and env.machine.gpus:
         finding = Finding(
@@ -40,20 +40,22 @@ def choose_device(env: Env, machine: Machine, allow_cpu: bool = True) -> DeviceC
             "error",
             "This env was made for a machine with an NVIDIA card and driver, and no card can be found now.",
             tuple(f"made for {gpu.name}, driver {env.machine.driver}" for gpu in env.machine.gpus),
-            "Install the NVIDIA driver again, or verify on the machine that has the card.",
+            advice("Install the NVIDIA driver again, or verify on the machine that has the card."),
         )
     elif not allow_cpu:
         finding = Finding(
             "no-gpu",
             "error",
             "This env is for a GPU, and this machine has no NVIDIA card, so TensorFlow would use the CPU.",
-            fix="In a cluster's job, ask for a GPU. To check the env on the CPU alone, add --allow-cpu.",
+            fixes=advice("In a cluster's job, ask for a GPU. To check the env on the CPU alone, add --allow-cpu."),
         )
     else:
         finding = Finding(
             "verified-on-cpu",
             "warning",
             "This machine has no NVIDIA card, so NOTHING WAS CHECKED ON A GPU. Here the env can only use the CPU.",
-            fix=f"On a machine with the card, run: gpuenv verify {shell_join(env.stack.platform, env.prefix)}",
+            fixes=advice(
+                f"On a machine with the card, run: gpuenv verify {shell_join(env.stack.platform, env.prefix)}"
+            ),
         )
     return DeviceChoice("cpu", findings=(finding,))

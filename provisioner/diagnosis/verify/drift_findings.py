@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from provisioner.catalog.load import load_catalog
 from provisioner.decide.alternatives import suggest_alternative
+from provisioner.decide.commands import as_further_env, repair, request_of
 from provisioner.decide.compatibility import judge_stack
-from provisioner.decide.request import Request
 from provisioner.envs.drift import compare_with_lock, package_label
 from provisioner.envs.env_lock import lock_of
-from provisioner.model import Env, Finding, Machine, Severity, faults
+from provisioner.model import Env, Finding, Fix, Machine, Severity, advice, faults
 from provisioner.versions import minor_of
 
 
@@ -28,9 +28,9 @@ def drift_findings(env: Env, machine: Machine) -> tuple[Finding, ...]:
             ("files of its packages were edited", usual, tuple(map(str, changes.edited))),
         )
         for what, severity, lines in kinds:
-            fix = f"To restore it:  gpuenv doctor --fix {env.name}" if severity == "error" else ""
+            fix = repair(env) if severity == "error" else None
             if lines:
-                found.append(Finding("drift", severity, f"Compared with the env's lock, {what}.", lines, fix))
+                found.append(Finding("drift", severity, f"Compared with the env's lock, {what}.", lines, advice(fix)))
     if env.machine.driver and machine.driver and env.machine.driver != machine.driver:
         message = f"The NVIDIA driver was {env.machine.driver} when the env was built, and is {machine.driver} now."
         found.append(Finding("driver-changed", "warning", message))
@@ -39,13 +39,14 @@ def drift_findings(env: Env, machine: Machine) -> tuple[Finding, ...]:
         # These faults were there when it was built: with --force, or for another machine.
         then = {finding.code for finding in faults(judge_stack(env.stack, env.machine, known))}
         for fault in faults(judge_stack(env.stack, machine, known)):
-            fault = replace(fault, fix=f"{fault.fix}\n{_another(env, machine)}".strip())
+            fault = replace(fault, fixes=(*fault.fixes, *_another(env, machine)))
             found.append(replace(fault, severity="warning") if fault.code in then else fault)
     return tuple(found)
 
 
-def _another(env: Env, machine: Machine) -> str:
-    stack = env.stack
-    request = Request(profiles=stack.profiles, no_tf=not stack.tensorflow)
-    minor = minor_of(stack.tensorflow or stack.cuda or "")
-    return suggest_alternative(minor, request, replace(machine, findings=()), load_catalog())
+def _another(env: Env, machine: Machine) -> tuple[Fix, ...]:
+    """Suggest a second env, like this one, that works on the machine as it is now."""
+    minor = minor_of(env.stack.tensorflow or env.stack.cuda or "")
+    return suggest_alternative(
+        minor, as_further_env(request_of(env), "2"), replace(machine, findings=()), load_catalog()
+    )

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from pathlib import PurePosixPath, PureWindowsPath
 
 from provisioner.decide.commands import rebuild, repair
 from provisioner.diagnosis.verify.device import DeviceChoice
-from provisioner.model import WINDOWS, Env, Finding, Stack
+from provisioner.model import WINDOWS, Env, Finding, Fix, Stack, advice
 from provisioner.probe_report import Step
 from provisioner.versions import numbers
 
@@ -21,10 +22,9 @@ def judge_library(step: Step, env: Env, where: DeviceChoice) -> tuple[str, Findi
     cudnn = step.subject.startswith("cudnn")
     family = "cuDNN" if cudnn else "CUDA"
 
-    def fault(code: str, message: str, detail: str, fix: str = "") -> tuple[str, Finding]:
-        return detail, Finding(
-            code, "error", message, (f"{file}: {detail}",), fix or (rebuild if env.adopted else repair)(env)
-        )
+    def fault(code: str, message: str, detail: str, *fixes: str | Fix) -> tuple[str, Finding]:
+        usual = (rebuild if env.adopted else repair)(env)
+        return detail, Finding(code, "error", message, (f"{file}: {detail}",), fixes=advice(*fixes or (usual,)))
 
     missing = ("cudnn-missing" if cudnn else "cuda-libs-missing", f"The env's {family} is missing or damaged.")
     if "unloadable" in facts:
@@ -35,8 +35,9 @@ def judge_library(step: Step, env: Env, where: DeviceChoice) -> tuple[str, Findi
     if not inside(path, env):
         if not facts["in_env"]:
             return fault(*missing, f"not in the env; {path} is loaded in its place")
-        fix = f"Take that copy off LD_PRELOAD, LD_LIBRARY_PATH or PATH, or remove it. Otherwise: {rebuild(env)}"
-        return fault("library-shadowed", "A library from outside the env is loaded in place of its own.", path, fix)
+        message = "A library from outside the env is loaded in place of its own."
+        fix = "Take that copy off LD_PRELOAD, LD_LIBRARY_PATH or PATH, or remove it."
+        return fault("library-shadowed", message, path, fix, replace(rebuild(env), alternative=True))
     if "hollow" in facts:
         return fault(*missing, f"{path} isn't the real library: it has no version function")
     mismatch = (f"{family.lower()}-version-mismatch", f"The env's {family} isn't the version that it was built with.")

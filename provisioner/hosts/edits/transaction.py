@@ -16,7 +16,7 @@ from pathlib import Path
 
 from provisioner.errors import GpuenvError, bad_input
 from provisioner.hosts.edits.ledger import as_bytes, as_text
-from provisioner.system import files
+from provisioner.system import documents, files
 from provisioner.system.files import SMALL_FILE_LIMIT
 from provisioner.system.folders import home_folder
 
@@ -133,8 +133,7 @@ def _journal() -> Path:
 def _roll_back() -> None:
     try:
         journal = json.loads(_journal().read_bytes())
-        if journal["format"] > FORMAT:
-            raise bad_input("newer-format", f"{_journal()} was written by a newer gpuenv.", "Upgrade gpuenv.")
+        documents.check_format(documents.format_of(journal), FORMAT, str(_journal()))
         steps = [(Path(s["path"]), as_bytes(s["before"]), as_bytes(s["after"]), s["folders"]) for s in journal["steps"]]
     except FileNotFoundError:
         return

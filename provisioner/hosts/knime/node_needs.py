@@ -7,8 +7,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from provisioner.catalog.schema import KnimeNodes
 from provisioner.decide import profiles
-from provisioner.decide.request import matching, package_name
-from provisioner.model import Env, Finding, Stack
+from provisioner.decide.commands import create_fix
+from provisioner.decide.request import Request, matching, package_name
+from provisioner.model import Env, Finding, Stack, advice
 from provisioner.probe_report import Step
 from provisioner.versions import numbers
 
@@ -39,7 +40,7 @@ def shortfalls(
 ) -> Iterator[Finding]:
     """From the versions of the env's packages and the names of its variables, without starting it."""
     stack, profile = env.stack, nodes.profile
-    afresh = f"Make an env that has it all:  gpuenv create --for {profile.name}"
+    afresh = create_fix("Make an env that has it all", _with_its_packages(env, profile.name), stack.platform)
     lacks = [*filter(None, (_unmet(need, installed.get(package_name(need))) for need in nodes.needs))]
     if not _allows(profile.python, stack.python):
         lacks.insert(0, f"Python {profile.python} (it has {stack.python})")
@@ -49,12 +50,15 @@ def shortfalls(
         lacks += [f"the variable {name}={value}" for name, value in extra.variables if name not in variables]
     if lacks:
         message = f"{profile.title} won't work with {env.name} as it is. It needs {'; '.join(lacks)}."
-        yield Finding(LACKS, "warning", message, fix=afresh)
+        yield Finding(LACKS, "warning", message, fixes=advice(afresh))
     for need in nodes.text_needs:
         if (version := installed.get(package_name(need))) and (unmet := _unmet(need, version)):
             message = f"{profile.title} fail on text tensors without {unmet}. Numbers work."
             yield Finding(
-                profiles.HOST_CAVEAT, "warning", message, fix="" if text_tensors_ruled_out(stack, [nodes]) else afresh
+                profiles.HOST_CAVEAT,
+                "warning",
+                message,
+                fixes=advice("" if text_tensors_ruled_out(stack, [nodes]) else afresh),
             )
 
 
@@ -79,7 +83,13 @@ def slow_start(steps: Iterable[Step], families: Iterable[KnimeNodes]) -> Iterato
         message = f"Importing TensorFlow and the rest took {seconds:.0f} s, and KNIME gives up after {limit} s."
         enough = max(120, 4 * round(seconds)) * 1000
         fix = f"Add this line at the end of knime.ini, in KNIME's folder:  -Dknime.dl.installationtesttimeout={enough}"
-        yield Finding("knime-slow-import", "warning", message, fix=fix)
+        yield Finding("knime-slow-import", "warning", message, fixes=advice(fix))
+
+
+def _with_its_packages(env: Env, profile: str) -> Request:
+    """A request for another env, for this profile, with the packages that were asked for in this one."""
+    asked = env.request or Request()
+    return Request(profiles=(profile,), conda=asked.conda, pip=asked.pip, channels=asked.channels)
 
 
 def _unmet(need: str, version: str | None) -> str | None:

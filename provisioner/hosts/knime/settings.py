@@ -18,7 +18,7 @@ from provisioner.hosts.edits import transaction
 from provisioner.hosts.edits.syntax import Syntax, values_in
 from provisioner.hosts.knime import node_needs, preference_values, properties, workspace_lock
 from provisioner.hosts.knime.preference_values import Preferences, PythonSetting
-from provisioner.model import WINDOWS, Env, Finding
+from provisioner.model import WINDOWS, Env, Finding, advice
 from provisioner.packages.importable import importable_packages
 
 SETTINGS = Path(".metadata/.plugins/org.eclipse.core.runtime/.settings")
@@ -187,7 +187,7 @@ def _shown(nodes: KnimeNodes, path: str) -> str:
 def _needs_its_own(other: KnimeNodes, more: str) -> Finding:
     message = f"{other.profile.title} share this page's switch to Manual, so they need an env of their own too.{more}"
     fix = f"If you use them, make an env with `gpuenv create --for {other.profile.name}` and register it too."
-    return Finding("knime-other-nodes", "info", message, fix=fix)
+    return Finding("knime-other-nodes", "info", message, fixes=advice(fix))
 
 
 def _prefs(workspace: Path, plugin: str) -> Path:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from provisioner.errors import Exit, GpuenvError
-from provisioner.model import Finding
+from provisioner.model import Finding, advice
 from provisioner.system import datafiles, files, process
 from provisioner.system.folders import envs_folder, package_folder
 
@@ -33,8 +33,10 @@ def supply_runtime(micromamba: Path) -> None:
             "error",
             "Microsoft's Visual C++ runtime is missing or too old, and gpuenv's installer (micromamba) needs it.",
             tuple(f"{name} isn't in {system}" for name in needs if not (system / name).is_file()),
-            'Install Miniforge with "Just Me", which needs no admin rights, and run the same command again.\n'
-            "Or ask an administrator to install the Visual C++ Redistributable (x64).",
+            advice(
+                'Install Miniforge with "Just Me", which needs no admin rights, and run the same command again.\n'
+                "Or ask an administrator to install the Visual C++ Redistributable (x64)."
+            ),
         )
         raise GpuenvError(missing.code, missing.message, missing.fix, Exit.REFUSED, (missing,))
     for name in needs:

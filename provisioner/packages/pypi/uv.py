@@ -11,13 +11,14 @@ from functools import cached_property, partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from provisioner.catalog.load import all_tested_pins
 from provisioner.decide.request import package_name
 from provisioner.errors import GpuenvError
 from provisioner.model import WINDOWS, PipPackage, Stack, Variables
 from provisioner.packages import constraints
 from provisioner.packages.pypi import indexes, pip_config
 from provisioner.packages.tool_errors import tool_failure
-from provisioner.system import datafiles, parallel, process
+from provisioner.system import parallel, process
 from provisioner.system.download import Network, sha256_of, size_of
 from provisioner.system.folders import private_cache, scratch
 from provisioner.system.log import Log
@@ -217,8 +218,7 @@ class Pip:
         private, links = [index for index in named if index in before_public], given.get("find-links", [])
         if not private and not links:
             return {}
-        tested = (datafiles.ENVSPECS / "pins" / stack.platform).glob("*.txt")
-        public = {package_name(pin) for file in tested for pin in file.read_text(encoding="utf-8").splitlines()}
+        public = set(map(package_name, all_tested_pins(stack.platform)))
         return indexes.offered(names - public, private, links, self.network)
 
     def _check_locked(self, result: process.Result, doing: str) -> None:

@@ -8,12 +8,12 @@ from provisioner.diagnosis.doctor.fixes import Patient, only_as_a_program
 from provisioner.diagnosis.doctor.inspection import Inspection, LibraryRow, observation
 from provisioner.diagnosis.doctor.library_search import compiler_files
 from provisioner.diagnosis.observation import Observation
-from provisioner.model import LINUX, Capability, Finding, Gpu, Machine
+from provisioner.model import LINUX, Capability, Finding, Gpu, Machine, advice
 from provisioner.probe_report import ProbeReport, Step
 
 
 def test_only_the_compilers_files_that_the_env_holds_are_cured_by_adopt():
-    found = [Finding(code, "error", "", fix="other") for code in ("libdevice-missing", "ptxas-missing")]
+    found = [Finding(code, "error", "", fixes=advice("other")) for code in ("libdevice-missing", "ptxas-missing")]
     cured = in_place_fixes.adopting(found, ["nvvm/libdevice/libdevice.10.bc"], "/my env", LINUX)
     assert [each.fix.rpartition("  ")[2] for each in cured] == ["gpuenv adopt '/my env'", "other"]
 

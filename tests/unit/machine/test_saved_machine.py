@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from provisioner.errors import Exit, GpuenvError
 from provisioner.machine import machine_file as machine_format
-from provisioner.model import Capability, Finding, Gpu, Machine
+from provisioner.model import Capability, Finding, Gpu, Machine, advice
 from provisioner.operations.detect import parse_machine, read_machine
 from tests.support.smi import TWO_CARDS
 
@@ -19,7 +19,9 @@ GPUS = st.builds(
     st.none() | st.integers(1, 10**6),
     st.booleans(),
 )
-FINDINGS = st.builds(Finding, st.text(), st.sampled_from(["error", "info"]), st.text(), st.tuples(st.text()), st.text())
+FINDINGS = st.builds(
+    Finding, st.text(), st.sampled_from(["error", "info"]), st.text(), st.tuples(st.text()), st.text().map(advice)
+)
 
 
 @given(st.lists(GPUS, max_size=3), st.lists(FINDINGS, max_size=2), st.none() | st.booleans())

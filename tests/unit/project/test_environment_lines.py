@@ -10,9 +10,10 @@ from provisioner.decide.version_limits import as_range
 from provisioner.errors import GpuenvError
 from provisioner.model import LINUX, WINDOWS, Pc
 from provisioner.operations import spec as operation
-from provisioner.operations.lock import digest
 from provisioner.project import match_spec
 from provisioner.project import spec as spec_format
+from provisioner.project.spec_digest import digest
+from provisioner.project.spec_request import request_for, request_for_room
 from tests.support.in_process import answer
 from tests.support.machines import pc
 
@@ -119,10 +120,10 @@ def test_a_python_marker_follows_the_python_that_the_env_gets():
 
 def test_a_room_gets_the_lines_of_its_platforms():
     windows, linux = Pc("a", pc("7.5", platform=WINDOWS)), Pc("b", pc("7.5"))
-    assert operation.request_for_room(lab(pip=BY_SYSTEM).spec, Request(), [windows])[0].tensorflow == "2.10.1"
+    assert request_for_room(lab(pip=BY_SYSTEM).spec, Request(), [windows])[0].tensorflow == "2.10.1"
     with pytest.raises(GpuenvError, match=r"line 3: tensorflow==2\.10\.1"):
-        operation.request_for_room(lab(pip=BY_SYSTEM).spec, Request(), [windows, linux])
-    request, _ = operation.request_for_room(lab(pip=["tqdm", "colorama  # [win]"]).spec, Request(), [windows, linux])
+        request_for_room(lab(pip=BY_SYSTEM).spec, Request(), [windows, linux])
+    request, _ = request_for_room(lab(pip=["tqdm", "colorama  # [win]"]).spec, Request(), [windows, linux])
     assert request.pip == ("tqdm", 'colorama; sys_platform == "win32"')
 
 
@@ -253,7 +254,7 @@ def test_a_saved_spec_keeps_the_index_without_its_login(folder, monkeypatch):
     (folder / "my wheels").mkdir()
     (folder / "r.txt").write_text('-i https://me:${TOKEN}@example.org/simple\n-f "my wheels" --trusted-host a.example')
     (folder / "c.txt").write_text("six<2")
-    request, _ = operation.request_for(lab(pip=["-r r.txt", "-c c.txt", "tool"]).spec, Request(), pc())
+    request, _ = request_for(lab(pip=["-r r.txt", "-c c.txt", "tool"]).spec, Request(), pc())
     assert dict(request.pip_settings)["index-url"] == "https://me:a%2Fsecret@example.org/simple"
     (folder / "room.yml").write_text(spec_format.dumps(spec_format.Spec("a", request)))
     again = operation.read_spec(folder / "room.yml").spec.request

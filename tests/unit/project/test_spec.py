@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from provisioner.decide.request import Request
 from provisioner.errors import GpuenvError
 from provisioner.model import WINDOWS
-from provisioner.operations.lock import digest
 from provisioner.operations.plan import environment_text, plan
 from provisioner.operations.spec import plan_from_spec, read_spec
 from provisioner.project import spec as spec_format
 from provisioner.project.requirements_txt import Includes
 from provisioner.project.spec import MachineEntry, Spec
+from provisioner.project.spec_digest import digest
 from provisioner.system import yaml_file
 from provisioner.system.datafiles import ENVSPECS
 from tests.support.in_process import answer

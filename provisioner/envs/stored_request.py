@@ -1,0 +1,28 @@
+"""Prepares a request for an env's record, which outlasts the command and which other accounts may read."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from provisioner.model import Origin, Request
+from provisioner.system.folders import envs_folder
+from provisioner.system.redact import without_credentials
+
+
+def for_the_record(request: Request, prefix: Path) -> Request:
+    """Take out logins and the options of that one run, and make paths hold from any folder."""
+    origin = request.origin
+    named = (origin.name or origin.prefix) is not None
+    place = Origin(name=prefix.name) if prefix.parent == envs_folder().resolve() else Origin(prefix=str(prefix))
+    kept = place if named else Origin()
+    if origin.spec and os.path.isfile(origin.spec):
+        added = tuple((option, _lasting(value) if option == "--channel" else value) for option, value in origin.added)
+        kept = replace(kept, spec=os.path.abspath(origin.spec), stated=origin.stated, added=added)
+    settings = tuple((name, " ".join(map(without_credentials, value.split()))) for name, value in request.pip_settings)
+    return replace(request, channels=tuple(map(_lasting, request.channels)), pip_settings=settings, origin=kept)
+
+
+def _lasting(channel: str) -> str:
+    return os.path.abspath(channel) if channel.startswith(".") else without_credentials(channel)

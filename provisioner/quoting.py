@@ -1,0 +1,13 @@
+"""Writes a command's words as one line that the user can paste."""
+
+from __future__ import annotations
+
+import re
+import shlex
+
+
+def shell_join(platform: str, *words: str) -> str:
+    """Quote the words for the shells of `platform`."""
+    if not platform.startswith("win"):
+        return shlex.join(words)
+    return " ".join(word if re.fullmatch(r"[\w.:\\/=-]+", word) else f'"{word}"' for word in words)

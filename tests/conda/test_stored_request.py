@@ -1,0 +1,26 @@
+"""An env remembers what was asked for."""
+
+from pathlib import Path
+
+from provisioner.decide.commands import rebuild
+from provisioner.operations.envs import find
+from tests.support import answer
+from tests.support.tiny import NAME, create
+
+
+def test_the_suggested_rebuild_gives_the_same_env_from_any_folder(mirror, tmp_path):
+    (tmp_path / "lab.yml").write_text(
+        "name: lab\ntensorflow: 2.22\npython: 3.11\npip: [tqdm]\nvariables: {COURSE: one}\n"
+    )
+    answer("create", "--spec", "lab.yml", "--conda", "hello", "--verify", "none", cwd=tmp_path)
+    before = find("lab")
+    assert (before.request.pip, before.request.conda) == (("tqdm",), ("hello",))
+    assert answer(*rebuild(before).argv[1:], "--verify", "none", cwd="/")["changed"]
+    assert find("lab").stack == before.stack and ("COURSE", "one") in before.stack.variables
+
+
+def test_the_record_holds_no_login(mirror):
+    address = f"{mirror.url}/conda/conda-forge"
+    prefix = Path(create("--verify", "none", "--channel", address.replace("://", "://me:hunter2@"))["prefix"])
+    assert find(NAME).request.channels == (address,)
+    assert "hunter2" not in (prefix / "gpuenv/record.json").read_text()
