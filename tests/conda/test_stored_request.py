@@ -9,9 +9,7 @@ from tests.support.tiny import NAME, create
 
 
 def test_the_suggested_rebuild_gives_the_same_env_from_any_folder(mirror, tmp_path):
-    (tmp_path / "lab.yml").write_text(
-        "name: lab\ntensorflow: 2.22\npython: 3.11\npip: [tqdm]\nvariables: {A: b}\n"
-    )
+    (tmp_path / "lab.yml").write_text("name: lab\ntensorflow: 2.22\npython: 3.11\npip: [tqdm]\nvariables: {A: b}\n")
     answer("create", "--spec", "lab.yml", "--conda", "hello", "--verify", "none", cwd=tmp_path)
     before = find("lab")
     assert (before.request.pip, before.request.conda) == (("tqdm",), ("hello",))
