@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from provisioner.catalog.schema import Catalog, Profile
-from provisioner.decide.candidates import Candidate, best_candidate, list_candidates, past_cap
+from provisioner.decide.candidates import Candidate, best_candidate, cap_conflict, list_candidates
 from provisioner.decide.commands import (
     VERSION_OPTIONS,
     as_further_env,
@@ -23,23 +23,23 @@ from provisioner.model import Fix, Machine, advice, faults, in_words
 
 
 def refusal(refused: list[Candidate], request: Request, machine: Machine, catalog: Catalog) -> GpuenvError:
-    """Why none of these options works. It speaks of the one that came closest."""
-    for_hosts = [option for option in refused if not option.has(HOST_MISMATCH)]
-    needs, needed = _demanding(request, catalog), hosts_need(request, catalog)
-    if len(needs) > 1 and not for_hosts and not request.tensorflow and not request.python and not request.no_tf:
+    """Make the error that says why no candidate works and what would. It describes the one that came closest."""
+    suit_hosts = [candidate for candidate in refused if not candidate.has(HOST_MISMATCH)]
+    needs, needed = _limiting_profiles(request, catalog), hosts_need(request, catalog)
+    if len(needs) > 1 and not suit_hosts and not request.tensorflow and not request.python and not request.no_tf:
         hint = in_words(advice("Give each an env of its own.", *_one_env_each(needs, request, machine)))
         return GpuenvError(HOST_MISMATCH, f"{needed}No release suits both.", hint, Exit.REFUSED)
-    closest = _closest(for_hosts or refused)
+    closest = _closest(suit_hosts or refused)
     found = faults(closest.findings)
     first, message = found[0], found[0].message
     if first.code.endswith("-version-mismatch") and len(found) == 1:
         return GpuenvError(first.code, message, first.fix, Exit.REFUSED, found)
-    if for_hosts and len(for_hosts) < len(refused):
+    if suit_hosts and len(suit_hosts) < len(refused):
         message = needed + message
     chosen = request.tensorflow or request.python or request.cuda or request.cudnn
     fixes = advice(
         *suggest_alternative(closest.version if chosen else None, request, machine, catalog),
-        *_without_hidden(request, machine, catalog),
+        *_hidden_card_advice(request, machine, catalog),
         *(fix for finding in found if not finding.code.endswith("-version-mismatch") for fix in finding.fixes),
     )
     return GpuenvError(first.code, message, in_words(fixes), Exit.REFUSED, found)
@@ -52,49 +52,65 @@ def _one_env_each(needs: list[Profile], request: Request, machine: Machine) -> I
         yield create_fix(f"For {each.title}", alone, machine.platform)
 
 
-def _demanding(request: Request, catalog: Catalog) -> list[Profile]:
+def _limiting_profiles(request: Request, catalog: Catalog) -> list[Profile]:
+    """Return the request's profiles that limit the release of TensorFlow."""
     return [catalog.profiles[name] for name in request.profiles if catalog.profiles[name].tensorflow]
 
 
 def hosts_need(request: Request, catalog: Catalog) -> str:
-    """A line for each host that limits the release."""
-    return "".join(f"{each.title} need TensorFlow {each.tensorflow}.\n" for each in _demanding(request, catalog))
+    """Say which TensorFlow the request's hosts need, with a line for each host that limits it."""
+    return "".join(
+        f"{each.title} need TensorFlow {each.tensorflow}.\n" for each in _limiting_profiles(request, catalog)
+    )
 
 
-def _without_hidden(request: Request, machine: Machine, catalog: Catalog) -> list[str]:
-    """A hidden card counts, since the env outlasts the variable. This says so where it alone is in the way."""
+def _hidden_card_advice(request: Request, machine: Machine, catalog: Catalog) -> list[str]:
+    """Suggest --gpu where only a card that CUDA_VISIBLE_DEVICES hides is in the way.
+
+    A hidden card otherwise counts, since the env outlasts the variable.
+    """
     visible = tuple(gpu for gpu in machine.gpus if not gpu.hidden and gpu.capability)
     hidden = ", ".join(dict.fromkeys(gpu.name for gpu in machine.gpus if gpu.hidden))
     if not (visible and hidden):
         return []
-    if all(faults(option.findings) for option in list_candidates(request, replace(machine, gpus=visible), catalog)):
+    if all(
+        faults(candidate.findings) for candidate in list_candidates(request, replace(machine, gpus=visible), catalog)
+    ):
         return []
     cards = " ".join(dict.fromkeys(f"--gpu {gpu.capability}" for gpu in visible))
     return [f"CUDA_VISIBLE_DEVICES hides the {hidden} just now. If it will stay hidden, add to your command:  {cards}"]
 
 
 def _closest(refused: list[Candidate]) -> Candidate:
-    """The options are newest first. For an old card or driver the oldest asks least; for a new card, the newest."""
-    driver_only = [option for option in refused if {f.code for f in faults(option.findings)} == {"driver-too-old"}]
+    """Pick the refused candidate that came closest to working.
+
+    The candidates are newest first. For an old card or driver the oldest asks least; for a new card, the newest.
+    """
+    driver_only = [
+        candidate for candidate in refused if {f.code for f in faults(candidate.findings)} == {"driver-too-old"}
+    ]
     if driver_only:
         return driver_only[-1]
-    too_new = [option for option in refused if faults(option.findings)[0].code == "gpu-too-new"]
+    too_new = [candidate for candidate in refused if faults(candidate.findings)[0].code == "gpu-too-new"]
     return too_new[0] if too_new else refused[-1]
 
 
 def nearest_working(minor: str | None, request: Request, machine: Machine, catalog: Catalog) -> Candidate | None:
-    """The working release closest to `minor`; with none given, the default. A native one wins a tie, then a newer."""
+    """Find the working release closest to `minor`, or the default one if `minor` is no known release.
+
+    In a tie, one without a caveat wins, and then the newer.
+    """
     order = list(catalog.cuda if request.no_tf else catalog.releases)
     relaxed = replace(request, tensorflow=None, python=None, cuda=None, cudnn=None)
     if minor not in order:
         return best_candidate(list_candidates(relaxed, machine, catalog), request, catalog)
     start = order.index(minor)
 
-    def distance(option: Candidate) -> tuple[bool, int, bool]:
-        conflicts = bool(past_cap(option, request, catalog))
-        return conflicts, abs(order.index(option.version) - start), verdict(option.findings) != "native"
+    def distance(candidate: Candidate) -> tuple[bool, int, bool]:
+        conflicts = bool(cap_conflict(candidate, request, catalog))
+        return conflicts, abs(order.index(candidate.version) - start), verdict(candidate.findings) != "native"
 
-    working = [option for option in list_candidates(relaxed, machine, catalog) if not faults(option.findings)]
+    working = [candidate for candidate in list_candidates(relaxed, machine, catalog) if not faults(candidate.findings)]
     return min(working, key=distance, default=None)
 
 
@@ -118,9 +134,8 @@ def request_for_candidate(candidate: Candidate, request: Request, machine: Machi
         if _working(with_version(changed, field, getattr(request, field)), machine, catalog):
             changed = with_version(changed, field, getattr(request, field))
         elif VERSION_OPTIONS[field] in in_spec and (works := _working(changed, machine, catalog)):
-            changed = with_version(
-                changed, field, _version_of(works, field)
-            )  # leaving it out would bring the spec's back
+            # Leaving the option out would bring the spec's version back.
+            changed = with_version(changed, field, _version_of(works, field))
     return changed
 
 

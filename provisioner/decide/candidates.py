@@ -19,6 +19,8 @@ from provisioner.versions import minor_of, numbers, starts_with
 
 @dataclass(frozen=True)
 class Candidate:
+    """A build with its Python, CUDA and cuDNN, and the findings about it on one machine."""
+
     pairing: Pairing
     version: str  # the minor release of TensorFlow that it is offered for; without TensorFlow, CUDA's version
     tensorflow: str | None  # the patch that gets installed, which is of another release if the build stands in
@@ -31,8 +33,8 @@ class Candidate:
         return bool(self.pairing.build and self.pairing.build.release != self.version)
 
     @property
-    def for_hosts(self) -> str | None:
-        """The TensorFlow that a host program meets."""
+    def version_for_hosts(self) -> str | None:
+        """The version of TensorFlow that a host program's needs are checked against."""
         return self.version if self.stands_in else self.tensorflow
 
     def has(self, code: str) -> bool:
@@ -42,19 +44,21 @@ class Candidate:
 def list_candidates(
     request: Request, machine: Machine, catalog: Catalog, variant: str | None = None
 ) -> list[Candidate]:
-    """One option for each minor release that the request allows, newest first: its best build. Never empty."""
+    """List the best build of each minor release that the request allows, newest first. The list is never empty."""
     every = candidates_by_build(request, machine, catalog, variant)
-    by_release = (list(options) for _, options in groupby(every, lambda option: option.version))
+    by_release = (list(candidates) for _, candidates in groupby(every, lambda candidate: candidate.version))
     return [
-        best_candidate(options, request, catalog) or min(options, key=_badness) if options[1:] else options[0]
-        for options in by_release
+        best_candidate(candidates, request, catalog) or min(candidates, key=_fault_rank)
+        if candidates[1:]
+        else candidates[0]
+        for candidates in by_release
     ]
 
 
 def candidates_by_build(
     request: Request, machine: Machine, catalog: Catalog, variant: str | None = None
 ) -> list[Candidate]:
-    """One option for each build of each release that the request allows: newest first, then in the catalogue's order.
+    """List every build of each release that the request allows: newest first, then in the catalogue's order.
 
     With a `variant`, only its builds count. Without one, all builds count that have no caveat.
     """
@@ -67,14 +71,16 @@ def candidates_by_build(
     for release, build, patches in offers:
         try:
             patch, python = _patch_and_python(build, patches, request, hosts, machine.platform)
-            for_hosts = tuple(profiles.judge_profiles(hosts, patch if build.release == release else release, python))
+            host_findings = tuple(
+                profiles.judge_profiles(hosts, patch if build.release == release else release, python)
+            )
             judged = [
                 Candidate(
                     pairing,
                     release,
                     patch,
                     python,
-                    (*mismatches, *for_hosts, *judge_pairing(pairing, machine, catalog), *assumed),
+                    (*mismatches, *host_findings, *judge_pairing(pairing, machine, catalog), *assumed),
                 )
                 for pairing, mismatches in _pairings(build, request, catalog, machine.platform)
             ]
@@ -83,7 +89,7 @@ def candidates_by_build(
                 raise
             conflicts.append(conflict)
             continue
-        found.append(min(judged, key=_badness))
+        found.append(min(judged, key=_fault_rank))
     if not found:
         raise conflicts[0]
     return found
@@ -92,7 +98,10 @@ def candidates_by_build(
 def _offers(
     request: Request, catalog: Catalog, variant: str | None, platform: str
 ) -> tuple[list[tuple[str, Build, list[str]]], tuple[Finding, ...]]:
-    """Each allowed release with a build that serves it and that build's allowed patches; and what had to be assumed."""
+    """List each allowed release with a build that serves it and that build's allowed patches.
+
+    Also returns a warning for whatever had to be assumed.
+    """
     builds = [build for build in catalog.builds if (build.variant == variant if variant else not build.caveat)]
     builds = [build for build in builds if build.cpu or not request.cpu]
     real = (*catalog.releases.values(), *(build for build in builds if build.release in build.serves))
@@ -117,31 +126,31 @@ def _offers(
 
 
 def best_candidate(candidates: Iterable[Candidate], request: Request, catalog: Catalog) -> Candidate | None:
-    """The first working option among those that allow the added packages and have the lightest caveats."""
+    """Pick the first working candidate among those that allow the added packages and have the lightest caveats."""
 
-    def rank(option: Candidate) -> tuple[bool, ...]:
-        conflicts = bool(past_cap(option, request, catalog))
-        return conflicts, *drawbacks(option.findings), option.has(profiles.HOST_CAVEAT)
+    def rank(candidate: Candidate) -> tuple[bool, ...]:
+        conflicts = bool(cap_conflict(candidate, request, catalog))
+        return conflicts, *drawbacks(candidate.findings), candidate.has(profiles.HOST_CAVEAT)
 
-    return min((option for option in candidates if not faults(option.findings)), key=rank, default=None)
+    return min((candidate for candidate in candidates if not faults(candidate.findings)), key=rank, default=None)
 
 
-def caps_of(option: Candidate, request: Request, catalog: Catalog) -> list[str]:
-    """The limits on other packages that the build, its cuDNN and the request's hosts set."""
-    added = profiles.additions((catalog.profiles[name] for name in request.profiles), option.for_hosts)
-    return [cap for part in (option.pairing.build, option.pairing.cudnn) if part for cap in part.caps] + [
+def caps_of(candidate: Candidate, request: Request, catalog: Catalog) -> list[str]:
+    """List the limits on other packages that the build, its cuDNN and the request's hosts set."""
+    added = profiles.additions((catalog.profiles[name] for name in request.profiles), candidate.version_for_hosts)
+    return [cap for part in (candidate.pairing.build, candidate.pairing.cudnn) if part for cap in part.caps] + [
         cap for each in added for cap in each.caps
     ]
 
 
-def past_cap(option: Candidate, request: Request, catalog: Catalog) -> tuple[str, str] | None:
-    """An added package whose lowest version is already past one of the option's caps, and that cap."""
+def cap_conflict(candidate: Candidate, request: Request, catalog: Catalog) -> tuple[str, str] | None:
+    """Find an added package whose lowest version breaks one of the candidate's caps. Returns it with that cap."""
     extras = (*request.conda, *request.pip)
     if not extras:
         return None
     from packaging.requirements import Requirement
 
-    caps = caps_of(option, request, catalog)
+    caps = caps_of(candidate, request, catalog)
     for spec in extras:
         lowest = re.search(r"(?<![<!])(?:==?|>=?|~=)\s*(\d+(?:\.\d+)*)", spec.partition(";")[0])
         for cap in caps if lowest and "|" not in spec and spec not in caps else ():
@@ -151,27 +160,31 @@ def past_cap(option: Candidate, request: Request, catalog: Catalog) -> tuple[str
 
 
 def _libraries_only(request: Request, machine: Machine, catalog: Catalog) -> list[Candidate]:
-    """One option for each CUDA that has a cuDNN which the request allows, newest first."""
+    """List a candidate without TensorFlow for each CUDA that has a cuDNN which the request allows, newest first."""
     hosts = [catalog.profiles[name] for name in request.profiles]
     python = None
     if request.python or request.pip or hosts:
-        known = sorted({p for r in catalog.releases.values() for p in r.patches[r.latest]}, key=numbers)
+        known = sorted(
+            {each for build in catalog.releases.values() for each in build.patches[build.latest]}, key=numbers
+        )
         allowed = matching(request.python or list(catalog.releases.values())[-1].python, known, "Python")
         if not allowed:
             raise bad_input("bad-version", f"gpuenv knows no Python {request.python}.", f"Try {known[-1]}.")
         python = (
             (profiles.pythons(hosts, allowed if request.python else known) or allowed)[-1] if hosts else allowed[-1]
         )
-    for_hosts = tuple(profiles.judge_profiles(hosts, None, python))
+    host_findings = tuple(profiles.judge_profiles(hosts, None, python))
     found = []
     for version in reversed(matching(request.cuda, catalog.cuda, "CUDA")):
         cuda = catalog.cuda[version]
-        pairings = [Pairing(None, cuda, cudnn) for cudnn in cudnns(request.cudnn, catalog) if cudnn.suits(cuda)]
+        pairings = [
+            Pairing(None, cuda, cudnn) for cudnn in _allowed_cudnns(request.cudnn, catalog) if cudnn.suits(cuda)
+        ]
         judged = [
-            Candidate(each, version, None, python, (*for_hosts, *judge_pairing(each, machine, catalog)))
+            Candidate(each, version, None, python, (*host_findings, *judge_pairing(each, machine, catalog)))
             for each in pairings
         ]
-        found += [min(judged, key=_badness)] if judged else []
+        found += [min(judged, key=_fault_rank)] if judged else []
     if not found:
         pairs = "; ".join(f"cuDNN {row.version} with CUDA {' or '.join(row.cuda)}" for row in catalog.cudnn.values())
         raise GpuenvError(
@@ -183,14 +196,14 @@ def _libraries_only(request: Request, machine: Machine, catalog: Catalog) -> lis
     return found
 
 
-def _badness(option: Candidate) -> tuple[bool, bool]:
-    """A refusal that a newer driver would cure is the more useful one to give."""
-    codes = {finding.code for finding in faults(option.findings)}
+def _fault_rank(candidate: Candidate) -> tuple[bool, bool]:
+    """Sort key: working candidates first, then those that a newer driver would cure, as the more useful refusal."""
+    codes = {finding.code for finding in faults(candidate.findings)}
     return bool(codes), bool(codes - {"driver-too-old"})
 
 
 def _newer_release(request: Request, catalog: Catalog, platform: str) -> tuple[Build, Finding]:
-    """With --force, a version that came out after the catalogue is built like the last one before it."""
+    """Make up a build for a version newer than the catalogue, like the last one before it. This needs --force."""
     plain = plain_version(request.tensorflow or "") or ""
     last = list(catalog.releases.values())[-1]
     like = catalog.releases.get(minor_of(plain), last)
@@ -261,7 +274,7 @@ def _patch_and_python(
 def _pairings(
     build: Build, request: Request, catalog: Catalog, platform: str
 ) -> list[tuple[Pairing, tuple[Finding, ...]]]:
-    """The CUDA and cuDNN to try with a build, best first, each with what is wrong about it."""
+    """List the CUDA and cuDNN to try with a build, best first, each with what is wrong about it."""
     if request.cpu:
         return [(Pairing(build, None, None), ())]
     built = catalog.cuda[build.built_cuda]
@@ -285,9 +298,9 @@ def _pairings(
         "cudnn", build, f"cuDNN {request.cudnn}", needs, without_version(pinned, "cudnn", "latest", platform)
     )
     for cuda in toolkits:
-        candidates = cudnns(request.cudnn, catalog)
-        good = [cudnn for cudnn in candidates if cudnn.suits(cuda) and accepts_cudnn(build, cudnn.version)]
-        cudnn = next(iter(good or [each for each in candidates if each.suits(cuda)] or candidates), None)
+        allowed = _allowed_cudnns(request.cudnn, catalog)
+        good = [cudnn for cudnn in allowed if cudnn.suits(cuda) and accepts_cudnn(build, cudnn.version)]
+        cudnn = next(iter(good or [each for each in allowed if each.suits(cuda)] or allowed), None)
         if cudnn is None:
             raise GpuenvError(wrong_cudnn.code, wrong_cudnn.message, wrong_cudnn.fix, Exit.REFUSED, (wrong_cudnn,))
         mismatches = (wrong_cuda,) if not _serves(cuda, built) else () if good else (wrong_cudnn,)
@@ -295,8 +308,8 @@ def _pairings(
     return found
 
 
-def cudnns(text: str | None, catalog: Catalog) -> list[Cudnn]:
-    """The cuDNNs that `text` allows. A plain version may be one that the catalogue doesn't list."""
+def _allowed_cudnns(text: str | None, catalog: Catalog) -> list[Cudnn]:
+    """List the cuDNNs that `text` allows. A plain version may be one that the catalogue doesn't list."""
     listed = [catalog.cudnn[version] for version in matching(text, catalog.cudnn, "cuDNN")]
     plain = plain_version(text or "")
     if not listed and plain and (like := cudnn_like(plain, catalog)):
@@ -305,12 +318,13 @@ def cudnns(text: str | None, catalog: Catalog) -> list[Cudnn]:
 
 
 def accepts_cudnn(build: Build, version: str) -> bool:
-    """TensorFlow's own check at start-up: the same major version, and at least its minor."""
+    """Whether this cuDNN passes TensorFlow's check at start-up: the same major version, and at least its minor."""
     has, built = numbers(version), numbers(build.built_cudnn)
     return has[0] == built[0] and has[:2] >= built[:2]
 
 
 def _serves(cuda: Cuda, built: Cuda) -> bool:
+    """Whether `cuda` can stand in for the CUDA that a build was made with."""
     return cuda.libraries == built.libraries and numbers(cuda.version) >= numbers(built.version)
 
 

@@ -8,7 +8,7 @@ from itertools import takewhile
 from provisioner.catalog.schema import Build, Catalog, Cuda, Cudnn, Packages, libraries
 from provisioner.decide import profiles
 from provisioner.decide.alternatives import refusal
-from provisioner.decide.candidates import Candidate, best_candidate, caps_of, list_candidates, past_cap
+from provisioner.decide.candidates import Candidate, best_candidate, cap_conflict, caps_of, list_candidates
 from provisioner.decide.compatibility import DRIVER_BEHIND, driver_needed, pairing_of
 from provisioner.decide.request import Request, channel_name, conda_spec, package_name, pip_requirement, plain_version
 from provisioner.errors import Exit, GpuenvError, bad_input
@@ -21,7 +21,10 @@ _UNPACKED = 2.9  # disk for each MB downloaded
 
 
 def choose(request: Request, machine: Machine, catalog: Catalog, variant: str | None = None) -> Plan:
-    """The plan for a request. A `variant` asks for builds by name, which is the only way to one that has a caveat."""
+    """Make the plan for a request on a machine, or raise a refusal that suggests what would work.
+
+    A `variant` asks for builds by name, which is the only way to get one that has a caveat.
+    """
     check_platform(machine)
     if request.cpu and (request.cuda or request.cudnn or request.require_gpu):
         raise bad_input(
@@ -36,7 +39,7 @@ def choose(request: Request, machine: Machine, catalog: Catalog, variant: str | 
     if chosen is None:
         if not request.force:
             raise refusal(candidates, request, machine, catalog)
-        chosen = min(candidates, key=lambda option: option.has(profiles.HOST_MISMATCH))
+        chosen = min(candidates, key=lambda candidate: candidate.has(profiles.HOST_MISMATCH))
         chosen = replace(chosen, findings=as_forced_warnings(chosen.findings))
     chosen_plan = Plan(
         stack=stack_for(chosen, request, machine, catalog),
@@ -48,7 +51,7 @@ def choose(request: Request, machine: Machine, catalog: Catalog, variant: str | 
 
 
 def normalized(request: Request, catalog: Catalog) -> Request:
-    """The request with its packages and profiles checked, and spelt as a stack holds them."""
+    """Check the request's packages and profiles, and spell them as a stack holds them."""
     return replace(
         request,
         conda=tuple(map(conda_spec, request.conda)),
@@ -69,7 +72,7 @@ def check_platform(machine: Machine) -> None:
 
 
 def check_machine(machine: Machine, require_gpu: bool, force: bool) -> tuple[Finding, ...]:
-    """Refuse a machine whose driver is broken, since no env would use its card. Returns what to say otherwise."""
+    """Refuse a machine whose driver is broken, since no env would use its card. Otherwise return its warnings."""
     found = [finding for finding in machine.findings if finding.code != "no-gpu"]
     broken = [finding for finding in faults(found) if require_gpu or finding.code != "gpu-hidden"]
     if broken and not force:
@@ -94,7 +97,7 @@ def check_machine(machine: Machine, require_gpu: bool, force: bool) -> tuple[Fin
 
 
 def as_forced_warnings(findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
-    """Refusals, turned into the warnings that --force leaves."""
+    """Turn errors into the warnings that are shown when --force overrides them."""
     return tuple(
         replace(finding, severity="warning", message=f"Going on because of --force: {finding.message}")
         if finding.severity == "error"
@@ -103,21 +106,21 @@ def as_forced_warnings(findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
     )
 
 
-def stack_for(option: Candidate, request: Request, machine: Machine, catalog: Catalog) -> Stack:
-    """What goes into an env for this option. The request must be `normalized`."""
-    build, cuda, cudnn = option.pairing.build, option.pairing.cuda, option.pairing.cudnn
+def stack_for(candidate: Candidate, request: Request, machine: Machine, catalog: Catalog) -> Stack:
+    """Work out all that goes into an env for this candidate. The request must be `normalized`."""
+    build, cuda, cudnn = candidate.pairing.build, candidate.pairing.cuda, candidate.pairing.cudnn
     conda: list[str] = []
     pip: list[str] = []
-    if option.python:
+    if candidate.python:
         typed = plain_version(request.python or "") or ""
-        conda += [f"python={typed if typed.count('.') == 2 else option.python}", "pip"]
+        conda += [f"python={typed if typed.count('.') == 2 else candidate.python}", "pip"]
     if machine.platform == WINDOWS:  # TensorFlow and CUDA need it, and installing Microsoft's needs admin rights
         conda.append("vc14_runtime")
     if build:
-        any_patch = ".*" if option.tensorflow == build.release else ""  # of a release that the catalogue lacks
+        any_patch = ".*" if candidate.tensorflow == build.release else ""  # of a release that the catalogue lacks
         packages = build if cuda else build.cpu or Packages()
-        conda += [spec.format(version=f"{option.tensorflow}{any_patch}") for spec in packages.conda]
-        pip += [spec.format(version=f"{option.tensorflow}{any_patch}") for spec in packages.pip]
+        conda += [spec.format(version=f"{candidate.tensorflow}{any_patch}") for spec in packages.conda]
+        pip += [spec.format(version=f"{candidate.tensorflow}{any_patch}") for spec in packages.pip]
     ptxas = cuda.ptxas if cuda and build and "ptxas" in build.needs else None
     if cuda and cudnn:
         for_cuda = _cuda_packages(build, cuda, cudnn, ptxas, machine)
@@ -125,21 +128,21 @@ def stack_for(option: Candidate, request: Request, machine: Machine, catalog: Ca
         pip += for_cuda.pip
     variables = dict(build.variables if build else ())
     own = {package_name(spec) for spec in (*request.conda, *request.pip)}
-    for added in profiles.additions((catalog.profiles[name] for name in request.profiles), option.for_hosts):
+    for added in profiles.additions((catalog.profiles[name] for name in request.profiles), candidate.version_for_hosts):
         pip += [spec for spec in added.pip if package_name(spec) not in own]
         variables.update(added.variables)
-    if conflict := past_cap(option, request, catalog):
+    if conflict := cap_conflict(candidate, request, catalog):
         spec, cap = conflict
         hint = f"Ask for {package_name(spec)} with no version, or choose a newer TensorFlow."
-        message = f"{option.pairing.title} breaks with {spec}; it needs {cap}."
+        message = f"{candidate.pairing.title} breaks with {spec}; it needs {cap}."
         raise GpuenvError("package-conflict", message, hint, Exit.REFUSED)
     old_system = machine.glibc is not None and numbers(machine.glibc) < numbers(_COMMON_GLIBC)
-    glibc = option.pairing.glibc if old_system else max(_COMMON_GLIBC, option.pairing.glibc, key=numbers)
+    glibc = candidate.pairing.glibc if old_system else max(_COMMON_GLIBC, candidate.pairing.glibc, key=numbers)
     named = [spec.partition("::")[0] for spec in request.conda if "::" in spec]
     return Stack(
         platform=machine.platform,
-        tensorflow=option.tensorflow,
-        python=option.python,
+        tensorflow=candidate.tensorflow,
+        python=candidate.python,
         cuda=cuda.version if cuda else None,
         cudnn=cudnn.version if cudnn else None,
         libraries=libraries(cuda, cudnn.version, machine.platform) if cuda and cudnn else (),
@@ -148,7 +151,7 @@ def stack_for(option: Candidate, request: Request, machine: Machine, catalog: Ca
         channels=tuple(dict.fromkeys((*map(channel_name, request.channels), "conda-forge", *named))),
         conda=tuple(dict.fromkeys((*conda, *sorted(request.conda)))),
         pip=tuple(dict.fromkeys((*pip, *sorted(request.pip)))),
-        caps=profiles.tightest(caps_of(option, request, catalog)),
+        caps=profiles.tightest(caps_of(candidate, request, catalog)),
         variables=tuple(sorted({**variables, **dict(request.variables)}.items())),
         profiles=request.profiles,
         variant=build.variant if build else USUAL_VARIANT,
@@ -156,7 +159,10 @@ def stack_for(option: Candidate, request: Request, machine: Machine, catalog: Ca
 
 
 def _cuda_packages(build: Build | None, cuda: Cuda, cudnn: Cudnn, ptxas: Packages | None, machine: Machine) -> Packages:
-    """Where a build's own dependencies bring CUDA's libraries, gpuenv only fixes the versions and adds ptxas."""
+    """List the packages that supply CUDA and cuDNN.
+
+    Where a build's own dependencies bring CUDA's libraries, gpuenv only fixes the versions and adds ptxas.
+    """
     conda = [f"{cuda.pin}={cuda.version}"]
     listed = build is None or build.cuda_from == "gpuenv"
     conda += cuda.conda if listed else ()
@@ -169,7 +175,7 @@ def _cuda_packages(build: Build | None, cuda: Cuda, cudnn: Cudnn, ptxas: Package
 
 
 def with_size_estimate(plan: Plan, catalog: Catalog) -> Plan:
-    """The plan with an estimate of its download and its size on disk."""
+    """Add to the plan an estimate of its download and its size on disk."""
     pairing = pairing_of(plan.stack, catalog)
     build, cuda, cudnn = pairing.build, pairing.cuda, pairing.cudnn
     tensorflow = (build.download_mb if cuda else build.download_mb // 2) if build else 0
@@ -177,29 +183,32 @@ def with_size_estimate(plan: Plan, catalog: Catalog) -> Plan:
     return replace(plan, download_mb=download, disk_mb=int(round(download * _UNPACKED, -2)))
 
 
-def _reasons(option: Candidate, candidates: list[Candidate], machine: Machine, catalog: Catalog) -> tuple[str, ...]:
-    build, cuda, cudnn = option.pairing.build, option.pairing.cuda, option.pairing.cudnn
+def _reasons(candidate: Candidate, candidates: list[Candidate], machine: Machine, catalog: Catalog) -> tuple[str, ...]:
+    """Explain the choice in the sentences that `plan` shows."""
+    build, cuda, cudnn = candidate.pairing.build, candidate.pairing.cuda, candidate.pairing.cudnn
     reasons = []
-    newer = takewhile(lambda other: other.version != option.version, candidates)
+    newer = takewhile(lambda other: other.version != candidate.version, candidates)
     passed_over = next((other for other in newer if not faults(other.findings) and other.has(DRIVER_BEHIND)), None)
-    if passed_over and not option.has(DRIVER_BEHIND):
+    if passed_over and not candidate.has(DRIVER_BEHIND):
         flag = "--tf" if build else "--cuda"
         reasons.append(
             f"{passed_over.pairing.title} was made for a newer driver than yours, and some operations may fail. "
             f"To have it all the same, give {flag} {passed_over.version}."
         )
-    if build and option.tensorflow:
+    if build and candidate.tensorflow:
         if len(candidates) > 1:
-            reasons.append(f"{option.version} is the newest TensorFlow that fits the request and the machine.")
-        if option.stands_in:
-            reasons.append(f"{option.pairing.title} is installed, and runs the code of TensorFlow {option.version}.")
+            reasons.append(f"{candidate.version} is the newest TensorFlow that fits the request and the machine.")
+        if candidate.stands_in:
+            reasons.append(
+                f"{candidate.pairing.title} is installed, and runs the code of TensorFlow {candidate.version}."
+            )
         elif not build.usual:
             reasons.append(f"The env gets the {build.variant} build of TensorFlow {build.release}.")
-        pythons = build.patches[option.tensorflow]
-        tested = ", the one it is tested on" if option.python == build.python else ""
+        pythons = build.patches[candidate.tensorflow]
+        tested = ", the one it is tested on" if candidate.python == build.python else ""
         reasons.append(
-            f"TensorFlow {option.tensorflow} is built for Python {pythons[0]} to {pythons[-1]}; "
-            f"the env gets {option.python}{tested}."
+            f"TensorFlow {candidate.tensorflow} is built for Python {pythons[0]} to {pythons[-1]}; "
+            f"the env gets {candidate.python}{tested}."
         )
     if build and build.caps:
         reasons.append(f"It breaks with newer packages, so these limits stay in the env: {', '.join(build.caps)}.")
@@ -215,11 +224,14 @@ def _reasons(option: Candidate, candidates: list[Candidate], machine: Machine, c
     elif cuda and cudnn:
         reasons.append(f"CUDA {cuda.version} is the newest that fits; cuDNN {cudnn.version} is built for it.")
     if cuda and machine.driver:
-        reasons.append(f"It needs driver {driver_needed(option.pairing, machine, catalog)}; yours is {machine.driver}.")
+        reasons.append(
+            f"It needs driver {driver_needed(candidate.pairing, machine, catalog)}; yours is {machine.driver}."
+        )
     return tuple(reasons)
 
 
 def default_name(stack: Stack) -> str:
+    """Name an env after its stack, such as tf-2.10 or tf-2.10-cpu."""
     first = f"tf-{minor_of(stack.tensorflow)}" if stack.tensorflow else f"cuda-{stack.cuda}"
     variant = () if stack.variant == USUAL_VARIANT else (stack.variant,)
     return "-".join((first, *variant, *stack.profiles, *(() if stack.cuda else ("cpu",))))

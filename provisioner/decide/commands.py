@@ -33,13 +33,13 @@ def create_arguments(request: Request) -> list[str]:
 
 
 def choice_options(request: Request) -> tuple[tuple[str, str], ...]:
-    """The options that give a request's versions and hosts."""
+    """List the options that give a request's versions and hosts."""
     versions = ((option, version) for field, option in VERSION_OPTIONS.items() if (version := getattr(request, field)))
     return (*versions, *(("--for", name) for name in request.profiles))
 
 
 def package_options(request: Request) -> tuple[tuple[str, str], ...]:
-    """The options that give a request's packages and channels, without any login."""
+    """List the options that give a request's packages and channels, without any login."""
     return (
         *(("--conda", spec) for spec in request.conda),
         *(("--pip", spec) for spec in request.pip),
@@ -80,13 +80,13 @@ def as_further_env(request: Request, suffix: str) -> Request:
 
 
 def with_card(request: Request, card: str) -> Request:
-    """Choose for this one card, whichever the user named."""
+    """Make the request name this one card with --gpu, in place of any that the user named."""
     others = tuple(option for option in request.origin.others if option[0] != "--gpu")
     return replace(request, origin=replace(request.origin, others=(*others, ("--gpu", card))))
 
 
 def request_of(env: Env) -> Request:
-    """What the env was asked to be. Without a stored request, its stack tells the hosts and little else."""
+    """Return the request that the env was built from. If none is stored, guess the little that its stack tells."""
     stack = env.stack
     return env.request or Request(profiles=stack.profiles, no_tf=not stack.tensorflow, cpu=not stack.cuda)
 
@@ -106,7 +106,7 @@ def rebuild(env: Env, fresh: bool = False) -> Fix:
 
 
 def repair(env: Env) -> Fix:
-    """Suggest `doctor --fix`, for damage that it sees too. It keeps to the env's lock."""
+    """Suggest `doctor --fix`, which repairs the env from its lock. Use this only for damage that `doctor` detects."""
     return Fix("repair", "To repair the env", ("gpuenv", "doctor", "--fix", env.prefix), env.stack.platform)
 
 

@@ -1,4 +1,4 @@
-"""The compatibility rules. Choosing a stack and diagnosing a broken one both come here."""
+"""Judges whether a build, its CUDA and its cuDNN work on a machine. Choosing and diagnosing share these rules."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ _NO_GPU_BUILD = ("unsupported-platform", "cpu-only-build")
 
 @dataclass(frozen=True)
 class Pairing:
-    """What is judged against a machine. With no build it is libraries alone; with no CUDA, a CPU env."""
+    """A build with a CUDA and a cuDNN. With no build it is libraries alone; with no CUDA, a CPU env."""
 
     build: Build | None
     cuda: Cuda | None
@@ -51,37 +51,38 @@ class Pairing:
 
 
 def judge_pairing(pairing: Pairing, machine: Machine, catalog: Catalog) -> tuple[Finding, ...]:
-    """All that speaks against this pairing on this machine. Errors come first, the most basic one leading."""
-    found = list(_system(pairing, machine))
+    """List all that speaks against this pairing on this machine. Errors come first, the most basic one leading."""
+    found = list(_system_findings(pairing, machine))
     if pairing.cuda and not any(finding.code in _NO_GPU_BUILD for finding in found):
         for gpu in dict.fromkeys(Gpu(gpu.name, gpu.capability) for gpu in machine.gpus):
-            found += _card(pairing, pairing.cuda, gpu)
+            found += _card_findings(pairing, pairing.cuda, gpu)
         if not any(finding.code.startswith("gpu-too") for finding in found):
-            found += _driver(pairing, pairing.cuda, machine, catalog)
+            found += _driver_findings(pairing, pairing.cuda, machine, catalog)
     if pairing.build and pairing.build.caveat:
         found.append(Finding("build-caveat", "warning", f"{pairing.title}: {pairing.build.caveat}"))
     return tuple(sorted(found, key=lambda finding: ("error", "warning", "info").index(finding.severity)))
 
 
 def judge_stack(stack: Stack, machine: Machine, catalog: Catalog) -> tuple[Finding, ...]:
-    """Like `judge_pairing`, for a stack that was chosen earlier, maybe for another machine."""
+    """List all that speaks against a stack on this machine. It may have been chosen for another one."""
     return judge_pairing(replace(pairing_of(stack, catalog), solved_for=stack.glibc or "2.17"), machine, catalog)
 
 
 def verdict(findings: tuple[Finding, ...]) -> Verdict:
+    """Sum findings up: "refused" with any error, "caveat" with any warning, and otherwise "native"."""
     if faults(findings):
         return "refused"
     return "caveat" if any(finding.severity == "warning" for finding in findings) else "native"
 
 
 def drawbacks(findings: Iterable[Finding]) -> tuple[bool, bool]:
-    """A sort key of the caveats that another release may avoid. Having no machine code for the card is the worse."""
+    """Sort key for the caveats that another release may avoid. Having no machine code for the card is the worse."""
     codes = {finding.code for finding in findings}
     return SLOW_START in codes, DRIVER_BEHIND in codes
 
 
 def pairing_of(stack: Stack, catalog: Catalog) -> Pairing:
-    """The catalogue's rows for a stack that was chosen earlier, so that it can be judged again."""
+    """Look up the catalogue's rows for a stack that was chosen earlier, so that it can be judged again."""
     return Pairing(
         catalog.build_of(stack),
         catalog.cuda.get(minor_of(stack.cuda)) if stack.cuda else None,
@@ -90,14 +91,14 @@ def pairing_of(stack: Stack, catalog: Catalog) -> Pairing:
 
 
 def cudnn_like(version: str, catalog: Catalog) -> Cudnn | None:
-    """The row whose limits hold for this cuDNN: the next one up in its major version, or else the last."""
+    """Find the row whose limits hold for this cuDNN: the next one up in its major version, or else the last."""
     family = [row for row in catalog.cudnn.values() if numbers(row.version)[:1] == numbers(version)[:1]]
     later = [row for row in family if numbers(row.version)[:2] >= numbers(version)[:2]]
     return later[0] if later else family[-1] if family else None
 
 
 def driver_needed(pairing: Pairing, machine: Machine, catalog: Catalog) -> str | None:
-    """The oldest driver that runs this pairing on the machine's cards."""
+    """Return the oldest driver that runs this pairing on the machine's cards, or None if it has no CUDA."""
     if pairing.cuda is None:
         return None
     system = _driver_system(machine)
@@ -113,7 +114,7 @@ def driver_needed(pairing: Pairing, machine: Machine, catalog: Catalog) -> str |
 
 
 def _driver_system(machine: Machine) -> str:
-    """WSL2 runs on Windows' driver, which has its own numbers."""
+    """Return the platform whose driver numbers apply. WSL2 runs on Windows' driver."""
     return WINDOWS if machine.wsl or machine.platform == WINDOWS else LINUX
 
 
@@ -129,7 +130,7 @@ def _exists_for(pairing: Pairing, platform: str) -> bool:
     return bool((build.cpu and platform in build.cpu.platforms) or (pairing.cuda and platform in build.platforms))
 
 
-def _system(pairing: Pairing, machine: Machine) -> Iterator[Finding]:
+def _system_findings(pairing: Pairing, machine: Machine) -> Iterator[Finding]:
     build = pairing.build
     if not _exists_for(pairing, machine.platform):
         yield Finding("unsupported-platform", "error", f"{pairing.title} isn't built for {machine.platform}.")
@@ -161,7 +162,7 @@ def _system(pairing: Pairing, machine: Machine) -> Iterator[Finding]:
         )
 
 
-def _card(pairing: Pairing, cuda: Cuda, gpu: Gpu) -> Iterator[Finding]:
+def _card_findings(pairing: Pairing, cuda: Cuda, gpu: Gpu) -> Iterator[Finding]:
     card = gpu.capability
     if card is None:
         yield Finding(
@@ -200,7 +201,7 @@ def _card(pairing: Pairing, cuda: Cuda, gpu: Gpu) -> Iterator[Finding]:
 
 
 def _obstacles(pairing: Pairing, cuda: Cuda, card: Capability) -> Iterator[tuple[str, str]]:
-    """Why the card can't work, the plainest reason first."""
+    """Yield a code and a sentence for each reason why the card can't work, the plainest first."""
     this = f"this card is {card}"
     for kernels in _all_kernels(pairing.build):
         if kernels.native(card) or kernels.compilable(card):
@@ -226,7 +227,7 @@ def _obstacles(pairing: Pairing, cuda: Cuda, card: Capability) -> Iterator[tuple
             yield "gpu-too-new", report.says
 
 
-def _driver(pairing: Pairing, cuda: Cuda, machine: Machine, catalog: Catalog) -> Iterator[Finding]:
+def _driver_findings(pairing: Pairing, cuda: Cuda, machine: Machine, catalog: Catalog) -> Iterator[Finding]:
     system = _driver_system(machine)
     needed = driver_needed(pairing, machine, catalog) or cuda.floor[system]
     built = catalog.cuda[pairing.build.built_cuda] if pairing.build else cuda

@@ -9,7 +9,7 @@ from typing import Literal
 
 from provisioner.catalog.schema import Catalog
 from provisioner.decide import profiles
-from provisioner.decide.candidates import Candidate, candidates_by_build, past_cap
+from provisioner.decide.candidates import Candidate, candidates_by_build, cap_conflict
 from provisioner.decide.choose import choose, normalized, stack_for
 from provisioner.decide.compatibility import DRIVER_BEHIND, drawbacks, driver_needed, judge_pairing
 from provisioner.decide.from_lock import card_key, rank_findings
@@ -32,7 +32,7 @@ _BROKEN = (Finding("driver-failed", "error", ""),)
 
 @dataclass(frozen=True)
 class Assignment:
-    """What one PC gets."""
+    """One PC's verdict, and the stack that it gets."""
 
     pc: Pc
     verdict: Outcome
@@ -43,9 +43,11 @@ class Assignment:
 
 @dataclass(frozen=True)
 class Fleet:
+    """The stacks that are chosen for a room, and which PC gets which."""
+
     stacks: tuple[Stack, ...]
     cpu_cards: tuple[str, ...]
-    seats: tuple[Assignment, ...]
+    seats: tuple[Assignment, ...]  # one for each PC
     findings: tuple[Finding, ...]
     releases: tuple[str, ...] = ()  # the minor releases of TensorFlow that the stacks serve
 
@@ -55,7 +57,7 @@ class Fleet:
 
 
 def kind_of(machine: Machine) -> Machine:
-    """The machine without all that can't affect its stack, so that PCs of one kind are equal."""
+    """Strip a machine of all that can't affect its stack, so that PCs of one kind are equal."""
     cards = sorted({gpu.capability for gpu in machine.gpus}, key=lambda card: card or (0, 0))
     cards *= 2 if len(cards) == 1 and len(machine.gpus) > 1 else 1
     return Machine(
@@ -71,94 +73,104 @@ def kind_of(machine: Machine) -> Machine:
 
 
 def choose_for_room(request: Request, pcs: Sequence[Pc], catalog: Catalog) -> Fleet:
-    """Each card gets a stack that suits its present driver as well as the one that `choose` would give it alone.
+    """Choose the fewest stacks that serve these PCs, and assign one to each PC that can have one.
 
-    That outranks fewness.
+    Each card gets a stack that suits its present driver as well as the one that `choose` would give it alone, even if
+    that takes more stacks.
     """
     request = replace(request, force=False, require_gpu=False)
     choose(request, Machine(LINUX), catalog)  # refuses a request that no machine could meet
     request = normalized(request, catalog)
     kinds = [kind_of(pc.machine) for pc in pcs]
     room = _Room(request, list(dict.fromkeys(kinds)), catalog)
-    chosen = sorted(room.fewest(update_drivers=False), key=lambda n: not room.candidates[n].for_gpu)
-    given = {kind: room.given(kind, chosen) for kind in room.kinds}
+    chosen = sorted(room.fewest(update_drivers=False), key=lambda n: not room.choices[n].for_gpu)
+    given = {kind: room.choice_for(kind, chosen) for kind in room.kinds}
     stacks = tuple(room.stack(n, [kind for kind in room.kinds if given[kind] == n]) for n in chosen)
-    seat_of = cache(lambda machine, kind: room.seat(machine, kind, given[kind], chosen))
-    seats = tuple(Assignment(pc, *seat_of(pc.machine, kind)) for pc, kind in zip(pcs, kinds, strict=True))
+    assign = cache(lambda machine, kind: room.assign(machine, kind, given[kind], chosen))
+    assignments = tuple(Assignment(pc, *assign(pc.machine, kind)) for pc, kind in zip(pcs, kinds, strict=True))
     if not stacks:
-        why = seats[0].findings[0]
-        message = f"TensorFlow can't run on any of these machines.\n{seats[0].pc.name}: {why.message}"
+        why = assignments[0].findings[0]
+        message = f"TensorFlow can't run on any of these machines.\n{assignments[0].pc.name}: {why.message}"
         raise GpuenvError(why.code, message, why.fix, Exit.REFUSED, (why,))
-    idle = [seat for seat in seats if seat.verdict == "cpu-only" and seat.pc.machine.gpus and not request.cpu]
-    cards = {card_key(gpu) for seat in idle for gpu in seat.pc.machine.gpus}
-    caveats = (f for n in chosen for f in room.candidates[n].option.findings if f.code == profiles.HOST_CAVEAT)
-    found = (*dict.fromkeys(caveats), *_summary(seats, idle), *room.versions_differ(chosen))
+    idle = [
+        assignment
+        for assignment in assignments
+        if assignment.verdict == "cpu-only" and assignment.pc.machine.gpus and not request.cpu
+    ]
+    cards = {card_key(gpu) for assignment in idle for gpu in assignment.pc.machine.gpus}
+    caveats = (f for n in chosen for f in room.choices[n].candidate.findings if f.code == profiles.HOST_CAVEAT)
+    found = (*dict.fromkeys(caveats), *_summary(assignments, idle), *room.versions_differ(chosen))
     releases = () if request.no_tf else tuple(room.versions(chosen))
-    return Fleet(stacks, tuple(sorted(cards, key=numbers)), seats, found, releases)
+    return Fleet(stacks, tuple(sorted(cards, key=numbers)), assignments, found, releases)
 
 
 @dataclass(frozen=True)
-class _Candidate:
+class _Choice:
+    """A candidate on one platform, which can become one of the room's stacks."""
+
     platform: str
-    option: Candidate
+    candidate: Candidate
 
     @property
     def for_gpu(self) -> bool:
-        return self.option.pairing.cuda is not None
+        return self.candidate.pairing.cuda is not None
 
 
 class _Room:
-    """The kinds of PC, and the candidates for their stacks, best first."""
+    """The kinds of PC, and the choices for their stacks, best first. Methods name a choice by its index."""
 
     def __init__(self, request: Request, kinds: list[Machine], catalog: Catalog) -> None:
         self.request, self.kinds, self.catalog = request, kinds, catalog
         self.on_cpu = replace(request, cpu=True, cuda=None, cudnn=None)
-        self.candidates = [_Candidate(platform, option) for option in self._options() for platform in PLATFORMS]
+        self.choices = [_Choice(platform, candidate) for candidate in self._candidates() for platform in PLATFORMS]
         self._possible = cache(self._find_possible)
         self._on_hardware = cache(self._judge)
         self._on_driver: dict[object, tuple[Finding, ...]] = {}
-        self._conflicts = [bool(past_cap(candidate.option, request, catalog)) for candidate in self.candidates]
+        self._conflicts = [bool(cap_conflict(choice.candidate, request, catalog)) for choice in self.choices]
 
     def fewest(self, update_drivers: bool) -> list[int]:
+        """Pick the fewest choices that serve every kind. With `update_drivers`, as if every driver were new."""
         groups = [self._needs(platform, update_drivers) for platform in PLATFORMS]
-        chosen = fewest(groups, [candidate.option.version for candidate in self.candidates])
+        chosen = fewest(groups, [choice.candidate.version for choice in self.choices])
         # Where there are several versions, a CPU stack takes that of a GPU stack on its own platform.
-        for old in [n for n in chosen if not self.candidates[n].for_gpu]:
-            platform = self.candidates[old].platform
-            beside = self.versions([n for n in chosen if n != old and self.candidates[n].platform == platform])
+        for old in [n for n in chosen if not self.choices[n].for_gpu]:
+            platform = self.choices[old].platform
+            beside = self.versions([n for n in chosen if n != old and self.choices[n].platform == platform])
             served = [need for group in groups for need in group if old in need]
             chosen[chosen.index(old)] = next(
                 (
                     n
-                    for n, other in enumerate(self.candidates)
-                    if not other.for_gpu and other.option.version in beside and all(n in need for need in served)
+                    for n, other in enumerate(self.choices)
+                    if not other.for_gpu and other.candidate.version in beside and all(n in need for need in served)
                 ),
                 old,
             )
         return chosen
 
-    def given(self, kind: Machine, chosen: list[int]) -> int | None:
-        """The stack that `choose_from_lock` will give this kind."""
+    def choice_for(self, kind: Machine, chosen: list[int]) -> int | None:
+        """Return the choice that `choose_from_lock` will give this kind."""
         fitting = [n for n in chosen if n in self.possible(kind)]
-        for_gpu = [n for n in fitting if self.candidates[n].for_gpu]
+        for_gpu = [n for n in fitting if self.choices[n].for_gpu]
         for_cpu = [n for n in fitting if n not in for_gpu]
         among = (for_gpu or for_cpu) if _has_card(kind) else (for_cpu or for_gpu)
         return min(among, key=lambda n: rank_findings(self._judge(n, kind)), default=None)
 
     def possible(self, kind: Machine) -> dict[int, str | None]:
-        """The candidates that run on this kind with a new enough driver, each with that driver."""
+        """Map each choice that runs on this kind's hardware to the oldest driver that it needs."""
         return self._possible(_hardware(kind))
 
     def stack(self, number: int, group: list[Machine]) -> Stack:
-        candidate = self.candidates[number]
+        """Make a choice's stack so that it suits every kind in the group."""
+        choice = self.choices[number]
         glibc = min((kind.glibc for kind in group if kind.glibc), key=numbers, default=None)
         most = max((len(kind.gpus) for kind in group), default=0)
-        like_all = Machine(candidate.platform, (Gpu("card", None),) * most, glibc=glibc)
-        return stack_for(candidate.option, self.request, like_all, self.catalog)
+        like_all = Machine(choice.platform, (Gpu("card", None),) * most, glibc=glibc)
+        return stack_for(choice.candidate, self.request, like_all, self.catalog)
 
-    def seat(
+    def assign(
         self, machine: Machine, kind: Machine, number: int | None, chosen: list[int]
     ) -> tuple[Outcome, int | None, str | None, tuple[Finding, ...]]:
+        """Return the fields of a PC's `Assignment`, given the choice that it gets."""
         if number is None:
             return "unsupported", None, None, self._why_not(machine, chosen, for_gpu=False)
         index = chosen.index(number)
@@ -166,7 +178,7 @@ class _Room:
             return "cpu-only", index, None, (Finding("cpu-only", "info", "The CPU was asked for."),)
         if not _has_card(kind):
             return "cpu-only", index, None, (Finding(driver_findings.NO_GPU, "info", "It has no NVIDIA card."),)
-        if not self.candidates[number].for_gpu:
+        if not self.choices[number].for_gpu:
             return "cpu-only", index, None, self._why_not(machine, [number], for_gpu=True)
         found = (*_driver_faults(machine), *self._judge(number, machine))
         verdict: Outcome = "update-driver" if faults(found) else "unknown" if _has_unknown_card(machine) else "gpu"
@@ -191,37 +203,43 @@ class _Room:
             )
 
     def versions(self, chosen: list[int]) -> list[str]:
-        return list(dict.fromkeys(self.candidates[n].option.version for n in chosen))
+        return list(dict.fromkeys(self.choices[n].candidate.version for n in chosen))
 
-    def _options(self) -> list[Candidate]:
-        """Every build that the request allows, for the CPU and with each CUDA that one of the room's cards needs."""
+    def _candidates(self) -> list[Candidate]:
+        """List every build that the request allows, for the CPU and with each CUDA that one of the cards needs."""
         cards = sorted({gpu.capability for kind in self.kinds for gpu in kind.gpus if gpu.capability})
         bare = [Machine(platform) for platform in PLATFORMS]
         with_cards = [] if self.request.cpu else [Machine(LINUX, (Gpu("card", card),)) for card in cards]
         usable = self._working(self.request, [*bare, *with_cards])
-        allowed = {option.version for option in usable}
+        allowed = {candidate.version for candidate in usable}
         both = not (self.request.cpu or self.request.no_tf)  # whether there are stacks for the GPU and for the CPU
         on_cpu = candidates_by_build(self.on_cpu, Machine(LINUX), self.catalog) if both else []
-        options = [*(option for option in on_cpu if option.version in allowed), *usable]
-        usual_first = sorted(options, key=lambda option: bool(option.pairing.build and not option.pairing.build.usual))
-        newest_first = sorted(usual_first, key=lambda option: numbers(option.version), reverse=True)
+        candidates = [*(candidate for candidate in on_cpu if candidate.version in allowed), *usable]
+        usual_first = sorted(
+            candidates, key=lambda candidate: bool(candidate.pairing.build and not candidate.pairing.build.usual)
+        )
+        newest_first = sorted(usual_first, key=lambda candidate: numbers(candidate.version), reverse=True)
         return sorted(
             newest_first,
-            key=lambda option: (bool(past_cap(option, self.request, self.catalog)), option.has(profiles.HOST_CAVEAT)),
+            key=lambda candidate: (
+                bool(cap_conflict(candidate, self.request, self.catalog)),
+                candidate.has(profiles.HOST_CAVEAT),
+            ),
         )
 
     def _working(self, request: Request, machines: list[Machine]) -> list[Candidate]:
-        """The distinct options that work on one of these machines."""
+        """List the distinct candidates that work on one of these machines."""
         found: dict[object, Candidate] = {}
         for machine in machines:
-            for option in candidates_by_build(request, machine, self.catalog):
-                build, cuda = option.pairing.build, option.pairing.cuda
-                if not faults(option.findings):
-                    found.setdefault((option.version, build and build.name, cuda and cuda.version), option)
+            for candidate in candidates_by_build(request, machine, self.catalog):
+                build, cuda = candidate.pairing.build, candidate.pairing.cuda
+                if not faults(candidate.findings):
+                    found.setdefault((candidate.version, build and build.name, cuda and cuda.version), candidate)
         return list(found.values())
 
     def _needs(self, platform: str, update_drivers: bool) -> list[Need]:
-        for_gpu = frozenset(n for n, candidate in enumerate(self.candidates) if candidate.for_gpu)
+        """For each kind of PC on the platform, list the choices of which it needs one."""
+        for_gpu = frozenset(n for n, choice in enumerate(self.choices) if choice.for_gpu)
         on_gpu, on_cpu, cardless = [], [], []
         for kind in self.kinds:
             if kind.platform != platform or not (possible := frozenset(self.possible(kind))):
@@ -237,13 +255,13 @@ class _Room:
 
     def _find_possible(self, hardware: Machine) -> dict[int, str | None]:
         return {
-            n: driver_needed(candidate.option.pairing, hardware, self.catalog)
-            for n, candidate in enumerate(self.candidates)
-            if candidate.platform == hardware.platform and not faults(self._on_hardware(n, hardware))
+            n: driver_needed(choice.candidate.pairing, hardware, self.catalog)
+            for n, choice in enumerate(self.choices)
+            if choice.platform == hardware.platform and not faults(self._on_hardware(n, hardware))
         }
 
     def _best(self, usable: Need, kind: Machine) -> Need:
-        """Those that the kind's driver runs, with the lightest caveats. All of them, if the driver runs none."""
+        """Keep the choices that the kind's driver runs with the lightest caveats, or all of them if it runs none."""
         hardware, needed, ranks = _hardware(kind), self.possible(kind), {}
         for n in usable:
             key = (n, needed[n], kind.wsl, kind.driver, kind.driver_cuda)  # all that the driver is judged by
@@ -255,24 +273,24 @@ class _Room:
         return frozenset(n for n, rank in ranks.items() if rank == least) or usable
 
     def _judge(self, number: int, machine: Machine) -> tuple[Finding, ...]:
-        return judge_pairing(self.candidates[number].option.pairing, machine, self.catalog)
+        return judge_pairing(self.choices[number].candidate.pairing, machine, self.catalog)
 
     def _has_gpu_build(self, number: int, platform: str) -> bool:
-        build = self.candidates[number].option.pairing.build
+        build = self.choices[number].candidate.pairing.build
         return build is None or platform in build.platforms
 
     def _why_not(self, machine: Machine, chosen: list[int], for_gpu: bool) -> tuple[Finding, ...]:
-        """What speaks against the room's own TensorFlow on this machine."""
+        """List what speaks against the room's own TensorFlow on this machine."""
         if machine.platform not in PLATFORMS:
             message = f"TensorFlow's NVIDIA builds don't run on {machine.platform}."
             return (
                 Finding("unsupported-platform", "error", message, fixes=advice("Use a Linux or Windows PC (x86-64).")),
             )
         versions = self.versions(chosen)
-        like = [n for n, candidate in enumerate(self.candidates) if candidate.for_gpu == for_gpu]
-        like = like or list(range(len(self.candidates)))  # libraries alone have no stack for the CPU
+        like = [n for n, choice in enumerate(self.choices) if choice.for_gpu == for_gpu]
+        like = like or list(range(len(self.choices)))  # libraries alone have no stack for the CPU
         like = [n for n in like if not for_gpu or self._has_gpu_build(n, machine.platform)] or like
-        nearest = min(like, key=lambda n: self.candidates[n].option.version not in versions)
+        nearest = min(like, key=lambda n: self.choices[n].candidate.version not in versions)
         return tuple(finding for finding in faults(self._judge(nearest, machine)) if finding.code != _OLD_DRIVER)
 
 
@@ -285,7 +303,7 @@ def _driver_faults(machine: Machine) -> tuple[Finding, ...]:
 
 
 def _has_card(kind: Machine) -> bool:
-    """A broken driver may be all that shows of a card."""
+    """Whether this kind has an NVIDIA card. A broken driver may be all that shows of one."""
     return bool(kind.gpus or kind.findings)
 
 
@@ -293,11 +311,11 @@ def _has_unknown_card(machine: Machine) -> bool:
     return any(gpu.capability is None for gpu in machine.gpus)
 
 
-def _summary(seats: Sequence[Assignment], idle: Sequence[Assignment]) -> Iterable[Finding]:
-    behind = [seat for seat in seats if seat.verdict == "update-driver"]
-    left_out = [seat for seat in seats if seat.verdict == "unsupported"]
-    unknown = [seat for seat in seats if seat.verdict in ("unknown", "update-driver")]
-    unknown = [seat for seat in unknown if _has_unknown_card(seat.pc.machine)]
+def _summary(assignments: Sequence[Assignment], idle: Sequence[Assignment]) -> Iterable[Finding]:
+    behind = [assignment for assignment in assignments if assignment.verdict == "update-driver"]
+    left_out = [assignment for assignment in assignments if assignment.verdict == "unsupported"]
+    unknown = [assignment for assignment in assignments if assignment.verdict in ("unknown", "update-driver")]
+    unknown = [assignment for assignment in unknown if _has_unknown_card(assignment.pc.machine)]
     for code, some, what in (
         (_UNKNOWN_CARD, unknown, "gpuenv can't tell which card these PCs have, so their stack may not suit it"),
         ("cpu-only", idle, "These PCs will run on the CPU, although they have an NVIDIA card"),
@@ -306,10 +324,10 @@ def _summary(seats: Sequence[Assignment], idle: Sequence[Assignment]) -> Iterabl
     ):
         if some:
             more = f" and {len(some) - 10} more" if len(some) > 10 else ""
-            message = f"{what}: {', '.join(seat.pc.name for seat in some[:10])}{more}."
+            message = f"{what}: {', '.join(assignment.pc.name for assignment in some[:10])}{more}."
             yield Finding(code, "warning", message, fixes=advice(_FIND_OUT if code == _UNKNOWN_CARD else ""))
 
 
 def common_release(fleet: Fleet) -> str | None:
-    """The minor release that all of the stacks were chosen for."""
+    """Return the minor release that all of the stacks were chosen for, or None if there is no single one."""
     return fleet.releases[0] if len(fleet.releases) == 1 else None

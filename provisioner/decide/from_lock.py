@@ -21,10 +21,11 @@ _ADD_MACHINE = {
 def choose_from_lock(
     lock: Lock, machine: Machine, catalog: Catalog, request: Request, source: Literal["lock", "spec"] = "lock"
 ) -> tuple[LockedStack, tuple[Finding, ...]]:
-    """Choose the stack for this machine. `source` is the kind of file that the user knows the stacks from.
+    """Choose the lock's stack for this machine, and return it with its warnings.
 
-    Of the request, only `cpu`, `force` and `require_gpu` count. A native stack beats an earlier one with a caveat.
-    A machine with a card gets the CPU stack only if it asks, or if the lock was made knowing that card to be useless.
+    `source` is the kind of file that messages name. Of the request, only `cpu`, `force` and `require_gpu` count. A
+    native stack beats an earlier one with a caveat. A machine with a card gets the CPU stack only if it asks, or if the
+    lock was made knowing that card to be useless.
     """
     here = [locked for locked in lock.stacks if locked.stack.platform == machine.platform]
     if not here:
@@ -64,10 +65,11 @@ def choose_from_lock(
 
 
 def card_key(gpu: Gpu) -> str:
-    """How `Lock.cpu_cards` names a card."""
+    """Name a card as `Lock.cpu_cards` does."""
     return str(gpu.capability or "unknown")
 
 
 def rank_findings(findings: tuple[Finding, ...]) -> tuple[bool, int, tuple[bool, bool]]:
+    """Sort key for stacks by their findings, best first. Its first item is true if no new driver would help."""
     incurable = any(finding.code != "driver-too-old" for finding in faults(findings))
     return incurable, ("native", "caveat", "refused").index(verdict(findings)), drawbacks(findings)

@@ -1,4 +1,4 @@
-"""What the hosts named with --for demand of a stack."""
+"""Applies the profiles named with --for: the versions that a host program accepts, and the packages that it needs."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ HOST_MISMATCH = "host-mismatch"
 
 
 def profile_names(typed: Iterable[str], catalog: Catalog) -> tuple[str, ...]:
-    """The profiles that the user means, however cased or joined."""
+    """Read the names of profiles, in any case and joined by commas or not. An unknown name is refused."""
     names = {name.strip().lower().replace("_", "-") for text in typed for name in text.split(",")}
     for name in sorted(names - set(catalog.profiles)):
         near = [known for known in catalog.profiles if name and known.startswith(name)] or catalog.profiles
@@ -25,6 +25,7 @@ def profile_names(typed: Iterable[str], catalog: Catalog) -> tuple[str, ...]:
 
 
 def additions(profiles: Iterable[Profile], tensorflow: str | None) -> Iterator[ProfileAdditions]:
+    """Yield the packages, caps, variables and caveats that the profiles add to an env with this TensorFlow."""
     for profile in profiles:
         for each in profile.additions:
             if each.tensorflow is None or (tensorflow and matching(each.tensorflow, [tensorflow], "TensorFlow")):
@@ -33,6 +34,7 @@ def additions(profiles: Iterable[Profile], tensorflow: str | None) -> Iterator[P
 
 
 def pythons(profiles: Iterable[Profile], versions: Iterable[str]) -> list[str]:
+    """Keep the versions of Python that all of the profiles accept."""
     allowed = list(versions)
     for profile in profiles:
         allowed = matching(profile.python, allowed, "Python")
@@ -40,6 +42,7 @@ def pythons(profiles: Iterable[Profile], versions: Iterable[str]) -> list[str]:
 
 
 def judge_profiles(profiles: Iterable[Profile], tensorflow: str | None, python: str | None) -> Iterator[Finding]:
+    """Yield an error for each profile that rejects this TensorFlow or Python, and the others' caveats."""
     name = f"TensorFlow {minor_of(tensorflow)}" if tensorflow else "an env without TensorFlow"
     for profile in profiles:
         if profile.tensorflow and not (tensorflow and matching(profile.tensorflow, [tensorflow], "TensorFlow")):
@@ -55,7 +58,7 @@ def judge_profiles(profiles: Iterable[Profile], tensorflow: str | None, python: 
 
 
 def tightest(caps: Iterable[str]) -> tuple[str, ...]:
-    """One cap for each package. Caps are upper limits."""
+    """Keep only the lowest cap for each package. Caps are upper limits."""
     lowest: dict[str, str] = {}
     for cap in caps:
         name = package_name(cap)

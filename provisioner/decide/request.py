@@ -1,4 +1,4 @@
-"""What the user asks for, and how the versions and packages that they type are read."""
+"""Reads and checks the versions, packages and channels in a `Request`."""
 
 from __future__ import annotations
 
@@ -24,13 +24,13 @@ _CHANNEL_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*", re.ASCII)
 
 
 def plain_version(text: str) -> str | None:
-    """The version in "2.3", "v2.3", "2,3", "=2.3" or "2.3.*"; None for a range or anything else."""
+    """Read the version in "2.3", "v2.3", "2,3", "=2.3" or "2.3.*". Returns None for a range or anything else."""
     bare = re.sub(r"^(=|v)\s*|\.[*x]$", "", text.strip().lower()).replace(",", ".")
     return bare if _PLAIN_VERSION.fullmatch(bare) else None
 
 
 def matching(text: str | None, versions: Iterable[str], what: str) -> list[str]:
-    """Those of `versions` that `text` allows."""
+    """Keep those of `versions` that `text` allows. `what` names the package in the error for a bad `text`."""
     if text is None or text.strip().lower() == "latest":
         return list(versions)
     if plain := plain_version(text):
@@ -55,7 +55,7 @@ def matching(text: str | None, versions: Iterable[str], what: str) -> list[str]:
 
 
 def _patch_of(typed: str, listed: str) -> bool:
-    """Python and CUDA are listed by minor, which 3.8.10 and 11.2.2 name too."""
+    """Whether `typed` is a patch of a listed minor version. Python and CUDA are listed by minor."""
     return listed.count(".") == 1 and starts_with(typed, listed)
 
 
@@ -65,20 +65,22 @@ def canonical_name(name: str) -> str:
 
 
 def package_name(spec: str) -> str:
-    """The package in a conda spec or a pip requirement."""
+    """Return the canonical name of the package in a conda spec or a pip requirement."""
     return canonical_name(re.split(r"[^\w.-]", spec.rpartition("::")[2], maxsplit=1)[0])
 
 
 def conda_spec(text: str) -> str:
+    """Check a conda package as the user typed it, and return it trimmed."""
     spec = text.strip()
     if not _CONDA_SPEC.fullmatch(spec) or " -" in spec or spec.endswith((".conda", ".tar.bz2")):
         raise bad_input(
             "bad-package", f"{text!r} is not a conda package.", 'Write it as pandas, pandas=1.1 or "pandas>=1.1,<2".'
         )
-    return _not_ours(spec)
+    return _refuse_stack_package(spec)
 
 
 def pip_requirement(text: str) -> str:
+    """Check a pip package as the user typed it, and return it in its standard spelling."""
     from packaging.requirements import InvalidRequirement, Requirement
 
     hint = 'Write it as pandas, pandas==1.1.5 or "pandas>=1.1,<2".'
@@ -94,11 +96,11 @@ def pip_requirement(text: str) -> str:
         )
     if not re.fullmatch(r"[\w .,*<>=!~+;()\[\]\"'-]+", str(requirement), re.ASCII) or " -" in str(requirement):
         raise bad_input("bad-package", f"{text!r} is not a pip package.", hint)
-    return _not_ours(str(requirement))
+    return _refuse_stack_package(str(requirement))
 
 
 def constraint(text: str) -> str:
-    """A limit on a package's version, in words that both pip and conda read."""
+    """Check a limit on a package's version, and spell it so that both pip and conda read it."""
     from packaging.requirements import Requirement
 
     limit = Requirement(pip_requirement(text))
@@ -108,7 +110,7 @@ def constraint(text: str) -> str:
     return canonical_name(limit.name) + re.sub(r"\+[^,]*", "", terms)
 
 
-def _not_ours(spec: str) -> str:
+def _refuse_stack_package(spec: str) -> str:
     if option := _OPTION_FOR.get(package_name(spec)):
         raise bad_input(
             "bad-package", f"gpuenv chooses {package_name(spec)} itself.", f"Leave it out, and use {option} instead."
@@ -117,11 +119,12 @@ def _not_ours(spec: str) -> str:
 
 
 def is_address(channel: str) -> bool:
+    """Whether a channel is given as a URL or a folder, not by name."""
     return "://" in channel or bool(re.match(r"[/\\]|\.{1,2}[/\\]|[A-Za-z]:[/\\]", channel))
 
 
 def channel_name(channel: str) -> str:
-    """A channel's name; for an address, its last part. Stacks and locks hold only names."""
+    """Check a channel and return its name; for an address, its last part. Stacks and locks hold only names."""
     name = channel.strip()
     if is_address(name):
         if name.startswith("http"):  # neither a login nor a token may become the name

@@ -1,4 +1,7 @@
-"""The exact search behind a fleet. A need is the set of candidates, by number, of which one must be chosen."""
+"""Finds the fewest candidates that meet every need, by exact search. `fleet` chooses its stacks with this.
+
+A need is a set of candidates, by number, of which one must be chosen.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +14,7 @@ Need = frozenset[int]
 
 
 def fewest(groups: Iterable[Iterable[Need]], versions: Sequence[str]) -> list[int]:
-    """The fewest candidates that meet every need, then the fewest versions among them, then the earliest.
+    """Choose the fewest candidates that meet every need, then the fewest versions among them, then the earliest.
 
     `versions` has each candidate's version, best first. No candidate is in two groups, and no need is empty.
     """
@@ -30,7 +33,7 @@ def fewest(groups: Iterable[Iterable[Need]], versions: Sequence[str]) -> list[in
 
 
 def _essential(needs: Iterable[frozenset[T]]) -> list[frozenset[T]]:
-    """Without those that are met whenever another is."""
+    """Drop the needs that are met whenever another is."""
     distinct = set(needs)
     return [need for need in distinct if not any(other < need for other in distinct)]
 

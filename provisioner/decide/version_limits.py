@@ -13,7 +13,7 @@ from provisioner.versions import minor_of, numbers, starts_with
 
 @dataclass(frozen=True)
 class VersionLimit:
-    """One line about a part of the stack."""
+    """The versions that one line allows for TensorFlow, Python, CUDA or cuDNN."""
 
     part: str  # the field of Request: tensorflow, python, cuda or cudnn
     choices: tuple[str, ...]  # PEP 440 ranges, of which any one will do
@@ -21,7 +21,7 @@ class VersionLimit:
 
     @property
     def versions(self) -> list[str]:
-        """Those that it mentions."""
+        """The version numbers that its ranges mention."""
         return re.findall(r"(?<=[<>=])\d+(?:\.\d+)*", ",".join(self.choices))
 
     @property
@@ -35,20 +35,23 @@ class VersionLimit:
 class EnvironmentRequest:
     """What an environment.yml asks for, on one platform and with one Python."""
 
-    request: Request  # without versions, which are in `wishes`
-    wishes: tuple[VersionLimit, ...]
+    request: Request  # without versions, which are in `limits`
+    limits: tuple[VersionLimit, ...]
     findings: tuple[Finding, ...]
 
     def about(self, part: str) -> list[VersionLimit]:
-        return [wish for wish in self.wishes if wish.part == part]
+        return [limit for limit in self.limits if limit.part == part]
 
 
-def allowed_versions(wishes: Sequence[VersionLimit], listed: Sequence[str]) -> list[str]:
-    """A listed Python, CUDA or cuDNN stands for all its patches, so 3.7 meets ">=3.7.2"."""
+def allowed_versions(limits: Sequence[VersionLimit], listed: Sequence[str]) -> list[str]:
+    """Keep the listed versions that meet every limit.
+
+    A listed Python, CUDA or cuDNN stands for all its patches, so 3.7 meets ">=3.7.2".
+    """
     from packaging.specifiers import SpecifierSet
 
-    ranges = [[SpecifierSet(choice) for choice in choices] for choices in {wish.choices for wish in wishes}]
-    edges = {version for wish in wishes if wish.part != "tensorflow" for version in wish.versions}
+    ranges = [[SpecifierSet(choice) for choice in choices] for choices in {limit.choices for limit in limits}]
+    edges = {version for limit in limits if limit.part != "tensorflow" for version in limit.versions}
 
     def meets(version: str) -> bool:
         inside = [each for edge in edges if starts_with(edge, version) for each in (edge, f"{edge}.0.0.1")]
@@ -58,7 +61,7 @@ def allowed_versions(wishes: Sequence[VersionLimit], listed: Sequence[str]) -> l
 
 
 def as_range(some: Sequence[str], listed: Sequence[str]) -> str:
-    """What a request says to allow just `some` of the listed versions."""
+    """Write the version or range that allows just `some` of the listed versions."""
     some = sorted(some, key=numbers)
     first, last = some[0], some[-1]
     if first == last:
@@ -69,12 +72,12 @@ def as_range(some: Sequence[str], listed: Sequence[str]) -> str:
     return ",".join((f">={first}", f"<={last}", *(f"!={gap}" for gap in gaps)))
 
 
-def closest_release(wishes: Sequence[VersionLimit], minors: Sequence[str]) -> str:
-    """The release nearest to the versions that the lines mention."""
+def closest_release(limits: Sequence[VersionLimit], minors: Sequence[str]) -> str:
+    """Pick the release nearest to the versions that the lines mention."""
 
     def place(version: str) -> int:
         major, minor = (*numbers(version), 0)[:2]
         return major * 1000 + minor
 
-    mentioned = [place(version) for wish in wishes for version in wish.versions] or [place(minors[-1])]
+    mentioned = [place(version) for limit in limits for version in limit.versions] or [place(minors[-1])]
     return min(minors, key=lambda minor: min(abs(place(minor) - each) for each in mentioned))

@@ -16,7 +16,7 @@ from provisioner.operations.spec import read_spec
 from provisioner.project import spec as spec_format
 from provisioner.project.spec import Spec
 from provisioner.project.spec_machines import entry_for
-from provisioner.project.spec_request import Lab, request_for_room
+from provisioner.project.spec_request import LoadedSpec, request_for_room
 from provisioner.system import generated_file
 
 __all__ = ["Covered", "fleet"]
@@ -40,12 +40,12 @@ def fleet(
     """Choose the fewest stacks for the PCs in `places` and in the spec, and write a spec for them."""
     if name is not None and not spec_format.is_name(name):
         raise bad_input("bad-name", f"{name!r} can't be an env's name.", "Use up to 64 letters, digits and dashes.")
-    lab = Lab(Spec(None, Request()), ()) if spec_file is None else read_spec(spec_file)
-    pcs = (*lab.pcs, *read_pcs(places))
+    loaded = LoadedSpec(Spec(None, Request()), ()) if spec_file is None else read_spec(spec_file)
+    pcs = (*loaded.pcs, *read_pcs(places))
     if not pcs:
         hint = "On each PC, run `gpuenv detect --json > NAME.json`. Then:  gpuenv fleet FOLDER"
         raise bad_input("no-machines", "No machines were given.", hint)
-    request, notes = request_for_room(lab.spec, request or Request(), pcs)
+    request, notes = request_for_room(loaded.spec, request or Request(), pcs)
     room = choose_for_room(request, pcs, load_catalog())
     if output and (broken := next((pc for pc in pcs if not pc.file and faults(pc.machine.findings)), None)):
         message = f"{broken.name} has a broken driver, and a spec can't point to standard input for that."
@@ -53,6 +53,6 @@ def fleet(
     folder = Path(output).parent if output else Path()
     pinned = replace(request, tensorflow=request.tensorflow or common_release(room), profiles=room.stacks[0].profiles)
     entries = tuple(entry_for(seat.pc, folder) for seat in room.seats if seat.pc.machine.platform in PLATFORMS)
-    text = spec_format.dumps(Spec(name or lab.spec.name, pinned, entries))
+    text = spec_format.dumps(Spec(name or loaded.spec.name, pinned, entries))
     changed = output is not None and generated_file.write(output, text)
     return Covered(replace(room, findings=(*room.findings, *notes)), text, changed)

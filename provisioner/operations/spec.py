@@ -17,13 +17,13 @@ from provisioner.project import spec as spec_format
 from provisioner.project.requirements_txt import Includes
 from provisioner.project.spec import NodeReader
 from provisioner.project.spec_machines import pcs_of_entry
-from provisioner.project.spec_request import Lab, check_spec, choose_for_spec, with_spec
+from provisioner.project.spec_request import LoadedSpec, check_spec, choose_for_spec, with_spec
 from provisioner.system import files, yaml_file
 
 __all__ = ["create_from_spec", "plan_from_spec", "read_spec"]
 
 
-def read_spec(path: str | Path, force: bool = False) -> Lab:
+def read_spec(path: str | Path, force: bool = False) -> LoadedSpec:
     """Read a spec or an environment.yml, with the files that it names. "-" is standard input."""
     source = "standard input" if str(path) == "-" else str(path)
     text = spec_format.with_plain_spaces(files.read_text(path))
@@ -34,14 +34,14 @@ def read_spec(path: str | Path, force: bool = False) -> Lab:
     else:
         spec = spec_format.parse(root, source, folder, includes)
     pcs = tuple(pc for number, entry in enumerate(spec.machines, 1) for pc in pcs_of_entry(entry, number, folder, read))
-    if not spec.foreign:
+    if not spec.is_environment_yml:
         check_spec(spec, pcs, read, force)
-    return Lab(spec, pcs, str(path))
+    return LoadedSpec(spec, pcs, str(path))
 
 
-def plan_from_spec(lab: Lab, given: Request, machine: Machine) -> tuple[Plan, Request]:
+def plan_from_spec(loaded: LoadedSpec, given: Request, machine: Machine) -> tuple[Plan, Request]:
     """Choose the versions for a spec. If it lists machines, they are those that `fleet` would choose for this PC."""
-    chosen, request = choose_for_spec(lab, with_spec(given, lab), machine)
+    chosen, request = choose_for_spec(loaded, with_spec(given, loaded), machine)
     return replace(chosen, stack=with_constraints(chosen.stack, request.constraints)), request
 
 
@@ -50,9 +50,9 @@ def create_from_spec(
 ) -> Created:
     """Build the env of a spec or an environment.yml. `given` adds to it, as the command line's options do."""
     given, options = given or Request(), options or Options()
-    lab = read_spec(path, given.force)
+    loaded = read_spec(path, given.force)
     here = machine_to_build_on(given, machine)
-    chosen, request = plan_from_spec(lab, with_place(given, options), machine or here)
+    chosen, request = plan_from_spec(loaded, with_place(given, options), machine or here)
     if options.name is None and options.prefix is None:
-        options = replace(options, name=lab.spec.name)
+        options = replace(options, name=loaded.spec.name)
     return create_planned(chosen, request, here, options)

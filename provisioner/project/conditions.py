@@ -31,12 +31,14 @@ _COMPARISONS: dict[type, Callable[[int, int], bool]] = {
 
 @dataclass(frozen=True)
 class ConditionTarget:
+    """The platform and the Python that conditions are judged for."""
+
     platform: str
     python: str  # "3.8"
 
 
 def selector_in(line: str) -> str | None:
-    """The `win` of a line that ends in `# [win]`. Brackets that name no system and no Python are a comment."""
+    """Return the `win` of a line that ends in `# [win]`. Brackets that name no system and no Python are a comment."""
     found = re.search(r"\s#\s*\[([^\[\]]{1,200})\]", line)
     words = re.findall(r"\w+", found[1].lower()) if found else []
     known = any(word in (*_TRUE_ON, "windows", "macos", "mac") or re.fullmatch(r"py\d*", word) for word in words)
@@ -45,6 +47,7 @@ def selector_in(line: str) -> str | None:
 
 @cache
 def selects(selector: str, target: ConditionTarget) -> bool:
+    """Whether a conda selector, such as `win and py<39`, is true for the target."""
     python = int(target.python.replace(".", ""))
 
     def value(node: ast.expr) -> bool:
@@ -70,6 +73,7 @@ def selects(selector: str, target: ConditionTarget) -> bool:
 
 @cache
 def holds(marker: str, target: ConditionTarget) -> bool:
+    """Whether a pip marker, such as `sys_platform == "win32"`, is true for the target."""
     from packaging.markers import Marker
 
     windows, full = target.platform == WINDOWS, f"{target.python}.99"  # conda gives a minor's last patch
@@ -95,4 +99,5 @@ def holds(marker: str, target: ConditionTarget) -> bool:
 
 
 def marker_for(platform: str) -> str:
+    """Write the pip marker that is true only on this platform."""
     return f'sys_platform == "{"win32" if platform == WINDOWS else "linux"}"'

@@ -15,7 +15,7 @@ _Section = tuple[str, Sequence[str]]  # a comment, and the packages below it
 def planned(
     stack: Stack, name: str, pins: Sequence[str] = (), addresses: Iterable[str] = (), pip_settings: Variables = ()
 ) -> str:
-    """Before a solve: the stack's packages, with its tested pins or else its caps."""
+    """Write the file for a stack that isn't solved yet: its packages, with its tested pins or else its caps."""
     own = {package_name(spec) for spec in stack.pip}
     rest: _Section = (
         ("The versions that it was tested with.", [pin for pin in pins if package_name(pin) not in own])
@@ -28,7 +28,7 @@ def planned(
 
 
 def solved(locked: LockedStack, name: str, addresses: Iterable[str] = (), pip_settings: Variables = ()) -> str:
-    """After a solve: every package, at the version that was installed."""
+    """Write the file for a solved stack: every package, at the version that was installed."""
     stack = locked.stack
     asked = {package_name(spec) for spec in stack.conda}
     conda = [f"{package.name}={package.version}={package.build}" for package in locked.conda]
@@ -47,7 +47,7 @@ def solved(locked: LockedStack, name: str, addresses: Iterable[str] = (), pip_se
 
 
 def option_lines(pip_settings: Variables) -> list[str]:
-    """The settings as the lines of a requirements file, without credentials."""
+    """Write pip's settings as the lines of a requirements file, without credentials."""
     return [
         "--no-index" if name == "no-index" else f"--{name} {without_credentials(value)}"
         for name, values in pip_settings

@@ -76,7 +76,10 @@ def is_environment(root: Node) -> bool:
 
 
 def parse(root: Node, text: str, source: str, folder: Path, includes: Includes) -> Spec:
-    """The file's lines with their conditions. What they come to depends on the target: see `reading`."""
+    """Read an environment.yml into a spec that keeps each line with its conditions.
+
+    What the lines come to depends on the platform and the Python: see `request_of`.
+    """
     assert isinstance(root, Table)
     read, rows = NodeReader(source), text.split("\n")
     top: dict[str, Node] = dict(root.items())
@@ -112,13 +115,20 @@ def parse(root: Node, text: str, source: str, folder: Path, includes: Includes) 
     own = re.match(r"# (TensorFlow)?.*?(, CPU only)?, for \S+\. Written by gpuenv\.", text)
     request = Request(cpu=bool(own and own[2]), no_tf=bool(own and not own[1]))
     name = next((as_name(re.split(r"[/\\]", read.text(each, "name"))[-1]) for each in items(top.get("name"))), None)
-    return Spec(name, request, findings=tuple(ignored), foreign=True, asked=tuple(lines), exported="prefix" in top)
+    return Spec(
+        name,
+        request,
+        findings=tuple(ignored),
+        is_environment_yml=True,
+        environment_lines=tuple(lines),
+        exported="prefix" in top,
+    )
 
 
 def request_of(spec: Spec, target: ConditionTarget) -> EnvironmentRequest:
-    """What the lines that apply to the target ask for. Refuses those of them that can't be honoured."""
-    found, faulty = _Found(spec), []
-    for line in spec.asked:
+    """Work out what the lines that apply to the target ask for. Refuses those that can't be honoured."""
+    found, faulty = _LineSorter(spec), []
+    for line in spec.environment_lines:
         try:
             if all(conditions.selects(selector, target) for selector in line.selectors):
                 found.take(line, target)
@@ -136,14 +146,14 @@ def request_of(spec: Spec, target: ConditionTarget) -> EnvironmentRequest:
         channels=tuple(dict.fromkeys([*first, "conda-forge", *nvidia] if nvidia else first)),
         variables=tuple(sorted(found.variables.items())),
         pip_settings=requirements_txt.settings(found.settings),
-        no_tf=spec.request.no_tf and not any(wish.part == "tensorflow" for wish in found.wishes),
+        no_tf=spec.request.no_tf and not any(limit.part == "tensorflow" for limit in found.limits),
     )
     notes = [
         Finding(code, severity, message, _shortened(found.notes[code], severity), advice(fix))
         for code, (severity, message, fix) in _NOTES.items()
         if code in found.notes
     ]
-    return EnvironmentRequest(request, tuple(found.wishes), (*spec.findings, *notes))
+    return EnvironmentRequest(request, tuple(found.limits), (*spec.findings, *notes))
 
 
 def _shortened(lines: list[str], severity: Severity) -> tuple[str, ...]:
@@ -151,11 +161,11 @@ def _shortened(lines: list[str], severity: Severity) -> tuple[str, ...]:
 
 
 @dataclass
-class _Found:
+class _LineSorter:
     """Sorts lines into what they ask for."""
 
     spec: Spec
-    wishes: list[VersionLimit] = field(default_factory=list)
+    limits: list[VersionLimit] = field(default_factory=list)
     conda: list[str] = field(default_factory=list)
     pip: list[str] = field(default_factory=list)
     constraints: list[str] = field(default_factory=list)
@@ -191,7 +201,7 @@ class _Found:
         if name == "pip":
             return
         if name in _VERSION_OF:
-            self._wish(name, match.specifiers, line)
+            self._limit(name, match.specifiers, line)
         elif (
             _CUDA_PARTS.fullmatch(name)
             or _COMPANIONS.fullmatch(name)
@@ -228,7 +238,7 @@ class _Found:
                 choices: tuple[str, ...] = (str(Requirement(text).specifier),)
             except InvalidRequirement:  # such as >=2.3.*, which pip once took
                 choices = match_spec.parse(text).specifiers
-            self._wish(name, choices, line)
+            self._limit(name, choices, line)
         elif _CUDA_PARTS.fullmatch(name):
             self._note("chosen-anew", line)
         elif line.kind == "pip":
@@ -237,7 +247,7 @@ class _Found:
         elif Requirement(pip_requirement(text)).specifier:
             self.constraints.append(constraint(text))
 
-    def _wish(self, name: str, choices: tuple[str, ...], line: Line) -> None:
+    def _limit(self, name: str, choices: tuple[str, ...], line: Line) -> None:
         from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
         part = _VERSION_OF[name]
@@ -258,10 +268,11 @@ class _Found:
         elif final != choices:
             self._note("final-release", line)
         if all(final):
-            self.wishes.append(VersionLimit(part, final, line.quoted))
+            self.limits.append(VersionLimit(part, final, line.quoted))
 
 
 def _buildable(package: str) -> str:
+    """Return the package's canonical name, and refuse a build of TensorFlow that gpuenv doesn't make."""
     name = canonical_name(package)
     if _OTHER_BUILDS.fullmatch(name):
         message = f"{name} is another build of TensorFlow, which gpuenv doesn't make."

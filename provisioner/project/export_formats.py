@@ -1,4 +1,4 @@
-"""One locked stack in the formats of other tools."""
+"""Writes one locked stack in the formats of other tools."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ Address = Callable[[str], str]  # where the channel with this name is
 
 
 def explicit(locked: LockedStack, address: Address) -> str:
+    """Write the conda packages as an @EXPLICIT list of addresses with hashes."""
     lines = [_title(locked), "# The conda packages only:  conda create --prefix ENV --file THIS_FILE"]
     lines += [f"# platform: {locked.stack.platform}", "@EXPLICIT"]
     # Python comes first, since conda links in this order and a noarch package needs it.
@@ -25,13 +26,14 @@ def explicit(locked: LockedStack, address: Address) -> str:
 
 
 def requirements(locked: LockedStack) -> str:
+    """Write the pip packages as a requirements.txt with hashes."""
     lines = [_title(locked), "# The pip packages only:  python -m pip install --no-deps --require-hashes -r THIS_FILE"]
     lines += [f"{package.name}=={package.version} --hash=sha256:{package.sha256}" for package in locked.pip]
     return "\n".join(lines) + "\n"
 
 
 def pixi(locked: LockedStack, name: str, address: Address, index: str | None) -> str:
-    """A manifest holds no hashes; pixi keeps those in a lock of its own."""
+    """Write the stack as a pixi.toml. It holds no hashes, since pixi keeps those in a lock of its own."""
     import tomli_w
 
     stack = locked.stack
@@ -59,19 +61,22 @@ def pixi(locked: LockedStack, name: str, address: Address, index: str | None) ->
 
 
 def pixi_keeps(value: str) -> bool:
-    """pixi hands a variable's value to the shell, which would act on these."""
+    """Whether a variable's value gets through pixi unchanged. pixi hands it to the shell unescaped."""
     return not re.search(r'[$`"\\%^&|<>!]', value)
 
 
 def _no_wheel(locked: LockedStack) -> list[str]:
-    """Without its server, pixi doesn't know that conda's numpy meets a wheel's need for numpy."""
+    """List the packages for which pixi must install no wheel.
+
+    Without its server, pixi doesn't know that conda's numpy meets a wheel's need for numpy.
+    """
     names: set[str] = {canonical_name(package.name) for package in locked.conda if package.name[0].isalnum()}
     names |= set(other_tensorflows(locked.stack) if locked.stack.tensorflow else ())
     return sorted(name for name in names - {canonical_name(wheel.name) for wheel in locked.pip} if name[-1].isalnum())
 
 
 def _variables(stack: Stack) -> dict[str, str]:
-    """On Windows, pixi's own activation puts the folder with CUDA on PATH."""
+    """Return the variables that pixi is to set. On Windows, its own activation puts the folder with CUDA on PATH."""
     found = {"PYTHONNOUSERSITE": "1", **dict(GPU_DEFAULTS if stack.cuda else ())}
     if stack.cuda and stack.platform == LINUX:
         found["LD_LIBRARY_PATH"] = "$CONDA_PREFIX/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"  # may hold the driver

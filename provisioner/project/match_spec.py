@@ -19,6 +19,8 @@ Term = tuple[str, str]  # an operator, which may be empty, and a version
 
 @dataclass(frozen=True)
 class MatchSpec:
+    """A conda package with the versions and the build that are asked for."""
+
     name: str
     channel: str
     choices: tuple[tuple[Term, ...], ...]  # a version must meet every term of any one of them
@@ -26,7 +28,7 @@ class MatchSpec:
 
     @property
     def version(self) -> str:
-        """As it follows the name in a conda spec."""
+        """The versions, spelt as they follow the name in a conda spec."""
         if not all(self.choices):
             return ""
         text = "|".join(",".join(map("".join, terms)) for terms in self.choices)
@@ -58,12 +60,12 @@ def parse(text: str) -> MatchSpec:
 
 
 def _tight(version: str) -> str:
-    """Without the spaces that don't stand before a build."""
+    """Remove all spaces except one that stands before a build."""
     return re.sub(r" ?([<>=!~,|]) ?|(\() | (\))", lambda found: found[0].strip(), " ".join(version.split()))
 
 
 def _choices(version: str) -> tuple[tuple[Term, ...], ...]:
-    """Multiplies the brackets out. A comma binds tighter than a bar."""
+    """Parse a version expression into alternatives, multiplying its brackets out. A comma binds tighter than a bar."""
     tokens = re.findall(r"[(),|]|[^(),|]+", re.sub(r"^=(?=\()", "", version) or "*")[::-1]
 
     def take(sign: str) -> bool:

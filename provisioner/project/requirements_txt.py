@@ -55,7 +55,10 @@ class Includes:
         self._lines = 0
 
     def expand(self, line: Line, folder: Path, within: tuple[str, ...] = ()) -> list[Line]:
-        """A line that can't be honoured comes back with its `fault`. Paths start at `folder`."""
+        """Turn a pip line into the packages and settings that it stands for, following -r and -c.
+
+        A line that can't be honoured comes back with its `fault`. Paths start at `folder`.
+        """
         self._lines += 1
         if self._lines > MAX_LINES or self._files > MAX_FILES or len(line.text) > _MAX_LENGTH:
             what = f"pip's part has more than {MAX_LINES} lines or {MAX_FILES} files, or this line is too long."
@@ -99,7 +102,7 @@ class Includes:
 
 
 def settings(lines: Iterable[Line]) -> Variables:
-    """By pip.conf's names. As in pip, the last `index-url` counts, and the other settings add up."""
+    """Collect the lines' settings under pip.conf's names. As in pip, the last `index-url` counts; others add up."""
     found: dict[str, list[str]] = {}
     for name, _, value in (line.text.partition("=") for line in lines if line.kind == "setting"):
         found[name] = [value] if name == "index-url" else [*found.get(name, ()), value]
@@ -107,7 +110,7 @@ def settings(lines: Iterable[Line]) -> Variables:
 
 
 def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
-    """Without comments and empty lines. A backslash continues a line."""
+    """Yield each line with its number, without comments and empty lines. A backslash continues a line."""
     start, parts = 1, []
     for number, line in enumerate([*text.replace("\xa0", " ").replace("\ufeff", "").split("\n"), ""], 1):
         line = re.sub(r"(^|\s)#.*", "", line).rstrip()
@@ -144,7 +147,7 @@ def _options(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _checked(name: str, value: str, folder: Path) -> str:
-    """A setting's value as one word. A folder becomes an address, so that it holds from anywhere."""
+    """Check a setting's value, and return it as one word. A folder becomes an address, which holds from anywhere."""
     if name in ("trusted-host", "no-index"):
         if not re.fullmatch(r"[\w.:\[\]-]+", value):
             raise _fault("this is not a host's name.", "Write it as host or host:8080.")
@@ -167,7 +170,7 @@ def _checked(name: str, value: str, folder: Path) -> str:
 
 
 def _local(place: str, folder: Path) -> Path | None:
-    """None for the address of a server."""
+    """Return the path that `place` names, or None for the address of a server."""
     if place.startswith("file:"):
         from urllib.request import url2pathname
 
@@ -184,7 +187,7 @@ def _fault(what: str, hint: str) -> GpuenvError:
 
 
 def refusal(faulty: list[tuple[Line, GpuenvError]], code: str) -> GpuenvError:
-    """Names every line, so that the file needs mending only once."""
+    """Make one error that names the faulty lines together, so that the file needs mending only once."""
     shown = faulty[:10]
     lines = [f"{line.quoted}\n  {fault.message[0].upper()}{fault.message[1:]}" for line, fault in shown]
     lines += [f"And {len(faulty) - len(shown)} more lines."] if len(faulty) > len(shown) else []

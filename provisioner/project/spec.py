@@ -1,4 +1,4 @@
-"""The spec: what an env holds, and the machines that it is for."""
+"""Reads and writes a spec, the YAML file that says what an env holds and which machines it is for."""
 
 from __future__ import annotations
 
@@ -58,13 +58,15 @@ class MachineEntry:
 
 @dataclass(frozen=True)
 class Spec:
+    """The content of a spec or of an environment.yml."""
+
     name: str | None
     request: Request
     machines: tuple[MachineEntry, ...] = ()
     findings: tuple[Finding, ...] = ()
-    foreign: bool = False  # an environment.yml, whose versions give way where they don't fit
-    lines: dict[str, int] = field(default_factory=dict, compare=False)
-    asked: tuple[Line, ...] = ()  # an environment.yml's lines, which stand in for most of `request`
+    is_environment_yml: bool = False  # if so, a version that doesn't fit its TensorFlow is replaced, not refused
+    lines: dict[str, int] = field(default_factory=dict, compare=False)  # each key's line number
+    environment_lines: tuple[Line, ...] = ()  # an environment.yml's lines, which stand in for most of `request`
     exported: bool = False  # by `conda env export`
 
 
@@ -141,6 +143,7 @@ def is_null(node: Node) -> bool:
 
 
 def items(node: Node | None) -> list[Node]:
+    """List a node's items, without empty ones. One value counts as a list of one."""
     return [item for item in (node if isinstance(node, Items) else [node]) if item is not None and not is_null(item)]
 
 
@@ -150,11 +153,13 @@ def is_name(name: str) -> bool:
 
 
 def as_name(text: str) -> str | None:
+    """Make a valid name for an env out of any text, or return None if that fails."""
     name = re.sub(r"[^\w.+-]+", "-", unicodedata.normalize("NFC", text))[:64].strip(".+-")
     return name if is_name(name) else None
 
 
 def nearest_key(key: str, keys: Sequence[str]) -> str:
+    """Write the hint for an unknown key: the one that was probably meant, and the valid ones."""
     typed = key.strip().lower()[:60]
     near = [_MEANT[typed]] if _MEANT.get(typed) in keys else difflib.get_close_matches(typed, keys, 1)
     if typed in MACHINE_KEYS and "machines" in keys and typed not in keys:
@@ -168,6 +173,7 @@ def located(channel: str, folder: Path) -> str:
 
 
 def parse(root: Node, source: str, folder: Path, includes: Includes) -> Spec:
+    """Check a spec's YAML and read it into a `Spec`. `source` names the file in errors; paths start at `folder`."""
     read = NodeReader(source)
     if is_null(root):
         raise bad_input(CODE, f"{source} is empty.", "A spec can be as short as one line:  tensorflow: 2.10")
@@ -201,11 +207,12 @@ def parse(root: Node, source: str, folder: Path, includes: Includes) -> Spec:
     )
     if request.cpu and (cuda or cudnn):
         raise read.problem(top["cpu"], "`cpu` can't go with `cuda` or `cudnn`.", "Leave out one of them.")
-    machines = tuple(_entry(item, read) for item in items(top.get("machines")))
+    machines = tuple(_machine_entry(item, read) for item in items(top.get("machines")))
     return Spec(name and str(name), request, machines, lines={key: node.line for key, node in top.items()})
 
 
 def dumps(spec: Spec) -> str:
+    """Write a spec as YAML, without credentials."""
     request = spec.request
     single = {"name": spec.name, **{key: getattr(request, key) for key in VERSIONS}, "cpu": request.cpu or None}
     channels = tuple(map(without_credentials, request.channels))
@@ -262,7 +269,7 @@ def _settings(options: list[Text], source: str, folder: Path, includes: Includes
     return requirements_txt.settings(lines)
 
 
-def _entry(node: Node, read: NodeReader) -> MachineEntry:
+def _machine_entry(node: Node, read: NodeReader) -> MachineEntry:
     if isinstance(node, Text):
         return MachineEntry(file=str(node), lines={"": node.line})
     given = read.table(node, MACHINE_KEYS)

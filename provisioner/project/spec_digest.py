@@ -12,14 +12,17 @@ from provisioner.decide.profiles import profile_names
 from provisioner.decide.request import channel_name, conda_spec, pip_requirement, plain_version
 from provisioner.model import Machine
 from provisioner.project.requirements_txt import Line
-from provisioner.project.spec_request import Lab
+from provisioner.project.spec_request import LoadedSpec
 
 
-def digest(lab: Lab, machine: Machine | None = None) -> str:
-    """Comments, order, spelling, a mirror's address and one more PC of a known kind don't change it."""
-    request = lab.spec.request
+def digest(loaded: LoadedSpec, machine: Machine | None = None) -> str:
+    """Hash what the spec asks for, and the kinds of its PCs or else of `machine`.
+
+    Comments, order, spelling, a mirror's address and one more PC of a known kind don't change the hash.
+    """
+    request = loaded.spec.request
     versions = (request.tensorflow, request.python, request.cuda, request.cudnn)
-    machines = [machine] if machine else [pc.machine for pc in lab.pcs]
+    machines = [machine] if machine else [pc.machine for pc in loaded.pcs]
     kinds = {
         json.dumps([k.platform, [gpu.capability for gpu in k.gpus], k.driver, k.driver_cuda, k.glibc, k.avx, k.wsl])
         + ("broken" if k.findings else "")
@@ -38,10 +41,12 @@ def digest(lab: Lab, machine: Machine | None = None) -> str:
     stated = {key: value for key, value in asdict(request).items() if value and key != "origin"}
     for key, version in zip(("tensorflow", "python", "cuda", "cudnn"), versions, strict=True):
         stated |= {key: plain_version(version) or version.replace(" ", "")} if version else {}
-    if lab.spec.foreign:
-        channels = [_meaning(line) for line in lab.spec.asked if line.kind == "channel"]  # their order counts
-        stated["lines"] = [sorted(map(_meaning, lab.spec.asked)), channels, lab.spec.exported]
-    return hashlib.sha256(json.dumps([lab.spec.name, stated, sorted(kinds)], sort_keys=True).encode()).hexdigest()
+    if loaded.spec.is_environment_yml:
+        channels = [
+            _meaning(line) for line in loaded.spec.environment_lines if line.kind == "channel"
+        ]  # their order counts
+        stated["lines"] = [sorted(map(_meaning, loaded.spec.environment_lines)), channels, loaded.spec.exported]
+    return hashlib.sha256(json.dumps([loaded.spec.name, stated, sorted(kinds)], sort_keys=True).encode()).hexdigest()
 
 
 def _meaning(line: Line) -> tuple[str, ...]:

@@ -11,8 +11,8 @@ from pathlib import Path
 from provisioner.decide.fleet import kind_of
 from provisioner.errors import Exit, GpuenvError, bad_input
 from provisioner.machine import cards, driver_findings
-from provisioner.machine import detect as system
 from provisioner.machine.description import parse_driver, parse_platform
+from provisioner.machine.detect import card_table
 from provisioner.machine.room.saved_files import place_of, read_pcs
 from provisioner.model import LINUX, Capability, Gpu, Machine, Pc, faults
 from provisioner.project.spec import MachineEntry, NodeReader
@@ -20,10 +20,12 @@ from provisioner.project.spec import MachineEntry, NodeReader
 
 @cache
 def card_named(text: str) -> Gpu:
-    return cards.parse_gpu(text, system.card_table())
+    return cards.parse_gpu(text, card_table())
 
 
 def pcs_of_entry(entry: MachineEntry, number: int, folder: Path, read: NodeReader) -> list[Pc]:
+    """Return the PCs that one item of `machines` stands for. An item that names a file may stand for many."""
+
     def line(key: str) -> int:
         return entry.lines.get(key, entry.lines[""])
 
@@ -60,26 +62,29 @@ def pcs_of_entry(entry: MachineEntry, number: int, folder: Path, read: NodeReade
 
 
 def entry_for(pc: Pc, folder: Path) -> MachineEntry:
-    """The machine written out, so that the spec stands alone; its file where the keys can't say it all."""
+    """Make the item of `machines` for a PC.
+
+    It describes the machine, so that the spec stands alone. Where the keys can't say it all, it names the PC's file.
+    """
     machine, kind = pc.machine, kind_of(pc.machine)
-    cards = [_card(gpu.name, gpu.capability) for gpu in machine.gpus]
-    if pc.file and (None in cards or kind.driver_cuda or faults(machine.findings)):
+    names = [_card_text(gpu.name, gpu.capability) for gpu in machine.gpus]
+    if pc.file and (None in names or kind.driver_cuda or faults(machine.findings)):
         file = os.path.abspath(pc.file)
         with contextlib.suppress(ValueError):  # on another drive
             file = os.path.relpath(file, folder)
         return MachineEntry(pc.name, place_of(pc, Path(file).as_posix()), machine.platform)
-    if None in cards:
+    if None in names:
         hint = "Save it as a file, and give that."
         raise bad_input("unknown-gpu", "The machine on standard input has a card that gpuenv doesn't know.", hint)
     glibc = kind.glibc and ".".join(kind.glibc.split(".")[:2])
     return MachineEntry(
-        pc.name, None, machine.platform, tuple(filter(None, cards)), kind.driver, glibc, kind.avx, kind.wsl or None
+        pc.name, None, machine.platform, tuple(filter(None, names)), kind.driver, glibc, kind.avx, kind.wsl or None
     )
 
 
 @cache
-def _card(name: str, capability: Capability | None) -> str | None:
-    """The words that a spec reads back as this capability."""
+def _card_text(name: str, capability: Capability | None) -> str | None:
+    """Find the words that a spec reads back as this capability."""
     for text in (name, str(capability)) if capability else ():
         with contextlib.suppress(GpuenvError):
             if card_named(text).capability == capability:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from provisioner.catalog.load import load_catalog
 from provisioner.decide import profiles
-from provisioner.decide.candidates import list_candidates as candidates
+from provisioner.decide.candidates import list_candidates
 from provisioner.decide.choose import check_platform, choose, with_size_estimate
 from provisioner.decide.commands import choice_options, package_options
 from provisioner.decide.fleet import choose_for_room
@@ -24,8 +24,8 @@ from provisioner.project.spec import NodeReader, Spec
 
 
 @dataclass(frozen=True)
-class Lab:
-    """A spec, with the files that it names read."""
+class LoadedSpec:
+    """A spec together with its PCs, read from the files that it names."""
 
     spec: Spec
     pcs: tuple[Pc, ...]
@@ -54,26 +54,26 @@ def merged(base: Request, given: Request) -> Request:
 
 
 def _profiles_left(base: Request, given: Request) -> tuple[str, ...]:
-    """The spec's profiles, less any that can't share an env with one from the command line, which takes its place."""
+    """Return the spec's profiles, less any that can't share an env with one from the command line."""
     known = load_catalog()
     rivals = {known.profiles[name].instead for name in profiles.profile_names(given.profiles, known)}
     return tuple(name for name in profiles.profile_names(base.profiles, known) if name not in rivals)
 
 
-def with_spec(given: Request, lab: Lab) -> Request:
+def with_spec(given: Request, loaded: LoadedSpec) -> Request:
     """Note in the command line's request that it goes with this spec, so that a suggested command names both."""
-    origin, name = given.origin, lab.spec.name
-    stated = (*choice_options(lab.spec.request), *((("--name", name),) if name else ()))
-    origin = replace(origin, spec=lab.file, stated=stated, added=package_options(given))
+    origin, name = given.origin, loaded.spec.name
+    stated = (*choice_options(loaded.spec.request), *((("--name", name),) if name else ()))
+    origin = replace(origin, spec=loaded.file, stated=stated, added=package_options(given))
     return replace(given, origin=origin if origin.name or origin.prefix else replace(origin, name=name))
 
 
 def request_for(spec: Spec, given: Request, machine: Machine, platform: str | None = None) -> Reconciled:
-    """What to build, and what had to change in an environment.yml for it.
+    """Combine the spec with the command line's request, and report what had to change in an environment.yml.
 
-    Its conditions are judged for `platform`, by default the machine's.
+    The file's conditions are judged for `platform`, by default the machine's.
     """
-    if not spec.foreign:
+    if not spec.is_environment_yml:
         return merged(spec.request, given), spec.findings
 
     def read(python: str) -> EnvironmentRequest:
@@ -84,12 +84,12 @@ def request_for(spec: Spec, given: Request, machine: Machine, platform: str | No
 
 
 def request_for_room(spec: Spec, given: Request, pcs: Sequence[Pc]) -> Reconciled:
-    """One request for all the PCs. Only its pip packages can differ between their platforms."""
+    """Make one request for all the PCs. Only its pip packages can differ between their platforms."""
     platforms = [each for each in PLATFORMS if any(pc.machine.platform == each for pc in pcs)] or [LINUX]
     done = {platform: request_for(spec, given, Machine(LINUX), platform) for platform in platforms}
     requests = {platform: request for platform, (request, _) in done.items()}
     if len({replace(request, pip=()) for request in requests.values()}) > 1:
-        lines = [line.quoted for line in spec.asked if line.selectors or ";" in line.text][:10]
+        lines = [line.quoted for line in spec.environment_lines if line.selectors or ";" in line.text][:10]
         message = "The file asks for other things on Windows than on Linux, and a room has one spec for both."
         hint = "Run fleet once for the Windows PCs and once for the Linux PCs, or make these lines hold for both."
         hint += (
@@ -105,30 +105,30 @@ def request_for_room(spec: Spec, given: Request, pcs: Sequence[Pc]) -> Reconcile
     return replace(requests[platforms[0]], pip=tuple(dict.fromkeys(pip))), tuple(dict.fromkeys(findings))
 
 
-def choose_for_spec(lab: Lab, given: Request, machine: Machine) -> tuple[Plan, Request]:
+def choose_for_spec(loaded: LoadedSpec, given: Request, machine: Machine) -> tuple[Plan, Request]:
     """Choose the stack for this machine. Also returns the request that the spec and the command line come to."""
     check_platform(machine)
-    request, notes = request_for(lab.spec, given, machine)
-    if not lab.pcs or request.no_tf:
+    request, notes = request_for(loaded.spec, given, machine)
+    if not loaded.pcs or request.no_tf:
         chosen = choose(request, machine, load_catalog())
         return replace(chosen, findings=(*chosen.findings, *notes)), request
-    room = choose_for_room(merged(lab.spec.request, replace(given, cpu=False)), lab.pcs, load_catalog())
+    room = choose_for_room(merged(loaded.spec.request, replace(given, cpu=False)), loaded.pcs, load_catalog())
     if given.cpu:
         own = next((stack for stack in room.stacks if stack.platform == machine.platform), room.stacks[0])
         return choose(replace(request, tensorflow=own.tensorflow), machine, load_catalog()), request
     unsolved = Lock(tuple(LockedStack(stack, (), ()) for stack in room.stacks), cpu_cards=room.cpu_cards)
     locked, found = choose_from_lock(unsolved, machine, load_catalog(), request, "spec")
     found += tuple(finding for finding in room.findings if finding.code == profiles.HOST_CAVEAT)
-    why = f"These are the versions that `fleet` chooses for this PC among the spec's {len(lab.pcs)} machines."
+    why = f"These are the versions that `fleet` chooses for this PC among the spec's {len(loaded.pcs)} machines."
     return with_size_estimate(Plan(locked.stack, machine, found, (why,)), load_catalog()), request
 
 
 def check_spec(spec: Spec, pcs: tuple[Pc, ...], read: NodeReader, force: bool) -> None:
-    """What only the catalogue or the machines can fault, while its line is known."""
+    """Check the spec's profiles, TensorFlow and variables against the catalogue and its PCs. Errors name the line."""
     with read.at(spec.lines.get("for", 1)):
         profiles.profile_names(spec.request.profiles, load_catalog())
     with read.at(spec.lines.get("tensorflow", 1)):
-        candidates(Request(spec.request.tensorflow, force=force), Machine(LINUX), load_catalog())
+        list_candidates(Request(spec.request.tensorflow, force=force), Machine(LINUX), load_catalog())
     with read.at(spec.lines.get("variables", 1)):
         for platform in {pc.machine.platform for pc in pcs}:
             check_variables(spec.request.variables, platform)
