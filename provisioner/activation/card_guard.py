@@ -1,4 +1,4 @@
-"""Which cards an env's hook stops TensorFlow on. It asks the rules that `plan` asks."""
+"""Works out the cards on which an env's hook stops TensorFlow from loading, by the same rules as `plan`."""
 
 from __future__ import annotations
 
@@ -18,6 +18,8 @@ _BEYOND_ALL = Capability(999, 9)
 
 @dataclass(frozen=True)
 class CardGuard:
+    """The ranges of cards that an env's TensorFlow can't use."""
+
     title: str  # "TensorFlow 2.3"
     refused: tuple[tuple[Capability, Capability, str], ...]  # oldest, newest, and the finding's code
     only_with: str | None = None  # the version that was judged, in an env whose owner may change it
@@ -28,25 +30,29 @@ class CardGuard:
 
 
 def build_guard(env: Env, catalog: Catalog, official: bool = True) -> CardGuard | None:
-    """None where there is nothing to judge. Only an `official` build has the GPU code that the catalogue lists."""
+    """Work out the guard for an env, or None if there is nothing to judge.
+
+    Only an `official` build has the GPU code that the catalogue lists.
+    """
     pairing = compatibility.pairing_of(env.stack, catalog)
     if not (env.stack.tensorflow and pairing.cuda) or (env.adopted and not pairing.build):
         return None
     judged = pairing if official else compatibility.Pairing(None, pairing.cuda, pairing.cudnn)
 
-    def code(card: Capability) -> str:
+    def refusal_code(card: Capability) -> str:
         found = compatibility.judge_pairing(judged, Machine(env.stack.platform, (Gpu("", card),)), catalog)
         return next((finding.code for finding in found if finding.code in _REFUSALS), "")
 
     # The rules give one answer for every card past the CUDA's last generation.
     cards = [Capability(major, minor) for major in range(1, pairing.cuda.newest.major + 1) for minor in range(10)]
     cards += [Capability(pairing.cuda.newest.major + 1, 0), _BEYOND_ALL]
-    runs = [(list(run), refusal) for refusal, run in groupby(cards, code) if refusal]
+    runs = [(list(run), refusal) for refusal, run in groupby(cards, refusal_code) if refusal]
     refused = tuple((run[0], run[-1], refusal) for run, refusal in runs)
     return CardGuard(pairing.title, refused, env.stack.tensorflow if env.adopted else None)
 
 
 def guard_of(env: Env) -> CardGuard | None:
+    """The guard that goes into the env's hook. An env that was forced onto a refused card gets none."""
     return None if was_forced(env) else _guard(env)
 
 

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from provisioner.activation import env_files, executables, hook, launchers
+from provisioner.activation import executables, hook, launchers
 from provisioner.activation.executables import stub
 from provisioner.activation.model import (
     CUDA_FOLDER,
@@ -49,7 +49,7 @@ class _Text:
 
 
 class _Program(_Text):
-    """Windows won't replace a program that is running, but lets it be renamed."""
+    """An .exe launcher. Windows won't replace a program that is running, but lets it be renamed."""
 
     def put(self, path: Path) -> None:
         for earlier in path.parent.glob(f"{path.name}.*.old"):
@@ -78,7 +78,7 @@ class _Link:
 
 @dataclass(frozen=True)
 class _Copy:
-    """On Windows a link needs admin rights."""
+    """A copy that stands in for a link. On Windows a link needs admin rights."""
 
     source: Path
 
@@ -91,34 +91,38 @@ class _Copy:
 
 
 def activation_of(env: Env) -> Activation:
-    with _explained(env):
+    """Look at what the env holds now, and work out how it is started."""
+    with _reporting_os_errors(env):
         return build_activation(env, contents_of(env))
 
 
 def launcher(env: Env) -> Path:
-    """The file that takes Python's arguments. An env without Python has only `command_launcher`."""
+    """The script that takes Python's arguments. An env without Python has only `command_launcher`."""
     return Path(env.prefix, launchers.launcher_file("python", env.stack.platform == WINDOWS))
 
 
 def python_program(env: Env) -> Path:
-    """The same as an .exe on Windows, where cmd corrupts some of a .bat file's arguments and paths."""
+    """The launcher that takes Python's arguments.
+
+    On Windows it is the .exe, since cmd corrupts some of a .bat file's arguments and paths.
+    """
     return launcher(env).with_suffix(".exe") if env.stack.platform == WINDOWS else launcher(env)
 
 
 def command_launcher(env: Env) -> Path:
-    """The file that takes any command."""
+    """The script that runs any command in the env."""
     return Path(env.prefix, launchers.launcher_file("run", env.stack.platform == WINDOWS))
 
 
 def outdated(env: Env) -> tuple[Path, ...]:
     """The files that `install` would write or remove."""
-    with _explained(env):
+    with _reporting_os_errors(env):
         return tuple(_changes(env))
 
 
 def install(env: Env) -> tuple[Path, ...]:
     """Bring the files in line with what the env holds now. Returns those that changed."""
-    with _explained(env):
+    with _reporting_os_errors(env):
         changes = _changes(env)
         for path, wanted in changes.items():
             if wanted is None:
@@ -132,7 +136,7 @@ def install(env: Env) -> tuple[Path, ...]:
 def uninstall(env: Env) -> tuple[Path, ...]:
     """Remove what `install` wrote. Returns the files removed."""
     prefix = Path(env.prefix)
-    with _explained(env):
+    with _reporting_os_errors(env):
         paths = [prefix / name for name in _installed(prefix) or _wanted(env) if name != _MANIFEST]
         present = tuple(path for path in (*paths, prefix / _MANIFEST) if os.path.lexists(path))
         for path in present:
@@ -141,22 +145,25 @@ def uninstall(env: Env) -> tuple[Path, ...]:
 
 
 def _wanted(env: Env) -> dict[str, _Text | _Link | _Copy]:
+    """The files that activation needs, by their paths from the prefix."""
     from provisioner.activation.card_guard import guard_of  # with the catalogue, which `run` has no need of
 
-    active = activation_of(env)
+    activation = activation_of(env)
     wanted: dict[str, _Text | _Link | _Copy] = {}
-    for link, target in active.links:
+    for link, target in activation.links:
         relative = target if is_outside(target) else posixpath.relpath(f"/{target}", f"/{posixpath.dirname(link)}")
-        wanted[link] = _Copy(Path(env.prefix, target)) if active.windows else _Link(relative)
-    if active.windows and active.python:
-        wanted |= {name: _Program(content) for name, content in executables.files(active, stub()).items()}
-    for name, text in (launchers.files(active) | hook.files(active, guard_of(env))).items():
-        executable = name.startswith(f"{HOME_FOLDER}/") and not active.windows
+        wanted[link] = _Copy(Path(env.prefix, target)) if activation.windows else _Link(relative)
+    if activation.windows and activation.python:
+        wanted |= {name: _Program(content) for name, content in executables.files(activation, stub()).items()}
+    for name, text in (launchers.files(activation) | hook.files(activation, guard_of(env))).items():
+        executable = name.startswith(f"{HOME_FOLDER}/") and not activation.windows
         wanted[name] = _Text(text.encode("utf-8", "surrogateescape"), executable)
-    venv = active.root_variable == "VIRTUAL_ENV" and not active.windows
-    if venv and active.site_packages and _is_free_or_ours(Path(env.prefix, _FOR_R)):
+    venv = activation.root_variable == "VIRTUAL_ENV" and not activation.windows
+    if venv and activation.site_packages and _is_free_or_ours(Path(env.prefix, _FOR_R)):
         text = fill(
-            "activate_this.py.in", own_file=ascii(active.path(_FOR_R)), site_packages=ascii(active.site_packages)
+            "activate_this.py.in",
+            own_file=ascii(activation.path(_FOR_R)),
+            site_packages=ascii(activation.site_packages),
         )
         wanted[_FOR_R] = _Text(text.encode())
     return wanted
@@ -167,7 +174,10 @@ def _is_free_or_ours(path: Path) -> bool:
 
 
 def _changes(env: Env) -> dict[Path, _Text | _Link | _Copy | None]:
-    """None stands for a removal. The manifest is written before the files that it lists."""
+    """What to put at each path that is out of date.
+
+    None stands for a removal. The manifest is written before the files that it lists.
+    """
     prefix = Path(env.prefix)
     if not prefix.is_dir():
         raise GpuenvError("env-missing", f"The env at {prefix} is gone.", "Make it again with gpuenv create.")
@@ -211,7 +221,7 @@ def _remove(path: Path, prefix: Path) -> None:
 
 
 def _forget_bytecode(path: Path) -> None:
-    """Python would trust it after a rewrite of the same size in the same second."""
+    """Delete a module's cached bytecode. Python would trust it after a rewrite of the same size in the same second."""
     if path.suffix == ".py":
         for cached in path.parent.glob(f"__pycache__/{path.stem}.*.pyc"):
             cached.unlink()
@@ -220,7 +230,8 @@ def _forget_bytecode(path: Path) -> None:
 
 
 @contextlib.contextmanager
-def _explained(env: Env) -> Iterator[None]:
+def _reporting_os_errors(env: Env) -> Iterator[None]:
+    """Turn an OSError in the block into the error `cannot-activate`."""
     try:
         yield
     except OSError as error:
@@ -233,9 +244,9 @@ def _explained(env: Env) -> Iterator[None]:
 
 def launcher_of(env: Env) -> Path:
     """The script that starts Python, or in an env without Python, the one for any command."""
-    return env_files.launcher(env) if env.stack.python else env_files.command_launcher(env)
+    return launcher(env) if env.stack.python else command_launcher(env)
 
 
 def host_launcher(env: Env) -> Path:
     """The launcher to give a host. On Windows it is the .exe, because cmd corrupts some of a .bat's arguments."""
-    return env_files.python_program(env) if env.stack.python else env_files.command_launcher(env)
+    return python_program(env) if env.stack.python else command_launcher(env)

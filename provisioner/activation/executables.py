@@ -1,4 +1,4 @@
-"""An env's .exe launchers. Unlike a .bat file, they pass every argument on as it is, from any folder.
+"""Makes an env's .exe launchers. Unlike a .bat file, they pass every argument on as it is, from any folder.
 
 Each is the small program that pip puts in front of every script, then a line that names the env's Python, then a
 zip file for that Python to run.
@@ -16,7 +16,7 @@ from provisioner.model import ACTIVE, HOME_FOLDER
 
 
 def files(activation: Activation, stub: bytes) -> dict[str, bytes]:
-    """By path from the prefix. `stub` is distlib's t64.exe."""
+    """The content of python.exe and run.exe, by their paths from the prefix. `stub` is distlib's t64.exe."""
     assert activation.python
     # -I and -S keep PYTHONHOME, PYTHONPATH and .pth files from the go-between, and leave them for the real Python.
     python = activation.python.replace("/", "\\") + " -I -S"
@@ -27,7 +27,10 @@ def files(activation: Activation, stub: bytes) -> dict[str, bytes]:
 
 
 def executable(stub: bytes, python: str, source: bytes) -> bytes:
-    """A program for a folder just below the prefix. `python` is a path from the prefix, and any options."""
+    """Make an .exe that runs `source`, for a folder just below the prefix.
+
+    `python` is a path from the prefix, and any options.
+    """
     import zipfile
 
     archive = io.BytesIO()

@@ -11,7 +11,10 @@ MODULES = ("_gpuenv_hook", "_gpuenv_cuda", "_gpuenv_cards")
 
 
 def files(activation: Activation, guard: CardGuard | None) -> dict[str, str]:
-    """By path from the prefix. The .pth file comes last, so that it never names a module that isn't written yet."""
+    """The text of the hook's files, by their paths from the prefix.
+
+    The .pth file comes last, so that it never names a module that isn't written yet.
+    """
     if not activation.site_packages:
         return {}
     watcher, loader, cards = MODULES

@@ -13,6 +13,7 @@ SCRIPT_NAME = "zz-gpuenv"  # sorts after packages' scripts, so that the env's CU
 
 
 def launcher_file(name: str, windows: bool) -> str:
+    """The path, from the prefix, of the launcher script "python" or "run"."""
     return f"{HOME_FOLDER}/{name}.{'bat' if windows else 'sh'}"
 
 
@@ -33,8 +34,8 @@ def shell_code(activation: Activation, shell: Shell, from_packages: Variables = 
     """Code that activates the env in a running shell, without conda. `home` is the value of USERPROFILE."""
     code = _lines(
         *_assignments(shell, from_packages),
-        *_entering(activation, shell),
-        *_settings(activation, shell),
+        *_conda_lines(activation, shell),
+        *_gpuenv_lines(activation, shell),
     )
     if shell is CMD and not home.isascii():
         code = code.replace(quote_cmd(home), "%USERPROFILE%")
@@ -48,6 +49,7 @@ def shell_code(activation: Activation, shell: Shell, from_packages: Variables = 
 
 
 def _for_disk(path: str, text: str) -> str:
+    """The text with the line ends or the byte order mark that its shell needs."""
     if path.endswith(".bat"):
         return text.replace("\n", "\r\n")
     return f"\ufeff{text}" if path.endswith(".ps1") else text  # Windows PowerShell needs the mark to read UTF-8
@@ -61,15 +63,15 @@ def _assignments(shell: Shell, variables: Variables) -> list[str]:
     return [shell.assign.format(name=name, value=shell.quote(value)) for name, value in variables]
 
 
-def _entering(activation: Activation, shell: Shell) -> list[str]:
-    """The part that `conda activate` would do."""
+def _conda_lines(activation: Activation, shell: Shell) -> list[str]:
+    """The lines that do what `conda activate` would do."""
     lines = [shell.unset.format(name="PYTHONHOME"), *_assignments(shell, activation.configured)]
     lines += _assignments(shell, ((ACTIVE, activation.prefix), (activation.root_variable, activation.prefix)))
     return [*lines, _put_first(activation, shell, "PATH", activation.programs)]
 
 
-def _settings(activation: Activation, shell: Shell) -> list[str]:
-    """The part that is gpuenv's own. In cmd it needs ACTIVE to be set."""
+def _gpuenv_lines(activation: Activation, shell: Shell) -> list[str]:
+    """The lines that set gpuenv's own variables. In cmd they need ACTIVE to be set."""
     lines = _assignments(shell, activation.variables)
     lines += [shell.default.format(name=name, value=shell.quote(value)) for name, value in activation.defaults]
     if activation.library_folder:
@@ -90,6 +92,7 @@ def _settings(activation: Activation, shell: Shell) -> list[str]:
 
 
 def _put_first(activation: Activation, shell: Shell, name: str, folders: tuple[str, ...]) -> str:
+    """The code that puts these folders first in the search path `name`."""
     whole = [activation.path(folder) for folder in folders]
     if shell is CMD:
         tails = [quote_cmd(path[len(activation.prefix) :]) for path in whole]
@@ -106,21 +109,22 @@ def _sh_launcher(activation: Activation, program: str | None) -> str:
         prefix=quote_sh(activation.prefix),
         needed=quote_sh(activation.path(program or HOME_FOLDER)),
         own_file=quote_sh(activation.path(launcher_file("python" if program else "run", windows=False))),
-        complaint=_sh_complaint(activation),
+        complaint=_sh_moved_message(activation),
         moved=str(MOVED),
         own_script=SCRIPT_NAME,
-        entering=_lines(*_entering(activation, SH)),
-        settings=_lines(*_settings(activation, SH)),
+        entering=_lines(*_conda_lines(activation, SH)),
+        settings=_lines(*_gpuenv_lines(activation, SH)),
         start=f'exec {quote_sh(activation.path(program))} "$@"' if program else fill("run.sh").rstrip(),
     )
 
 
-def _sh_complaint(activation: Activation) -> str:
+def _sh_moved_message(activation: Activation) -> str:
+    """The code that tells the user that the env was moved or copied."""
     return fill("complaint.sh", prefix=quote_sh(activation.prefix)).rstrip()
 
 
-def _bat_in_place(activation: Activation, folder: str) -> str:
-    """Stops a .bat file in this folder of the env if the env was moved or copied."""
+def _bat_moved_check(activation: Activation, folder: str) -> str:
+    """The code that stops a .bat file in this folder of the env if the env was moved or copied."""
     prefix, up = activation.prefix, "\\".join(".." for _ in folder.split("/"))
     if activation.python:
         python = activation.python.replace("/", "\\")
@@ -134,12 +138,15 @@ def _bat_in_place(activation: Activation, folder: str) -> str:
 
 
 def _bat_prefix(activation: Activation) -> str:
-    """A .bat file is read in the console's code page, so it can spell out only an ASCII prefix."""
+    """The prefix as a .bat file writes it.
+
+    A .bat file is read in the console's code page, so it can spell out only an ASCII prefix.
+    """
     return quote_cmd(activation.prefix) if activation.prefix.isascii() else f"%{ACTIVE}%"
 
 
-def _bat_mark(activation: Activation, up: str) -> str:
-    """Sets ACTIVE, from the file's own place if need be."""
+def _bat_set_active(activation: Activation, up: str) -> str:
+    """The line that sets ACTIVE, from the file's own place if need be."""
     if activation.prefix.isascii():
         return _assignments(CMD, ((ACTIVE, activation.prefix),))[0]
     return f'@for %%p in ("%~dp0{up}") do @set "{ACTIVE}=%%~fp"'
@@ -149,8 +156,8 @@ def _bat_launcher(activation: Activation, program: str | None) -> str:
     needed = _bat_prefix(activation) + "\\" + (program or HOME_FOLDER).replace("/", "\\")
     return fill(
         "launcher.bat",
-        in_place=_bat_in_place(activation, HOME_FOLDER),
-        mark=_bat_mark(activation, ".."),
+        in_place=_bat_moved_check(activation, HOME_FOLDER),
+        mark=_bat_set_active(activation, ".."),
         prefix=_bat_prefix(activation),
         needed=needed,
         root_variable=activation.root_variable,
@@ -158,12 +165,13 @@ def _bat_launcher(activation: Activation, program: str | None) -> str:
         entering=_lines(
             *_assignments(CMD, activation.configured), _put_first(activation, CMD, "PATH", activation.programs)
         ),
-        settings=_lines(*_settings(activation, CMD)),
+        settings=_lines(*_gpuenv_lines(activation, CMD)),
         start=f'"{needed}" %*' if program else "%*",
     )
 
 
 def _conda_scripts(activation: Activation, shell: Shell) -> tuple[str, str]:
+    """The scripts for conda's activate.d and deactivate.d."""
     names = [ACTIVE, "PYTHONHOME", *(name for name, _ in activation.variables + activation.defaults)]
     names += ["LD_LIBRARY_PATH"] if activation.library_folder else []
     names += ["XLA_FLAGS", XLA_MARK] if activation.xla_flag else []
@@ -171,12 +179,12 @@ def _conda_scripts(activation: Activation, shell: Shell) -> tuple[str, str]:
     key = zlib.crc32(activation.prefix.encode("utf-8", "surrogateescape"))  # stacked envs keep separate backups
     backups = {name: f"_GPUENV_{key:08X}_{name}" for name in names}
     heading = f"{'@rem' if shell is CMD else '#'} Written by gpuenv (format 1), which overwrites changes."
-    mark = _bat_mark(activation, "..\\..\\..") if shell is CMD else None
+    mark = _bat_set_active(activation, "..\\..\\..") if shell is CMD else None
     if shell is CMD:
-        in_place = _bat_in_place(activation, "etc/conda/activate.d")
+        in_place = _bat_moved_check(activation, "etc/conda/activate.d")
     else:
         in_place = fill(
-            f"moved.{shell.suffix}", prefix=shell.quote(activation.prefix), complaint=_sh_complaint(activation)
+            f"moved.{shell.suffix}", prefix=shell.quote(activation.prefix), complaint=_sh_moved_message(activation)
         )
     return (
         _lines(
@@ -185,7 +193,7 @@ def _conda_scripts(activation: Activation, shell: Shell) -> tuple[str, str]:
             *(shell.save.format(name=name, saved=saved) for name, saved in backups.items()),
             shell.unset.format(name="PYTHONHOME"),
             *([mark] if mark else _assignments(shell, ((ACTIVE, activation.prefix),))),
-            *_settings(activation, shell),
+            *_gpuenv_lines(activation, shell),
         ),
         _lines(heading, *(shell.restore.format(name=name, saved=saved) for name, saved in backups.items())),
     )

@@ -17,8 +17,9 @@ class LibraryNames(NamedTuple):
 
 
 def library_names(library: Path) -> LibraryNames:
-    """Both are empty for a DLL, and for a file that is unreadable or no 64-bit ELF library.
+    """Read a library's soname and needs.
 
+    Both are empty for a DLL, and for a file that is unreadable or no 64-bit ELF library.
     The answer is kept in the cache, because reading a CUDA toolkit would add a tenth of a second to every `gpuenv run`.
     """
     if library.suffix == ".dll":

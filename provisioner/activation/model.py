@@ -56,7 +56,10 @@ class Contents:
 
 @dataclass(frozen=True)
 class Activation:
-    """Paths are relative to the prefix, with forward slashes; `path` makes them whole."""
+    """How an env is started: the folders, variables, links and preloaded libraries that it needs.
+
+    Paths are relative to the prefix, with forward slashes; `path` makes them absolute.
+    """
 
     platform: str
     prefix: str
@@ -89,11 +92,15 @@ class Activation:
 
 
 def is_outside(path: str) -> bool:
-    """Whether one of Contents' paths is whole. An adopted env may take CUDA from its base Python or the user's site."""
+    """Whether one of Contents' paths is absolute, and so lies outside the env.
+
+    An adopted env may take CUDA from its base Python or the user's site.
+    """
     return bool(PureWindowsPath(path).root)
 
 
 def build_activation(env: Env, contents: Contents) -> Activation:
+    """Decide how an env is started, from its stack and from what its folder holds."""
     stack, windows = env.stack, env.stack.platform == WINDOWS
     check_prefix(env.prefix, stack.platform)
     check_variables(stack.variables, stack.platform)
@@ -163,7 +170,7 @@ def variables_set_by(activation: Activation, environment: Mapping[str, str]) -> 
 
 
 def file_address(path: str, platform: str) -> str:
-    """A path as one ASCII word, since pip and uv split their lists of files at spaces."""
+    """A path as a file: address of one ASCII word, since pip and uv split their lists of files at spaces."""
     if platform == WINDOWS:
         path = path.replace("\\", "/")
         path = path[2:] if path.startswith("//") else f"/{path}"  # a share's server is the address's host
@@ -171,7 +178,10 @@ def file_address(path: str, platform: str) -> str:
 
 
 def xla_flag(folder: str, platform: str) -> str:
-    """XLA splits at white space, unless the value is in single quotes (literal) or double ones (with escapes)."""
+    """The flag that tells XLA where its CUDA folder is.
+
+    XLA splits at white space, unless the value is in single quotes (literal) or double ones (with escapes).
+    """
     if platform == WINDOWS:
         folder = folder.replace("\\", "/")
     elif not re.search(r"""[\s'"]""", folder):
@@ -212,6 +222,7 @@ def _distinct(libraries: Iterable[SharedLibrary]) -> dict[str, SharedLibrary]:
 
 
 def _family(file: str) -> str:
+    """A library's name without its affixes: "cudnn" for libcudnn.so.8 and for cudnn64_8.dll."""
     return re.sub(r"^lib|(64_.*|\.so.*|\.dll)$", "", file)
 
 
@@ -225,7 +236,7 @@ def _is_preloaded(family: str) -> bool:
 
 
 def _preload(stack: Stack, libraries: Mapping[str, SharedLibrary]) -> tuple[str, ...]:
-    """The stack's libraries, and those that TensorFlow and cuDNN open later by name."""
+    """The paths that the hook loads: the stack's libraries, and those that TensorFlow and cuDNN open later by name."""
     asked = {_family(library.file): library.file for library in stack.libraries}
     order: list[str] = []
     usable: dict[str, bool] = {}

@@ -18,6 +18,7 @@ _SYSTEM = ("libstdc++.so", "libgcc_s.so", "libz.so")
 
 
 def contents_of(env: Env) -> Contents:
+    """Find the env's Python, site-packages, CUDA libraries and CUDA tools."""
     prefix, windows = Path(env.prefix), env.stack.platform == WINDOWS
     venv = (prefix / "pyvenv.cfg").is_file()
     python = ("Scripts/python.exe" if venv else "python.exe") if windows else "bin/python"
@@ -45,7 +46,7 @@ def contents_of(env: Env) -> Contents:
     )
 
 
-def _from(prefix: Path, path: Path) -> str:
+def _path_from(prefix: Path, path: Path) -> str:
     return (path.relative_to(prefix) if path.is_relative_to(prefix) else path).as_posix()
 
 
@@ -62,22 +63,24 @@ def _site_packages(prefix: Path, env: Env) -> str | None:
 
 
 def _libraries(prefix: Path, folders: list[Path]) -> Iterator[SharedLibrary]:
+    """NVIDIA's libraries in these folders, and then the libraries that they need."""
     from provisioner.catalog.load import load_libraries  # most commands that import this module don't need it
 
-    nvidias = re.compile(rf"(lib)?({'|'.join(map(re.escape, load_libraries()))})[\w-]*(\.so(\.\d+)*|\.dll)")
+    nvidia_file = re.compile(rf"(lib)?({'|'.join(map(re.escape, load_libraries()))})[\w-]*(\.so(\.\d+)*|\.dll)")
     queue: list[Path] = []
     for folder in filter(Path.is_dir, folders):
-        queue += [folder / name for name in sorted(os.listdir(folder)) if nvidias.fullmatch(name)]
+        queue += [folder / name for name in sorted(os.listdir(folder)) if nvidia_file.fullmatch(name)]
     for path in queue:
         if path.is_file() and Path(os.path.realpath(path)).parent.name != "stubs":
             soname, needs = library_names(path)
-            yield SharedLibrary(_from(prefix, path), soname, needs)
+            yield SharedLibrary(_path_from(prefix, path), soname, needs)
             folder = prefix / "lib" if path.is_relative_to(prefix) else path.parent
             wanted = [folder / need for need in needs if "/" not in need and not need.startswith(_SYSTEM)]
             queue += [other for other in wanted if other not in queue]
 
 
 def _cuda_files(prefix: Path, toolkits: list[Path], suffix: str, ours: Path | None) -> Iterator[tuple[str, str]]:
+    """The files that XLA needs, each as its place in a CUDA toolkit and its path. `ours` is gpuenv's own link."""
     libdevice = "nvvm/libdevice/libdevice.10.bc"
     for place in (f"bin/ptxas{suffix}", f"bin/nvlink{suffix}", libdevice):
         found = [toolkit / place for toolkit in toolkits]
@@ -88,4 +91,4 @@ def _cuda_files(prefix: Path, toolkits: list[Path], suffix: str, ours: Path | No
                 for folder in ("lib", "Library/bin", "DLLs")
             ]
         if best := next((path for path in found if path != ours and path.is_file()), None):
-            yield place, _from(prefix, best)
+            yield place, _path_from(prefix, best)

@@ -13,7 +13,7 @@ _TEMPLATES = Path(__file__).with_name("templates")
 
 
 def fill(template: str, **values: str) -> str:
-    """Replace each @@name@@ in one pass, so that a value is never taken for a placeholder."""
+    """The text of a template with each @@name@@ replaced, in one pass so that no value is taken for a placeholder."""
     text = (_TEMPLATES / template).read_text(encoding="utf-8")
     return re.sub(r"@@(\w+)@@", lambda found: values[found[1]], text)
 
@@ -27,7 +27,7 @@ def quote_fish(text: str) -> str:
 
 
 def quote_powershell(text: str) -> str:
-    """An expression in ASCII, since PowerShell reads a program's output in the console's code page."""
+    """Quote text as an ASCII expression, since PowerShell reads a program's output in the console's code page."""
 
     def spelled(found: re.Match[str]) -> str:
         units = found[0].encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
@@ -38,7 +38,7 @@ def quote_powershell(text: str) -> str:
 
 
 def quote_cmd(text: str) -> str:
-    """For use between double quotes in a .bat file, with delayed expansion off."""
+    """Escape text for use between double quotes in a .bat file, with delayed expansion off."""
     if re.search('["\r\n]', text):
         raise bad_input(
             "bad-variable", f"cmd can't carry the text {text!r}.", "Use --shell powershell, or start with gpuenv run."
@@ -48,7 +48,10 @@ def quote_cmd(text: str) -> str:
 
 @dataclass(frozen=True)
 class Shell:
-    """Each statement is a format string. {value} is quoted already; {saved} names the variable of a backup."""
+    """The syntax of one shell.
+
+    Each statement is a format string. {value} is quoted already; {saved} names the variable of a backup.
+    """
 
     suffix: str
     quote: Callable[[str], str]

@@ -1,4 +1,4 @@
-"""Gives the terminal to a command that runs in an env, and asks what surrounds this process."""
+"""Starts a command in an env: works out its variables, finds the user's shell, and hands over the terminal."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _INCIDENTAL = ("_", "PWD", "OLDPWD", "SHLVL", "LC_CTYPE", "PROMPT")  # shells an
 
 
 def replace_process(command: Sequence[str], environment: Mapping[str, str]) -> int:
-    """Become the command. Windows can't, so there it waits and returns the exit status."""
+    """Replace this process with the command. Windows can't, so there it waits and returns the exit status."""
     program = shutil.which(command[0], path=environment["PATH"])
     if program is None and not (os.path.dirname(command[0]) and os.path.exists(command[0])):
         hint = "Check the spelling, or give the program's path."
@@ -53,7 +53,10 @@ def replace_process(command: Sequence[str], environment: Mapping[str, str]) -> i
 
 
 def after_package_scripts(env: Env, environment: Mapping[str, str]) -> dict[str, str]:
-    """The variables that the launcher changes. Empty, at no cost, if no package has an activation script."""
+    """Run the launcher, with the packages' own activation scripts, and return the variables that it changes.
+
+    If no package has such a script, nothing is run and the result is empty.
+    """
     launcher = command_launcher(env)
     scripts = Path(env.prefix, "etc/conda/activate.d").glob(f"*{launcher.suffix}")
     if all(script.stem == SCRIPT_NAME for script in scripts):
@@ -90,17 +93,21 @@ def likely_shells() -> list[str]:
 
 
 def program_variables(env: Env) -> dict[str, str]:
-    """The values that a program started from here needs. It also needs PYTHONHOME to be unset."""
+    """The variables that a program started from this process needs in the env. PYTHONHOME must be unset too."""
     inherited = inherited_variables()
     return {**variables_set_by(whole_activation(env), inherited), **after_package_scripts(env, inherited)}
 
 
 def inherited_variables() -> dict[str, str]:
+    """This process's variables, with a default for PATH."""
     return {"PATH": os.defpath, **os.environ}
 
 
 def whole_activation(env: Env) -> Activation:
-    """Without its files, an env would start the system's Python or miss its CUDA, and say nothing."""
+    """The env's activation, or an error if its launcher or its Python is missing.
+
+    Without its files, an env would start the system's Python or miss its CUDA, and say nothing.
+    """
     activation = activation_of(env)
     for path in (command_launcher(env), Path(env.prefix, activation.python or "")):
         if not path.exists():

@@ -11,7 +11,10 @@ from provisioner.system.log import Log
 
 
 def compile_env(python: Path, log: Log) -> None:
-    """One child for each core takes its share. A file that this Python can't compile is left for import to report."""
+    """Byte-compile the env of this Python, with one child for each core.
+
+    A file that this Python can't compile is left for import to report.
+    """
     shares = min(os.cpu_count() or 1, 8)
     script = datafiles.probe("compile_share")
     commands: list[list[str | Path]] = [[python, "-I", script, str(share), str(shares)] for share in range(shares)]

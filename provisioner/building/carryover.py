@@ -34,7 +34,7 @@ _UNCHANGED = Drift({}, (), (), (), ())
 
 @dataclass(frozen=True)
 class Carryover:
-    """The default is that of a first build, which takes over nothing."""
+    """What a rebuild takes over from the old env. The default is that of a first build, which takes over nothing."""
 
     old: Env | None = None
     changes: Drift = _UNCHANGED  # since the old env was built
@@ -50,7 +50,10 @@ class Carryover:
 
 
 def carryover(old: Env | None, new: Env, fresh: bool) -> Carryover:
-    """An env from a lock takes over no package. A package whose source is gone is refused here."""
+    """Work out what the `new` env takes over from the `old` one.
+
+    An env from a lock takes over no package. A package whose source is gone is refused here.
+    """
     if old is None or not old.ready:
         return Carryover()
     changes = _UNCHANGED
@@ -85,7 +88,7 @@ def channel_addresses(kept: Carryover, stack: Stack, conda: Conda) -> tuple[str,
 def solve_with(
     kept: Carryover, stack: Stack, conda: Conda, pip: Pip, earlier: LockedStack | None = None
 ) -> LockedStack:
-    """The stack's files together with what is taken over. `earlier`'s versions stay wherever they fit.
+    """Solve the stack together with what is taken over. `earlier`'s versions stay wherever they fit.
 
     An added package keeps its version, unless Python's changes.
     """
@@ -119,7 +122,7 @@ def solve_with(
 
 
 def findings(kept: Carryover, new: Env, locked: LockedStack) -> Iterator[Finding]:
-    """What became of the things that the user had changed."""
+    """Tell the user what the rebuild does with the things that they had changed."""
     now = versions_in(locked)
     now |= {each.name: "" for each in kept.packages.direct}
     earlier = set(kept.old.added if kept.old else ())
@@ -141,7 +144,11 @@ def findings(kept: Carryover, new: Env, locked: LockedStack) -> Iterator[Finding
         command = shell_join(new.stack.platform, "gpuenv", "unregister", new.prefix, host)
         fix = f"Add them to the spec, and lock again. Or undo the registration:  {command}"
         yield Finding(
-            "host-needs", "warning", f"The env is registered with {host}, which needs these.", lacking, advice(fix)
+            "host-needs",
+            "warning",
+            f"The env is registered with {host}, which needs these packages.",
+            lacking,
+            advice(fix),
         )
 
 
@@ -160,7 +167,7 @@ def _address(record: CondaRecord) -> str:
 
 
 def _channel(record: CondaRecord, stack: Stack, conda: Conda) -> str | None:
-    """The name of the package's channel, unless conda-forge serves."""
+    """The name of the package's channel, or None if conda-forge can supply it."""
     if "://" not in record.url or _OF_ANACONDA.fullmatch(_address(record)):
         return None
     name = conda.settings.name_of(_address(record), stack.channels)
@@ -170,9 +177,7 @@ def _channel(record: CondaRecord, stack: Stack, conda: Conda) -> str | None:
 def tools_for_rebuild(
     log: Log, kept: Carryover, stack: Stack, request: Request, conda_exe: str | None, prefix: Path
 ) -> tuple[Conda, Pip]:
-    """The tools, knowing also where the packages that were added to the old env came from."""
-    from provisioner.building.carryover import channel_addresses
-
+    """Find conda and uv, and tell them also where the packages that were added to the old env came from."""
     settings = tuple((dict(kept.pip_settings) | dict(request.pip_settings)).items())
     conda, pip = package_tools(log, conda_exe, request.channels, prefix, settings)
     if more := channel_addresses(kept, stack, conda):

@@ -1,4 +1,4 @@
-"""Refuse a build that can't fit on the disk, before it downloads anything."""
+"""Refuses a build that can't fit on the disk, before it downloads anything."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from provisioner.errors import DISK_HINT, GpuenvError
 from provisioner.model import LockedStack
 from provisioner.packages.conda import package_cache
 from provisioner.packages.pypi.uv import Pip
-from provisioner.system.folders import cache_folder, package_folder, sweep
+from provisioner.system.folders import cache_folder, delete_leftovers, package_folder
 
 _MB = 10**6
 _UNPACKED_CONDA = 2  # bytes for each byte of an archive, which the cache keeps as well
@@ -20,29 +20,38 @@ _NOT_SHARED = 20  # one part in so many of an env is its own: bytecode, and file
 
 
 def check_space(locked: LockedStack, prefix: Path, disk_mb: int, pip: Pip) -> None:
-    """A lock has no sizes for wheels, so they count for what `disk_mb` leaves. If that is too much, `pip` is asked."""
+    """Raise `disk-full` unless the caches and the env have room.
+
+    A lock has no sizes for wheels, so they count for what `disk_mb` leaves. If that is too much, `pip` is asked.
+    """
     conda = sum(package.size for package in locked.conda) * (1 + _UNPACKED_CONDA)
     wheels = max(disk_mb * _MB - conda, disk_mb * _MB // 4) if locked.pip else 0
-    lack = _lack(locked, prefix, wheels, wheels)
-    if lack and locked.pip:
-        sweep()
+    shortage = _shortage(locked, prefix, wheels, wheels)
+    if shortage and locked.pip:
+        delete_leftovers()
         if (cached := pip.cached_size(locked.stack, locked.pip)) is not None:
-            lack = _lack(locked, prefix, cached, 0)
+            shortage = _shortage(locked, prefix, cached, 0)
         elif (size := pip.download_size(locked.stack, locked.pip)) is not None:
-            lack = _lack(locked, prefix, size * _UNPACKED_WHEEL, size * _UNPACKED_WHEEL)
-    if lack:
-        raise GpuenvError("disk-full", lack, DISK_HINT)
+            shortage = _shortage(locked, prefix, size * _UNPACKED_WHEEL, size * _UNPACKED_WHEEL)
+    if shortage:
+        raise GpuenvError("disk-full", shortage, DISK_HINT)
 
 
 def check_bundled_space(locked: LockedStack, prefix: Path, wheels: Mapping[Path, int]) -> None:
-    """`wheels` are the places that a bundle's wheels are copied to, with their sizes. One that is there is unpacked."""
+    """Raise `disk-full` unless there is room for an env from a bundle.
+
+    `wheels` are the places that its wheels are copied to, with their sizes. One that is there is unpacked already.
+    """
     to_fetch = sum(size for file, size in wheels.items() if not file.is_file()) * (1 + _UNPACKED_WHEEL)
-    if lack := _lack(locked, prefix, sum(wheels.values()) * _UNPACKED_WHEEL, to_fetch):
-        raise GpuenvError("disk-full", lack, DISK_HINT)
+    if shortage := _shortage(locked, prefix, sum(wheels.values()) * _UNPACKED_WHEEL, to_fetch):
+        raise GpuenvError("disk-full", shortage, DISK_HINT)
 
 
-def _lack(locked: LockedStack, prefix: Path, wheels: int, wheels_to_fetch: int) -> str | None:
-    """What a cache has already costs nothing, unless the env is on another disk and must copy it."""
+def _shortage(locked: LockedStack, prefix: Path, wheels: int, wheels_to_fetch: int) -> str | None:
+    """A message that names a disk with too little room, or None.
+
+    What a cache has already costs nothing, unless the env is on another disk and must copy it.
+    """
     conda = sum(package.size for package in locked.conda) * _UNPACKED_CONDA
     conda_to_fetch = sum(p.size for p in locked.conda if not package_cache.is_ready(p)) * (1 + _UNPACKED_CONDA)
     folders: dict[int, Path] = {}

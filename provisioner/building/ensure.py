@@ -33,6 +33,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Options:
+    """Where an env goes, and how it is built and checked. What it holds is in the Request."""
+
     name: str | None = None
     prefix: str | Path | None = None
     replace: bool = False  # rebuild in any case
@@ -49,6 +51,8 @@ class Options:
 
 @dataclass(frozen=True)
 class Created:
+    """The result of `create`: the env, how to start it, and how its check went."""
+
     plan: Plan
     env: Env
     launcher: Path
@@ -86,7 +90,7 @@ def with_place(request: Request, options: Options) -> Request:
 
 
 def machine_to_build_on(request: Request, target: Machine | None) -> Machine:
-    """This machine, if an env for `target` can be built on it."""
+    """Detect this machine, and refuse if an env for `target` can't be built on it."""
     here = detect()
     check_platform(here)
     if target and target.platform != here.platform:
@@ -148,8 +152,8 @@ def ensure_env(
             log.note(f"{chosen.stack}\n{here}")
             fetch = f"up to {chosen.download_mb} MB to download, " if chosen.download_mb else ""
             log.say(f"Building {target}: {fetch}about {chosen.disk_mb} MB on disk")
-            gate = None if options.verify == "none" else check
-            built = build(env, prepare, gate, log, fresh=options.fresh, repairing=repairing)
+            check_before_replacing = None if options.verify == "none" else check
+            built = build(env, prepare, check_before_replacing, log, fresh=options.fresh, repairing=repairing)
         if built:
             env, changed = prefixes.read(target) or env, built.replaced
         else:
@@ -168,7 +172,7 @@ def ensure_env(
 
 
 def _bring_up_to_date(wanted: Env, share: bool) -> tuple[Env, bool]:
-    """For an env that needs no rebuild: its record, its launchers and its permissions. Says whether any changed."""
+    """Update the record, launchers and permissions of an env that needs no rebuild. Says whether any changed."""
     found = prefixes.read(Path(wanted.prefix)) or wanted
     env = replace(found, forced=True if wanted.forced else found.forced, shared=wanted.shared)
     changed = env != found
@@ -202,7 +206,10 @@ def env_folder(name: str | None, prefix: str | Path | None, stack: Stack) -> Pat
 
 
 def _must_build(env: Env, locked: LockedStack | None, options: Options) -> bool:
-    """Another env in this one's place is an error, unless the options say to rebuild."""
+    """Whether the env has to be built.
+
+    Another env in this one's place is an error, unless the options say to rebuild.
+    """
     existing = prefixes.read(Path(env.prefix))
     if options.replace or existing is None or not existing.ready or prefixes.is_emptied(existing):
         return True
@@ -224,6 +231,6 @@ def _must_build(env: Env, locked: LockedStack | None, options: Options) -> bool:
 
 def _only_caps_are_newer(old: Stack, new: Stack) -> bool:
     """Whether the request is the same, and gpuenv has since learnt of a package version that breaks the release."""
-    release = load_catalog().build_of(new)
-    known = {package_name(cap) for cap in release.caps} if release else set()
+    build = load_catalog().build_of(new)
+    known = {package_name(cap) for cap in build.caps} if build else set()
     return replace(old, caps=new.caps) == new and set(map(package_name, {*old.caps} ^ {*new.caps})) <= known

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from provisioner.building import install
 from provisioner.building.disk_space import check_bundled_space
-from provisioner.bundles import manifest as layout
+from provisioner.bundles import manifest
 from provisioner.bundles.archive import Bundle
 from provisioner.model import CondaPackage, LockedStack, Stack
 from provisioner.packages.conda import locate, package_cache
@@ -30,10 +30,10 @@ def check_bundle(bundle: Bundle, progress: Progress) -> None:
 
 
 def tools_from(bundle: Bundle, prefix: Path, stack: Stack, log: Log, conda_exe: str | None) -> tuple[Conda, Pip]:
-    """The bundle's own micromamba, unless the user names a tool."""
+    """Set up conda and uv for a bundle. Its own micromamba is used, unless the user names a tool."""
     if conda_exe or os.environ.get("GPUENV_CONDA"):
         return package_tools(log, conda_exe, (), prefix)
-    folder = layout.micromamba_name(stack.platform).rpartition("/")[0]
+    folder = manifest.micromamba_name(stack.platform).rpartition("/")[0]
     program = locate.micromamba_place(stack.platform, bundle.manifest.micromamba)
     for name in bundle.members:
         if name.rpartition("/")[0] == folder:
@@ -49,18 +49,18 @@ def unpack_from(bundle: Bundle, prefix: Path, locked: LockedStack, conda: Conda,
     """Fill the caches from the bundle."""
     # uv takes any file of a folder that fits, and knows an unpacked wheel by its path. So each set has its own.
     wheels = cache_folder() / "wheels" / hashlib.sha256(repr(locked.pip).encode()).hexdigest()[:10]
-    sizes = {wheels / package.filename: bundle.members[layout.name_of(package)].size for package in locked.pip}
+    sizes = {wheels / package.filename: bundle.members[manifest.name_of(package)].size for package in locked.pip}
     check_bundled_space(locked, prefix, sizes)
 
     def unpack(package: CondaPackage) -> None:
         with package_cache.locked(package):
             if not package_cache.is_ready(package):
-                bundle.extract(layout.name_of(package), package_folder() / package.filename)
+                bundle.extract(manifest.name_of(package), package_folder() / package.filename)
         package_cache.fetch(package, conda.url(package), conda.settings.network, conda.log)
 
     conda.log.say(f"Unpacking {len(locked.conda)} conda packages and {len(locked.pip)} pip packages")
     slowest_first = sorted(locked.conda, key=lambda package: -package.size)
     jobs: list[Callable[[], None]] = [partial(unpack, package) for package in slowest_first]
-    jobs += [partial(bundle.extract, layout.name_of(package), wheels / package.filename) for package in locked.pip]
+    jobs += [partial(bundle.extract, manifest.name_of(package), wheels / package.filename) for package in locked.pip]
     parallel.run(jobs)
     return install.Parts(locked, conda, pip, wheels=wheels)

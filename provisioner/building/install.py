@@ -1,4 +1,4 @@
-"""Turn a locked stack into an env: fill the caches first, and touch the prefix only after that."""
+"""Turns a locked stack into an env. It fills the caches first, and touches the prefix only after that."""
 
 from __future__ import annotations
 
@@ -92,7 +92,10 @@ def fetch(locked: LockedStack, conda: Conda, pip: Pip) -> bool:
 
 @contextlib.contextmanager
 def installed(env: Env, parts: Parts, kept: Carryover) -> Iterator[prefixes.DisplacedFiles]:
-    """Build the env in place of any that is there, which is back if the block fails. The caller holds the prefix."""
+    """Build the env in place of any that is there, which is put back if the block fails.
+
+    The caller holds the prefix's lock.
+    """
     prefix, locked, conda, log = Path(env.prefix), parts.locked, parts.conda, parts.conda.log
     registry.remember(prefix)
     try:
@@ -127,7 +130,10 @@ def installed(env: Env, parts: Parts, kept: Carryover) -> Iterator[prefixes.Disp
 
 
 def _install_pip_part(env: Env, parts: Parts) -> None:
-    """uv trusts its cache, which an edit in any env that shares its files has changed."""
+    """Install the pip packages, and fetch again any whose cached copy is damaged.
+
+    uv trusts its cache, but an edit in any env that shares its files changes it.
+    """
     prefix, pip, packages = Path(env.prefix), parts.pip, parts.locked.pip
     pip.install(prefix, env.stack, packages, parts.wheels)
     if damaged := integrity.damaged_wheels(prefix, packages, parts.thorough):
@@ -138,7 +144,10 @@ def _install_pip_part(env: Env, parts: Parts) -> None:
 
 
 def _install_direct(env: Env, packages: Sequence[DirectPackage], log: Log) -> None:
-    """The env's own pip does it, as it did the first time. The source may be among the user's files in the env."""
+    """Install again the packages that the user had added from a folder or an address.
+
+    The env's own pip does it, as it did the first time. The source may be among the user's files in the env.
+    """
     if packages:
         names = ", ".join(each.name for each in packages)
         log.say(f"Installing {names} again")
@@ -154,6 +163,9 @@ def _install_direct(env: Env, packages: Sequence[DirectPackage], log: Log) -> No
 
 
 def _pips_reason(result: process.Result) -> list[str]:
-    """After a conflict, pip's last lines are general advice, and the cause comes before them."""
+    """The lines in which pip says why it failed.
+
+    After a conflict, pip's last lines are general advice, and the cause comes before them.
+    """
     conflict = re.search(r"^The conflict is caused by:\r?\n((?: +.*\n)+)", result.stdout + result.stderr, re.MULTILINE)
     return conflict[1].splitlines() if conflict else list(result.tail(8))

@@ -1,11 +1,10 @@
-"""Whether an env's files fit Windows' limit on the length of a path."""
+"""Checks that an env's files fit Windows' limit on the length of a path."""
 
 from __future__ import annotations
 
 import sys
 from pathlib import Path
 
-from provisioner.building import path_length
 from provisioner.errors import Exit, GpuenvError
 from provisioner.model import Finding, advice, faults
 from provisioner.system import datafiles
@@ -17,8 +16,9 @@ _BELOW_CACHE = len("\\uv\\archive-v0\\") + 22  # a wheel is unpacked in a folder
 
 
 def path_findings(prefix: str, cache: str, longest_module: int, longest_file: int) -> tuple[Finding, ...]:
-    """For a machine without long paths. The lengths are those of paths in a wheel.
+    """Say whether the prefix or the cache is too long for a machine without long paths.
 
+    The lengths are those of paths in a wheel.
     Python can't import a module past the limit. The longer files are C++ headers, which only some tools trip over.
     """
     found = []
@@ -50,13 +50,14 @@ def check_paths(prefix: Path) -> tuple[Finding, ...]:
     if has_long_paths():
         return ()
     longest = datafiles.load("windows.yaml")["longest_path"]
-    found = path_length.path_findings(str(prefix), str(cache_folder()), int(longest["module"]), int(longest["file"]))
+    found = path_findings(str(prefix), str(cache_folder()), int(longest["module"]), int(longest["file"]))
     for fault in faults(found):
         raise GpuenvError(fault.code, fault.message, fault.fix, Exit.USAGE, (fault,))
     return found
 
 
 def has_long_paths() -> bool:
+    """Whether this system allows paths of any length. On Windows an administrator must turn that on."""
     if sys.platform == "win32":
         import winreg
 

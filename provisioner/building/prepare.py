@@ -1,4 +1,4 @@
-"""What comes before a build: the plan's last changes, and the fetching of its packages."""
+"""Does what comes before a build: makes the plan's last changes, and fetches its packages."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from provisioner.building.carryover import tools_for_rebuild
+from provisioner.building.carryover import Carryover, solve_with, tools_for_rebuild
 from provisioner.building.ensure import Created, Options, ensure_env, env_folder
 from provisioner.catalog.load import load_catalog
 from provisioner.decide.choose import choose, with_size_estimate
@@ -20,10 +20,6 @@ from provisioner.quoting import shell_join
 from provisioner.system.log import Log
 
 if TYPE_CHECKING:
-    pass
-
-if TYPE_CHECKING:
-    from provisioner.building.carryover import Carryover
     from provisioner.building.install import Parts
 
 
@@ -41,7 +37,7 @@ def keep_registered_hosts(chosen: Plan, request: Request, target: Path, options:
             try:
                 again = choose(wanted, chosen.machine, load_catalog())
             except GpuenvError as error:
-                message = f"{old.name} is registered with {host}, which the new env doesn't serve.\n{error.message}"
+                message = f"{old.name} is registered with {host}, which couldn't use the new env.\n{error.message}"
                 command = shell_join(old.stack.platform, "gpuenv", "unregister", old.prefix, host)
                 undo = f"undo the registration:  {command}"
                 if options.fresh or not (options.replace or options.update):
@@ -59,6 +55,7 @@ def keep_registered_hosts(chosen: Plan, request: Request, target: Path, options:
 
 
 def plan_from_lock(lock: Lock, machine: Machine, request: Request) -> tuple[LockedStack, Plan]:
+    """Choose the lock's stack for this machine, and make a plan of it."""
     from provisioner.decide.from_lock import choose_from_lock
 
     locked, findings = choose_from_lock(lock, machine, load_catalog(), request)
@@ -68,6 +65,7 @@ def plan_from_lock(lock: Lock, machine: Machine, request: Request) -> tuple[Lock
 
 
 def named_after(lock: Lock, options: Options) -> Options:
+    """The options with the lock's name for the env, unless they give a name or a prefix."""
     return replace(options, name=lock.name) if options.name is None and options.prefix is None else options
 
 
@@ -80,8 +78,8 @@ def fetch_parts(
     log: Log,
     kept: Carryover,
 ) -> Parts:
+    """Solve the plan unless it is locked, check the disk's room, and download the packages."""
     from provisioner.building import install
-    from provisioner.building.carryover import solve_with
     from provisioner.building.disk_space import check_space
 
     conda, pip = tools_for_rebuild(log, kept, chosen.stack, request, options.conda_exe, prefix)
@@ -93,6 +91,7 @@ def fetch_parts(
 
 
 def create_planned(chosen: Plan, request: Request, here: Machine, options: Options) -> Created:
+    """Build the env of a plan that has no lock, unless it is there already."""
     target = env_folder(options.name, options.prefix, chosen.stack)
     chosen = keep_registered_hosts(chosen, request, target, options)
     prepare = partial(fetch_parts, chosen, None, request, options, target)

@@ -22,6 +22,8 @@ _ON_THE_CARD = ("devices", "knime", *KERNELS)  # the checks that a faulty card o
 
 @dataclass(frozen=True)
 class Built:
+    """The outcome of a build."""
+
     replaced: bool  # False if the old env was put back
     verification: Verification | None  # of the new env, if it had to pass before an old one could go
     findings: tuple[Finding, ...]
@@ -32,7 +34,10 @@ class _Failed(Exception):
 
 
 def build(env: Env, prepare: Prepare, check: Check | None, log: Log, *, fresh: bool, repairing: bool) -> Built:
-    """The caller holds the prefix. A repair may leave faults, as long as it adds none."""
+    """Build the env, and put back any old one if the new one fails `check`.
+
+    The caller holds the prefix's lock. A repair may leave faults, as long as it adds none.
+    """
     old = prefixes.read(Path(env.prefix))
     kept = carryover.carryover(None if old and prefixes.is_emptied(old) else old, env, fresh)
     parts = prepare(log, kept)
@@ -49,7 +54,7 @@ def build(env: Env, prepare: Prepare, check: Check | None, log: Log, *, fresh: b
         assert check and kept.old and verification
         log.say("The new env failed its check. Checking whether the old one does too")
         before = check(kept.old)
-        if not (_adds_no_fault(verification, before) if repairing else _is_machines(verification, before, env)):
+        if not (_adds_no_fault(verification, before) if repairing else _is_fault_of_machine(verification, before, env)):
             message = "The new env failed its check, so the one that was there has been put back, unchanged."
             fix = "" if repairing else "To replace it all the same, add --verify none."
             fix += f"\n{carryover.FRESH_HINT}" if kept.packages or kept.edits.files else ""
@@ -57,10 +62,10 @@ def build(env: Env, prepare: Prepare, check: Check | None, log: Log, *, fresh: b
         log.say("It does, so the new env takes its place")
         with install.installed(env, parts, kept) as outcome:
             pass
-    return Built(True, verification, (*notes, *_about_files(outcome)))
+    return Built(True, verification, (*notes, *_findings_about_files(outcome)))
 
 
-def _is_machines(new: Verification, old: Verification, env: Env) -> bool:
+def _is_fault_of_machine(new: Verification, old: Verification, env: Env) -> bool:
     """Whether the new env's faults lie in the card or the driver, and the old env has them too."""
     codes = {fault.code for fault in faults(new.findings)}
     if not codes <= {fault.code for fault in faults(old.findings)} or not _adds_no_fault(new, old):
@@ -71,11 +76,12 @@ def _is_machines(new: Verification, old: Verification, env: Env) -> bool:
 
 
 def _adds_no_fault(new: Verification, old: Verification) -> bool:
+    """Whether the old env fails too, and the new one fails no check that the old one passed."""
     passed = {check.name for check in old.checks if check.passed}
     return not old.ok and not any(check.name in passed for check in new.checks if not check.passed)
 
 
-def _about_files(outcome: prefixes.DisplacedFiles) -> list[Finding]:
+def _findings_about_files(outcome: prefixes.DisplacedFiles) -> list[Finding]:
     found = []
     if outcome.renamed:
         message = "The new packages have files with the same names as some of yours. Yours were renamed to these."

@@ -1,4 +1,4 @@
-"""Rebuild an env from its own lock."""
+"""Rebuilds an env from its own lock."""
 
 from __future__ import annotations
 
@@ -67,7 +67,11 @@ def restore(env: Env, options: Options | None = None) -> tuple[Finding, ...]:
 
 
 def _bundle(env: Env, locked: LockedStack, options: Options, opened: contextlib.ExitStack) -> Bundle | None:
-    """A bundle that the user names must serve. The env's own may have been moved or replaced since."""
+    """Open and check the bundle to repair from, if there is one.
+
+    A fault in one that the user names is an error. The env's own may have been moved or replaced since, and is then
+    skipped.
+    """
     if options.bundle is None and not (env.source and is_bundle(Path(env.source))):
         return None
     try:
@@ -87,6 +91,7 @@ def _bundle(env: Env, locked: LockedStack, options: Options, opened: contextlib.
 def _prepare(
     env: Env, locked: LockedStack, disk_mb: int, options: Options, bundle: Bundle | None, log: Log, kept: Carryover
 ) -> install.Parts:
+    """Fetch the lock's packages for a repair, reading every cached file for damage."""
     prefix = Path(env.prefix)
     request = Request(
         channels=_addresses(env), pip_settings=() if options.fresh else package_settings.pip_settings(env)
@@ -101,7 +106,7 @@ def _prepare(
         log.say("Choosing the packages")
         locked = solve_with(kept, env.stack, conda, pip, locked)
     log.say("Checking the cached packages")
-    package_cache.distrust(locked.conda)
+    package_cache.invalidate_damaged(locked.conda)
     if bundle and not to_solve:
         parts = unpack_from(bundle, prefix, locked, conda, pip)
         return replace(parts, channels=request.channels, thorough=True)
@@ -120,7 +125,7 @@ def _lacks_needs(kept: Carryover, locked: LockedStack) -> bool:
 
 
 def _addresses(env: Env) -> tuple[str, ...]:
-    """A lock has only the channels' names. The environment.yml has the addresses that `create` was given."""
+    """The channel addresses that `create` was given, from the environment.yml. A lock has only their names."""
     with contextlib.suppress(GpuenvError, LookupError, TypeError):
         file = install.environment_file(env)
         channels = yaml_file.typed(yaml_file.load(files.read_text(file), str(file), "bad-spec"))["channels"]

@@ -1,4 +1,4 @@
-"""What a build needs on Windows: short enough paths, a Visual C++ runtime, and commands that start."""
+"""Mends the commands that conda packages install on Windows, so that they start from any folder."""
 
 from __future__ import annotations
 

@@ -15,10 +15,10 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from provisioner.bundles import manifest as layout
+from provisioner.bundles import manifest
 from provisioner.bundles.manifest import MANIFEST, Manifest, Member
 from provisioner.errors import GpuenvError, bad_input
-from provisioner.packages import lockfile as lock_format
+from provisioner.packages import lockfile
 from provisioner.system import files, parallel
 from provisioner.system.download import sha256_of
 from provisioner.system.folders import cache_folder
@@ -29,7 +29,10 @@ _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # someone may have zipped
 
 
 class Bundle:
-    """Use it in a `with`. Opening checks the structure, which is quick; whatever is read is checked by its hash."""
+    """An open bundle, which is a zip or the folder that it was unpacked to.
+
+    Use it in a `with`. Opening checks the structure, which is quick; whatever is read is checked by its hash.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -39,13 +42,13 @@ class Bundle:
             sizes = {} if path.is_dir() else self._open_zip()
             if not (MANIFEST in sizes if self._zip else (path / MANIFEST).is_file()):
                 raise _not_a_bundle(path)
-            self.manifest = layout.loads(self._small(MANIFEST), str(path))
+            self.manifest = manifest.loads(self._read_small(MANIFEST), str(path))
             self.members = {member.name: member for member in self.manifest.members}
             self._check_listing(sizes)
-            text = self._small(layout.LOCK)
-            if member_for(layout.LOCK, text) != self.members.get(layout.LOCK):
+            text = self._read_small(manifest.LOCK)
+            if member_for(manifest.LOCK, text) != self.members.get(manifest.LOCK):
                 raise self._damaged("its lock has been changed")
-            self.lock = lock_format.loads(text.decode("utf-8", "replace"), f"The lock in {path}")
+            self.lock = lockfile.loads(text.decode("utf-8", "replace"), f"The lock in {path}")
             self._check_complete()
         except BaseException:
             self.__exit__()
@@ -59,10 +62,10 @@ class Bundle:
             self._zip.close()
 
     def check(self) -> None:
-        """Read every file."""
+        """Read every file, and raise if one has the wrong hash."""
 
         def read(member: Member) -> None:
-            for _ in self._checked(member):
+            for _ in self._checked_chunks(member):
                 pass
 
         largest_first = sorted(self.manifest.members, key=lambda member: -member.size)
@@ -74,7 +77,7 @@ class Bundle:
         if target.is_file() and sha256_of(target) == member.sha256:
             return
         with files.replacing(target) as file:
-            file.writelines(self._checked(member))
+            file.writelines(self._checked_chunks(member))
 
     def _open_zip(self) -> dict[str, int]:
         if not self.path.is_file() or not os.access(self.path, os.R_OK):
@@ -89,7 +92,7 @@ class Bundle:
         entries = self._zip.infolist()
         if MANIFEST not in self._zip.namelist():
             raise self._damaged("its list of files is missing") if is_bundle(self.path) else _not_a_bundle(self.path)
-        layout.check_names((entry.orig_filename.removesuffix("/") for entry in entries), str(self.path))
+        manifest.check_names((entry.orig_filename.removesuffix("/") for entry in entries), str(self.path))
         for entry in entries:
             if stat.S_ISLNK(entry.external_attr >> 16) or entry.compress_type not in _METHODS:
                 raise self._damaged(f"{entry.filename} isn't a plain file")
@@ -106,17 +109,17 @@ class Bundle:
 
     def _check_complete(self) -> None:
         for locked in self.lock.stacks:
-            if layout.micromamba_name(locked.stack.platform) not in self.members:
+            if manifest.micromamba_name(locked.stack.platform) not in self.members:
                 raise self._damaged("micromamba is missing")
-            for package in layout.packages_of(locked):
-                member = self.members.get(layout.name_of(package))
+            for package in manifest.packages_of(locked):
+                member = self.members.get(manifest.name_of(package))
                 if member is None or member.sha256 != package.sha256:
                     raise self._damaged(f"it lacks the {package.filename} that its lock names")
 
-    def _small(self, name: str) -> bytes:
-        return b"".join(self._chunks(name, layout.SIZE_LIMIT))
+    def _read_small(self, name: str) -> bytes:
+        return b"".join(self._chunks(name, manifest.SIZE_LIMIT))
 
-    def _checked(self, member: Member) -> Iterator[bytes]:
+    def _checked_chunks(self, member: Member) -> Iterator[bytes]:
         digest = hashlib.sha256()
         for chunk in self._chunks(member.name, member.size):
             digest.update(chunk)
@@ -137,7 +140,7 @@ class Bundle:
             raise self._damaged(f"{name} can't be read, or isn't the expected file") from None
 
     def _damaged(self, why: str) -> GpuenvError:
-        return layout.damaged(str(self.path), why)
+        return manifest.damaged(str(self.path), why)
 
 
 def is_bundle(path: Path) -> bool:
@@ -153,14 +156,15 @@ def is_bundle(path: Path) -> bool:
 
 
 def member_for(name: str, content: bytes) -> Member:
+    """The manifest's entry for a file with this content."""
     return Member(name, hashlib.sha256(content).hexdigest(), len(content))
 
 
-def write(target: Path, manifest: Manifest, contents: Mapping[str, bytes | Path]) -> None:
-    """Replace `target` in one step. The same files give the same bytes."""
+def write(target: Path, listed: Manifest, contents: Mapping[str, bytes | Path]) -> None:
+    """Write a bundle that replaces `target` in one step. The same files give the same bytes."""
     from filelock import FileLock
 
-    listing = layout.dumps(manifest)
+    listing = manifest.dumps(listed)
     cache_folder().mkdir(parents=True, exist_ok=True)
     with (
         FileLock(cache_folder() / f"bundle-{zlib.crc32(os.fsencode(target)):08x}.lock"),
@@ -168,7 +172,7 @@ def write(target: Path, manifest: Manifest, contents: Mapping[str, bytes | Path]
         zipfile.ZipFile(file, "w") as archive,
     ):
         _add(archive, member_for(MANIFEST, listing), io.BytesIO(listing))
-        for member in manifest.members:
+        for member in listed.members:
             content = contents[member.name]
             with content.open("rb") if isinstance(content, Path) else io.BytesIO(content) as source:
                 _add(archive, member, source)

@@ -17,7 +17,7 @@ from provisioner.system.folders import cache_folder, package_folder
 
 
 def cached(package: CondaPackage | PipPackage) -> Path | None:
-    """`create` may have fetched it already."""
+    """The package's file, if an earlier bundle or `create` has fetched it and its hash is right."""
     places = (_place(package), package_folder() / package.filename)
     return next((file for file in places if file.is_file() and sha256_of(file) == package.sha256), None)
 
@@ -29,6 +29,7 @@ def fetch(
     on_size: Callable[[int], None] = lambda size: None,
     cancelled: threading.Event | None = None,
 ) -> Path:
+    """Download the package into the cache, and return its file."""
     from filelock import FileLock
 
     file = _place(package)
@@ -39,7 +40,10 @@ def fetch(
 
 
 def micromamba(platform: str, conda: Conda) -> Path:
-    """The pinned executable. conda-forge packs the same file, which helps where only a mirror can be reached."""
+    """Fetch the pinned micromamba for a platform.
+
+    conda-forge's package of the same file is tried first, which helps where only a mirror can be reached.
+    """
     pinned, target = datafiles.load("micromamba.yaml"), locate.micromamba_place(platform)
     sha256, name = pinned["package"][platform], f"micromamba-{pinned['version']}-0.tar.bz2"
     package = CondaPackage("micromamba", pinned["version"], "0", "conda-forge", platform, name, sha256, 0)

@@ -8,8 +8,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from provisioner.bundles import downloads
-from provisioner.bundles import manifest as layout
+from provisioner.bundles import downloads, manifest
 from provisioner.model import CondaPackage, LockedStack, PipPackage
 from provisioner.packages.conda.tool import Conda
 from provisioner.packages.pypi.uv import Pip
@@ -20,7 +19,8 @@ _SECONDS_BETWEEN_REPORTS = 5
 
 
 def fetch_all(stacks: Sequence[LockedStack], conda: Conda, pip: Pip) -> dict[Package, Path]:
-    packages = list(dict.fromkeys(package for locked in stacks for package in layout.packages_of(locked)))
+    """Return the file of each package in these stacks, downloading those that aren't cached."""
+    packages = list(dict.fromkeys(package for locked in stacks for package in manifest.packages_of(locked)))
     found = parallel.run([partial(downloads.cached, package) for package in packages])
     have = {package: path for package, path in zip(packages, found, strict=True) if path}
     missing = [package for package in packages if package not in have]

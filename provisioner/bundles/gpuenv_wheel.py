@@ -18,7 +18,7 @@ _ROOT = ENVSPECS.parent
 
 
 def requirements() -> tuple[str, ...]:
-    """In a checkout, pyproject.toml may be newer than what was installed."""
+    """gpuenv's own dependencies. In a checkout, pyproject.toml may be newer than what was installed."""
     if (file := _ROOT / "pyproject.toml").is_file():
         project = tomllib.loads(file.read_text(encoding="utf-8")).get("project", {})
         if project.get("name") == "gpuenv":
@@ -27,6 +27,7 @@ def requirements() -> tuple[str, ...]:
 
 
 def installed_versions() -> dict[str, str]:
+    """The version of each package that is installed beside this gpuenv."""
     return {canonical_name(each.name): each.version for each in metadata.distributions() if each.name}
 
 

@@ -23,6 +23,8 @@ _DEVICE = r"(^|/)(con|prn|aux|nul|com\d|lpt\d)([./]|$)"
 
 @dataclass(frozen=True)
 class Member:
+    """One file of a bundle."""
+
     name: str  # its path in the bundle
     sha256: str
     size: int
@@ -30,6 +32,8 @@ class Member:
 
 @dataclass(frozen=True)
 class Manifest:
+    """The list of a bundle's files, which is stored first in it."""
+
     recipe: str  # a digest of what the bundle was made from
     micromamba: str  # its version
     members: tuple[Member, ...]
@@ -65,11 +69,13 @@ def check_names(names: Iterable[str], source: str) -> None:
 
 
 def damaged(source: str, why: str) -> GpuenvError:
+    """The error for a damaged bundle."""
     hint = "Nothing was changed. Copy the bundle again, or make it anew:  gpuenv bundle LOCK -o FILE"
     return bad_input("bad-bundle", f"The bundle {source} is damaged: {why}.", hint)
 
 
 def name_of(package: CondaPackage | PipPackage) -> str:
+    """The package's path in a bundle."""
     if isinstance(package, PipPackage):
         return f"pip/{package.filename}"
     return f"conda/{package.channel}/{package.subdir}/{package.filename}"

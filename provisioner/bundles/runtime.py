@@ -8,8 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from provisioner.bundles import archive, downloads, gpuenv_wheel
-from provisioner.bundles import manifest as layout
+from provisioner.bundles import archive, downloads, gpuenv_wheel, manifest
 from provisioner.bundles.fetch import Package
 from provisioner.errors import GpuenvError
 from provisioner.model import WINDOWS, Lock, LockedStack, Stack
@@ -21,7 +20,7 @@ from provisioner.versions import numbers
 
 
 def solve_runtime(platform: str, lock: Lock, conda: Conda, pip: Pip) -> LockedStack:
-    """The Python and the libraries that this gpuenv runs on, as far as they exist for that platform."""
+    """Lock the Python and the libraries that this gpuenv runs on, as far as they exist for that platform."""
     python = "{}.{}".format(*sys.version_info)
     glibc = min((each.stack.glibc for each in lock.stacks if each.stack.glibc), key=numbers, default=None)
     stack = Stack(platform, None, python, None, None, conda=(f"python={python}",), pip=gpuenv_wheel.requirements())
@@ -41,8 +40,11 @@ def solve_runtime(platform: str, lock: Lock, conda: Conda, pip: Pip) -> LockedSt
 def micromamba_files(
     platform: str, stacks: Sequence[LockedStack], fetched: Mapping[Package, Path], conda: Conda
 ) -> dict[str, bytes]:
-    """A fresh Windows has no Visual C++ runtime, so a copy goes beside micromamba.exe."""
-    name = layout.micromamba_name(platform)
+    """micromamba's files, by their paths in a bundle.
+
+    A fresh Windows has no Visual C++ runtime, so a copy goes beside micromamba.exe.
+    """
+    name = manifest.micromamba_name(platform)
     files = {name: downloads.micromamba(platform, conda).read_bytes()}
     runtimes = [package for locked in stacks for package in locked.conda if package.name == "vc14_runtime"]
     if platform == WINDOWS and runtimes:
@@ -53,9 +55,10 @@ def micromamba_files(
 
 
 def installer_files(runtime: LockedStack, wheel: bytes, programs: Mapping[str, bytes]) -> dict[str, bytes]:
+    """The install script, the files that it reads and gpuenv's wheel, by their paths in a bundle."""
     own = archive.member_for(f"runtime/{gpuenv_wheel.WHEEL}", wheel)
-    parts = [own.sha256, *(package.sha256 for package in layout.packages_of(runtime))]
+    parts = [own.sha256, *(package.sha256 for package in manifest.packages_of(runtime))]
     identity = hashlib.sha256("".join(parts).encode()).hexdigest()[:10]
-    started = {**programs, "runtime/finish.py": layout.template("finish.py.in")}
+    started = {**programs, "runtime/finish.py": manifest.template("finish.py.in")}
     hashes = {name: hashlib.sha256(content).hexdigest() for name, content in started.items()}
-    return {**layout.installer(runtime, own, hashes, identity), own.name: wheel}
+    return {**manifest.installer(runtime, own, hashes, identity), own.name: wheel}

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from provisioner.bundles import manifest as layout
+from provisioner.bundles import manifest
 from provisioner.bundles.archive import UNREADABLE, member_for
 from provisioner.bundles.manifest import MANIFEST, Manifest, Member
 from provisioner.errors import GpuenvError
@@ -24,27 +24,33 @@ _ZIP64 = 0xFFFFFFFF
 
 @dataclass(frozen=True)
 class BundleState:
+    """Whether an existing bundle is still as gpuenv wrote it."""
+
     recipe: str | None = None  # of a bundle that is whole and as gpuenv wrote it
     changes: tuple[str, ...] = ()  # what replacing it would lose, or might
 
 
 def state_of(file: Path) -> BundleState:
-    """A zip tool gives a file that it changes a new checksum, and a bad disk or copy doesn't."""
+    """Find what the user has changed in a bundle.
+
+    Decay doesn't count, and can be told apart: a zip tool gives a file that it changes a new checksum, and a bad disk
+    or copy doesn't.
+    """
     try:
         with zipfile.ZipFile(file) as archive:
             with archive.open(MANIFEST) as entry:
-                listing = entry.read(layout.SIZE_LIMIT)
-            return _compared(file, archive, listing)
+                listing = entry.read(manifest.SIZE_LIMIT)
+            return _compare_with_manifest(file, archive, listing)
     except (*UNREADABLE, KeyError):
         with file.open("rb") as stream:
             return BundleState() if _is_cut_short(stream, file) else BundleState(changes=("it is too damaged to tell",))
 
 
-def _compared(file: Path, archive: zipfile.ZipFile, listing: bytes) -> BundleState:
-    manifest = _manifest(listing, file)
-    if manifest is None:
+def _compare_with_manifest(file: Path, archive: zipfile.ZipFile, listing: bytes) -> BundleState:
+    listed = _parse_manifest(listing, file)
+    if listed is None:
         return BundleState(changes=(f"{MANIFEST} was changed",))
-    members = {member.name: member for member in (member_for(MANIFEST, listing), *manifest.members)}
+    members = {member.name: member for member in (member_for(MANIFEST, listing), *listed.members)}
     folders = {f"{parent}/" for name in members for parent in PurePosixPath(name).parents}
     entries = [entry for entry in archive.infolist() if entry.filename not in folders]
     changes = [f"{entry.filename[:120]!r} was added" for entry in entries if entry.filename not in members]
@@ -58,11 +64,14 @@ def _compared(file: Path, archive: zipfile.ZipFile, listing: bytes) -> BundleSta
     for entry, found in zip(entries, hashes, strict=True):
         if found not in (None, members[entry.filename].sha256):
             changes.append(f"{entry.filename} was changed")
-    return BundleState(None if changes or None in hashes else manifest.recipe, tuple(changes))
+    return BundleState(None if changes or None in hashes else listed.recipe, tuple(changes))
 
 
 def _sha256(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, member: Member) -> str | None:
-    """None if gpuenv's own file has decayed; "" if it is another that needn't or can't be read."""
+    """An entry's hash.
+
+    It is None if gpuenv's own file has decayed, and "" for another file that needn't or can't be read.
+    """
     if entry.file_size != member.size or entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         return ""
     try:
@@ -86,11 +95,11 @@ def _is_cut_short(stream: IO[bytes], file: Path) -> bool:
         if mark != _FILE or not (waiting[0].name if waiting else MANIFEST).startswith(name):
             return False
         if waiting is None:
-            if len(listing := stream.read(min(size, layout.SIZE_LIMIT))) < size:
+            if len(listing := stream.read(min(size, manifest.SIZE_LIMIT))) < size:
                 return stream.tell() == length
-            if (manifest := _manifest(listing, file)) is None:
+            if (listed := _parse_manifest(listing, file)) is None:
                 return False
-            waiting = list(manifest.members)
+            waiting = list(listed.members)
             continue
         member = waiting.pop(0)
         if size not in (member.size, _ZIP64):
@@ -102,9 +111,9 @@ def _is_cut_short(stream: IO[bytes], file: Path) -> bool:
     return True
 
 
-def _manifest(listing: bytes, file: Path) -> Manifest | None:
+def _parse_manifest(listing: bytes, file: Path) -> Manifest | None:
     try:
-        return layout.loads(listing, str(file))
+        return manifest.loads(listing, str(file))
     except GpuenvError as error:
         if error.code == "newer-format":
             raise

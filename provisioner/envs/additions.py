@@ -40,7 +40,10 @@ class DirectPackage:
 
 @dataclass(frozen=True)
 class AddedPackages:
-    """Only the packages that nothing else brought: what they need may be different in the new env."""
+    """The packages that the user added to an env.
+
+    Those that came only as dependencies are left out, since the new env may need different ones.
+    """
 
     conda: tuple[CondaRecord, ...] = ()
     pip: tuple[Distribution, ...] = ()
@@ -48,7 +51,7 @@ class AddedPackages:
 
     @property
     def versions(self) -> dict[str, str]:
-        """Of those from a channel or an index, by name."""
+        """The versions of the packages from a channel or an index, by name."""
         packages: tuple[Package, ...] = (*self.conda, *self.pip)
         return {canonical_name(each.name): normal_version(each.version) for each in packages}
 
@@ -57,7 +60,10 @@ class AddedPackages:
 
 
 def added_packages(env: Env, changes: Drift, asked: Collection[str] = ()) -> AddedPackages:
-    """Those added since the build, and those that earlier rebuilds kept. The new request names those in `asked`."""
+    """The packages added since the build, and those that earlier rebuilds kept.
+
+    Those in `asked` are left out, since the new request names them.
+    """
     prefix, left_out = Path(env.prefix), {*asked, *TENSORFLOW_PACKAGES}
     direct = {each.name: each for each in direct_packages(prefix, changes) if each.name not in left_out}
     added = [each for each in changes.added if canonical_name(each.name) not in {*left_out, *direct}]
@@ -73,6 +79,7 @@ def added_packages(env: Env, changes: Drift, asked: Collection[str] = ()) -> Add
 
 
 def direct_packages(prefix: Path, changes: Drift) -> Iterator[DirectPackage]:
+    """The env's pip packages that came from a folder, a file or an address."""
     for each in changes.present.values():
         if isinstance(each, Distribution):
             with contextlib.suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
@@ -90,7 +97,7 @@ def direct_packages(prefix: Path, changes: Drift) -> Iterator[DirectPackage]:
 
 
 def _roots(added: list[Package], prefix: Path) -> list[Package]:
-    """The fewest of them from which all can be reached, with any that pip was asked for by name."""
+    """The fewest added packages that bring all the others, with any that pip was asked for by name."""
     needs: dict[str, set[str]] = {
         canonical_name(each.name): set(map(canonical_name, _needs(each, prefix))) for each in added
     }
@@ -116,7 +123,10 @@ def _reach(names: Iterable[str], needs: Mapping[str, set[str]], reached: set[str
 
 
 def _needs(package: Package, prefix: Path) -> Iterable[str]:
-    """A need that holds only with an extra doesn't count, since no record says which extras were asked for."""
+    """The names of a package's dependencies.
+
+    A need that holds only with an extra doesn't count, since no record says which extras were asked for.
+    """
     if isinstance(package, CondaRecord):
         return package.needs
     from importlib import metadata

@@ -17,32 +17,35 @@ from provisioner.packages.importable import ImportablePackages
 from provisioner.versions import minor_of
 
 
-def describe_adopted(prefix: Path, has: ImportablePackages, machine: Machine) -> tuple[Env, tuple[Finding, ...]]:
-    """The stack lists only the libraries that the env holds. The others may still come from the system."""
-    known = load_catalog()
-    packages = [name for name in TENSORFLOW_PACKAGES if name in has.pip]
-    version = has.pip[packages[0]] if packages else None
-    release = known.releases.get(minor_of(version)) if version else None
-    cuda = _version(has, ("cudatoolkit", "cuda-version"), "nvidia-cuda-runtime-")
-    cudnn = _version(has, ("cudnn",), "nvidia-cudnn-")
-    stack = Stack(machine.platform, version, has.python, cuda and minor_of(cuda), cudnn, channels=())
+def describe_adopted(prefix: Path, installed: ImportablePackages, machine: Machine) -> tuple[Env, tuple[Finding, ...]]:
+    """Describe an env that gpuenv didn't make, with warnings about what it lacks.
+
+    The stack lists only the libraries that the env holds. The others may still come from the system.
+    """
+    catalog = load_catalog()
+    packages = [name for name in TENSORFLOW_PACKAGES if name in installed.pip]
+    version = installed.pip[packages[0]] if packages else None
+    build = catalog.releases.get(minor_of(version)) if version else None
+    cuda = _version(installed, ("cudatoolkit", "cuda-version"), "nvidia-cuda-runtime-")
+    cudnn = _version(installed, ("cudnn",), "nvidia-cudnn-")
+    stack = Stack(machine.platform, version, installed.python, cuda and minor_of(cuda), cudnn, channels=())
     env = Env(str(prefix), stack, machine, adopted=True)
-    if release is None:
+    if build is None:
         what = f"gpuenv doesn't know TensorFlow {version}" if version else "This env has no TensorFlow"
         return env, (Finding("unknown-release", "warning", f"{what}, so its CUDA can't be checked against it."),)
 
-    rebuild = create_fix("Build an env that has what it needs", Request(tensorflow=release.release), machine.platform)
-    from_pip = "tensorflow" not in has.conda  # conda's builds are made for other CUDA versions
-    if machine.platform not in release.platforms or (from_pip and release.package not in packages):
+    rebuild = create_fix("Build an env that has what it needs", Request(tensorflow=build.release), machine.platform)
+    from_pip = "tensorflow" not in installed.conda  # conda's builds are made for other CUDA versions
+    if machine.platform not in build.platforms or (from_pip and build.package not in packages):
         message = f"This env's TensorFlow {version} is a build for the CPU alone."
-        fixes = suggest_alternative(release.release, Request(), machine, known)
+        fixes = suggest_alternative(build.release, Request(), machine, catalog)
         return replace(env, stack=replace(stack, cuda=None, cudnn=None)), (
             Finding("cpu-only-build", "warning", message, fixes=fixes),
         )
 
     contents = contents_of(env)
     held = {posixpath.basename(library.path) for library in contents.libraries}
-    wanted = known.libraries(release, machine.platform)
+    wanted = catalog.libraries(build, machine.platform)
     findings = []
     if missing := [library for library in wanted if library.file not in held and (from_pip or not cuda)]:
         code = "cudnn-missing" if [library.name for library in missing] == ["cudnn"] else "cuda-libs-missing"
@@ -52,19 +55,19 @@ def describe_adopted(prefix: Path, has: ImportablePackages, machine: Machine) ->
         findings.append(Finding(code, "warning", message, tuple(library.file for library in missing), advice(rebuild)))
     stack = replace(
         stack,
-        cuda=stack.cuda or release.built_cuda,
-        cudnn=cudnn or release.built_cudnn,
+        cuda=stack.cuda or build.built_cuda,
+        cudnn=cudnn or build.built_cudnn,
         libraries=tuple(library for library in wanted if library.file in held),
         ptxas=any("ptxas" in place for place, _ in contents.cuda_files),
     )
-    for fault in faults(compatibility.judge_pairing(compatibility.pairing_of(stack, known), machine, known)):
+    for fault in faults(compatibility.judge_pairing(compatibility.pairing_of(stack, catalog), machine, catalog)):
         findings.append(
-            replace(fault, severity="warning", fixes=suggest_alternative(release.release, Request(), machine, known))
+            replace(fault, severity="warning", fixes=suggest_alternative(build.release, Request(), machine, catalog))
         )
     return replace(env, stack=stack), tuple(findings)
 
 
-def _version(has: ImportablePackages, conda_names: tuple[str, ...], wheel_start: str) -> str | None:
-    found = [has.conda[name] for name in conda_names if name in has.conda]
-    found += [version for name, version in sorted(has.pip.items()) if name.startswith(wheel_start)]
+def _version(installed: ImportablePackages, conda_names: tuple[str, ...], wheel_start: str) -> str | None:
+    found = [installed.conda[name] for name in conda_names if name in installed.conda]
+    found += [version for name, version in sorted(installed.pip.items()) if name.startswith(wheel_start)]
     return found[0] if found else None

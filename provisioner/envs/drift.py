@@ -17,6 +17,8 @@ _INCOMPLETE = " with files missing"
 
 @dataclass(frozen=True)
 class Drift:
+    """How the packages in an env differ from its lock."""
+
     present: dict[tuple[str, str], Package]  # by "conda" or "pip", and name
     added: tuple[Package, ...]
     changed: tuple[tuple[str, str, str], ...]  # a name, what the lock has, and what is there
@@ -68,6 +70,7 @@ def compare_with_lock(env: Env, locked: LockedStack) -> Drift:
 
 
 def versions_in(locked: LockedStack) -> dict[str, str]:
+    """The version of each locked package, by its canonical name."""
     pairs = [(each.name, each.version) for each in locked.conda] + [(each.name, each.version) for each in locked.pip]
     return {canonical_name(name): normal_version(version) for name, version in pairs}
 
@@ -79,6 +82,7 @@ def package_label(package: Package) -> str:
 
 
 def normal_version(version: str) -> str:
+    """The version in PEP 440's normal form, or as it is if it isn't valid there."""
     from packaging.version import InvalidVersion, Version
 
     try:

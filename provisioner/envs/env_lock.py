@@ -9,8 +9,7 @@ from pathlib import Path
 from provisioner.activation import env_files
 from provisioner.decide.request import canonical_name, package_name
 from provisioner.model import HOME_FOLDER, Env, Lock, LockedStack
-from provisioner.packages import lockfile as lock_format
-from provisioner.packages.lockfile import read_lock
+from provisioner.packages import lockfile
 
 
 def lock_file(env: Env) -> Path:
@@ -18,8 +17,8 @@ def lock_file(env: Env) -> Path:
 
 
 def lock_of(env: Env) -> Lock | None:
-    """The one stack that the env was built from; None for an adopted env."""
-    return read_lock(lock_file(env)) if lock_file(env).exists() else None
+    """The lock with the one stack that the env was built from; None for an adopted env."""
+    return lockfile.read_lock(lock_file(env)) if lock_file(env).exists() else None
 
 
 def check_whole(env: Env, locked: LockedStack) -> None:
@@ -40,5 +39,5 @@ def check_whole(env: Env, locked: LockedStack) -> None:
             extras[package_name(line)] |= Requirement(line).extras
     for name in (canonical_name(wheel.name) for wheel in locked.pip):
         needs = (installed[name].requires or ()) if name in installed else ()
-        if lost := [need for need in lock_format.cut_off(locked, needs, extras[name]) if need not in installed]:
-            raise lock_format.damaged(env.source, f"its packages end before {', '.join(lost)}, which {name} needs")
+        if lost := [need for need in lockfile.cut_off(locked, needs, extras[name]) if need not in installed]:
+            raise lockfile.damaged(env.source, f"its packages end before {', '.join(lost)}, which {name} needs")

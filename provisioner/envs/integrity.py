@@ -34,7 +34,7 @@ def damaged_libraries(prefix: Path) -> tuple[str, ...]:
 
 
 def forbids_programs(prefix: Path) -> bool:
-    """Whether its disk is mounted noexec, which makes sound files look damaged."""
+    """Whether the env's disk is mounted noexec, which makes sound files look damaged."""
     if sys.platform == "linux":
         with contextlib.suppress(OSError):
             return bool(os.statvfs(prefix).f_flag & os.ST_NOEXEC)
@@ -58,8 +58,10 @@ def edited_files(
             installed = max(built, package.listed_in.stat().st_mtime_ns)
             for file in package.files:
                 if file.size is not None and (status := _status(prefix, file)):
-                    suspect = status.st_mtime_ns > installed or (status.st_size != file.size and status.st_nlink > 1)
-                    if suspect and not _is_as_claimed(prefix, claims[file.path], trusting=False):
+                    may_be_edited = status.st_mtime_ns > installed or (
+                        status.st_size != file.size and status.st_nlink > 1
+                    )
+                    if may_be_edited and not _is_as_claimed(prefix, claims[file.path], trusting=False):
                         found.add(prefix / file.path)
     return tuple(sorted(found))
 
@@ -101,7 +103,10 @@ def broken_cuda_files(site: Path) -> Iterator[BrokenFile]:
 
 
 def _stamped_wheels(prefix: Path, packages: Sequence[PipPackage]) -> Iterator[tuple[Distribution, list[File], Stamp]]:
-    """Each with the files that it shares with the cache. uv writes commands and some of the .dist-info anew."""
+    """Each wheel that uv installed, with the files that it shares with the cache and their stamp.
+
+    uv writes commands and some of the .dist-info anew.
+    """
     hashes = {package.name: package.sha256 for package in packages}
     for wheel in inventory.distributions(prefix):
         if wheel.installer == "uv" and wheel.name in hashes:
@@ -112,7 +117,10 @@ def _stamped_wheels(prefix: Path, packages: Sequence[PipPackage]) -> Iterator[tu
 
 
 def _claims(packages: Iterable[CondaRecord | Distribution]) -> Mapping[str, list[File]]:
-    """Several packages may hold one file, and then any of them may have put it there."""
+    """Every package's record of each path.
+
+    Several packages may hold one file, and any of them may have put it there.
+    """
     claims: dict[str, list[File]] = {}
     for package in packages:
         for file in package.files:
@@ -121,7 +129,10 @@ def _claims(packages: Iterable[CondaRecord | Distribution]) -> Mapping[str, list
 
 
 def _is_as_claimed(prefix: Path, claims: Sequence[File], trusting: bool) -> bool:
-    """`trusting` is the answer for a file of the right size whose record has no hash."""
+    """Whether a file matches one of its records.
+
+    `trusting` is the answer for a file of the right size whose record has no hash.
+    """
     path = prefix / claims[0].path
     if (status := _status(prefix, claims[0])) is None:
         return not inventory.is_gone(path)
@@ -140,7 +151,7 @@ def _status(prefix: Path, file: File) -> os.stat_result | None:
 
 @dataclass(frozen=True)
 class BrokenFile:
-    """One that its wheel's record lists, and that is gone or of another size."""
+    """A file that its wheel's record lists, and that is gone or of another size."""
 
     wheel: str  # "nvidia-cudnn-cu12==9.3.0.75"
     line: str

@@ -13,6 +13,7 @@ from provisioner.system.folders import home_folder
 
 
 def note_removal(prefix: Path) -> None:
+    """Remember the folder if `remove` has left it with the user's files, and forget it if it is gone."""
     with contextlib.suppress(OSError):  # without the note, the folder is only refused like any other
         if prefix.is_dir():
             files.write(_note(prefix), _identity(prefix))
@@ -29,6 +30,7 @@ def is_kept(prefix: Path) -> bool:
 
 
 def kept_folder_called(name: str) -> Path | None:
+    """The folder with this name or path in which `remove` left the user's files, if any."""
     places = (Path(os.fsdecode(note.read_bytes().partition(b" ")[2])) for note in (home_folder() / "kept").glob("*"))
     return next((place for place in places if name in (place.name, str(place)) and is_kept(place)), None)
 

@@ -40,7 +40,7 @@ _PACKAGES = re.compile(rf"{_LIBRARY}/site-packages/.*")
 
 @dataclass(frozen=True)
 class Ownership:
-    """Paths are from the env's folder, with forward slashes."""
+    """An env's entries, sorted by whose they are. Paths are from the env's folder, with forward slashes."""
 
     installed: list[str] = field(default_factory=list)  # files and links
     folders: list[str] = field(default_factory=list)  # those that were made for them, innermost first
@@ -110,6 +110,7 @@ def claim_unlisted(prefix: Path) -> None:
 
 
 def stop_expecting(prefix: Path) -> None:
+    """Withdraw the claim that `expect` made, once the packages' own records list their files."""
     (prefix / _PLANNED).unlink(missing_ok=True)
 
 
@@ -123,7 +124,7 @@ def is_listing(path: str) -> bool:
 
 
 def is_folder(path: Path) -> bool:
-    """A real one, and no link or junction to one."""
+    """Whether the path is a real folder, and no link or junction to one."""
     try:
         return _is_real_folder(path.lstat())
     except OSError:
@@ -131,7 +132,7 @@ def is_folder(path: Path) -> bool:
 
 
 def mount_points(folder: Path) -> set[str]:
-    """Those below `folder`. Only the system's table shows one that is bound from the same disk."""
+    """The mount points below `folder`. Only the system's table shows one that is bound from the same disk."""
     if sys.platform == "win32":  # where a mounted disk is a junction
         return set()
     import psutil

@@ -26,6 +26,8 @@ _LIMIT = re.compile(r"[\w.-]+([<>=!]=?[\w.*]+,?)+", re.ASCII)
 
 
 class SavedSetting(NamedTuple):
+    """The content and permissions of one settings file."""
+
     content: bytes
     mode: int
 
@@ -63,6 +65,7 @@ def pip_file(stack: Stack) -> str:
 
 
 def edited_settings(env: Env) -> EditedSettings:
+    """Find the settings files that the user has changed in the env."""
     written, found = _defaults(env), {}
     for name in (*written, VARIABLES):
         with contextlib.suppress(OSError):
@@ -83,7 +86,10 @@ def pip_settings(env: Env) -> Variables:
 
 
 def write(env: Env, earlier: EditedSettings, from_index: Variables = ()) -> None:
-    """`from_index` are the request's pip settings, which later installs must follow too."""
+    """Write the env's pins, constraints and pip settings, with the user's `earlier` edits kept.
+
+    `from_index` are the request's pip settings, which later installs must follow too.
+    """
     texts: dict[str, str | bytes] = {name: saved.content for name, saved in earlier.files.items()}
     for name, text in _defaults(env).items():
         if name == pip_file(env.stack):
@@ -97,6 +103,7 @@ def write(env: Env, earlier: EditedSettings, from_index: Variables = ()) -> None
 
 
 def _defaults(env: Env) -> dict[str, str]:
+    """The settings files as gpuenv writes them, by their paths in the env."""
     texts = {PINS: constraints.conda_pins(env.stack)}
     if env.stack.python:
         texts[CONSTRAINTS] = constraints.pip_constraints(env.stack)

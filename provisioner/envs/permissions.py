@@ -22,12 +22,13 @@ def make_parent_folders(env: Env) -> None:
         for folder in reversed(Path(env.prefix).parents):
             with contextlib.suppress(OSError):  # it exists, or the build will say why it can't
                 folder.mkdir()
-                _open(str(folder))
+                _open_to_all(str(folder))
 
 
 def share(env: Env) -> bool:
-    """Open the installed files, and none of the user's. Returns whether any permission changed.
+    """Let every account read a shared env's installed files, and none of the user's.
 
+    Returns whether any permission changed.
     A file that is a hard link changes in the cache too, where the cache's folders still keep it private.
     An env's own folder stays as it is if it was given to another group, to limit who may use the env.
     """
@@ -36,7 +37,7 @@ def share(env: Env) -> bool:
     found, private = ownership.survey(Path(env.prefix)), _may_hold_secrets(env)
     top = [""] if os.stat(env.prefix).st_gid == os.getegid() else []
     paths = [path for path in (*top, *found.folders, *found.installed) if path not in private]
-    return any([_open(os.path.join(env.prefix, path)) for path in paths])  # noqa: C419
+    return any([_open_to_all(os.path.join(env.prefix, path)) for path in paths])  # noqa: C419
 
 
 def closed_parent(env: Env) -> Path | None:
@@ -55,7 +56,7 @@ def _may_hold_secrets(env: Env) -> set[str]:
     return {package_settings.VARIABLES, *([config.name] if any(without_credentials(w) != w for w in words) else [])}
 
 
-def _open(path: str) -> bool:
+def _open_to_all(path: str) -> bool:
     with contextlib.suppress(OSError):  # it is someone else's
         mode = os.lstat(path).st_mode
         wanted = (mode | 0o044 | (0o011 if mode & stat.S_IXUSR else 0)) & ~stat.S_IWOTH

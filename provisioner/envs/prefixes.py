@@ -52,7 +52,7 @@ def read(prefix: Path) -> Env | None:
 
 
 def is_emptied(env: Env) -> bool:
-    """As by `conda remove --all`, which leaves the record."""
+    """Whether the env's Python was uninstalled, as by `conda remove --all`, which leaves gpuenv's record."""
     prefix = Path(env.prefix)
     there = (prefix / "bin/python").exists() or (prefix / "python.exe").exists()
     return bool(env.stack.python) and not (env.adopted or there or "python" in inventory.conda_versions(prefix))
@@ -68,6 +68,7 @@ def built_elsewhere(prefix: Path) -> str | None:
 
 
 def write(env: Env) -> None:
+    """Write the env's record."""
     files.write(Path(env.prefix, _RECORD), record.dumps(env))
 
 
@@ -100,7 +101,7 @@ def check_free(prefix: Path) -> None:
 
 @contextlib.contextmanager
 def held(prefix: Path, progress: Progress = silent, wait: bool = True) -> Iterator[None]:
-    """Be the only gpuenv that changes `prefix`, and first mend what an interrupted one left."""
+    """Lock `prefix` against other gpuenvs for the block, and first mend what an interrupted one left."""
     from filelock import FileLock, Timeout
 
     path = _beside(prefix, "lock")
@@ -129,6 +130,7 @@ def held(prefix: Path, progress: Progress = silent, wait: bool = True) -> Iterat
 
 
 def interrupted(prefix: Path) -> bool:
+    """Whether a build or a removal has left its working folders beside `prefix`."""
     return any(_beside(prefix, kind).exists() for kind in ("old", "new", "failed", "incoming", "trash"))
 
 
@@ -182,8 +184,9 @@ def recover(prefix: Path) -> DisplacedFiles:
 
 @contextlib.contextmanager
 def building(env: Env, expected: Iterable[str] = ()) -> Iterator[DisplacedFiles]:
-    """Gives an empty conda env at env.prefix. It is ready if the block ends well; if not, all is as before.
+    """Give the block an empty conda env at env.prefix.
 
+    It is marked ready if the block ends well; if not, all is as before.
     `expected` are the files that the conda packages will install. The outcome is filled in as the block ends.
     """
     prefix, outcome = Path(env.prefix), DisplacedFiles()
@@ -221,7 +224,10 @@ def building(env: Env, expected: Iterable[str] = ()) -> Iterator[DisplacedFiles]
 
 
 def bring_user_files(prefix: Path) -> None:
-    """During `building`, once the packages are installed: move in those of the user's files whose places are free."""
+    """Move in those of the user's files whose places are free.
+
+    Call it during `building`, once the packages are installed.
+    """
     ownership.stop_expecting(prefix)
     if _beside(prefix, "old").exists():
         user_files.carry(_beside(prefix, "old"), prefix, rename=False)
@@ -313,4 +319,5 @@ def _move(source: Path, target: Path) -> None:
 
 
 def _beside(prefix: Path, kind: str) -> Path:
+    """The hidden working folder or lock file of this kind, next to the env."""
     return prefix.with_name(f".{prefix.name}.gpuenv-{kind}")

@@ -28,11 +28,12 @@ def prefixes() -> list[Path]:
 
 
 def remember(prefix: Path) -> None:
-    """Each env has a file of its own, so that two gpuenvs never write the same one."""
+    """Add the env to gpuenv's list. Each env has a file of its own, so that two gpuenvs never write the same one."""
     files.write(_entry(prefix), json.dumps({"format": FORMAT, "prefix": str(prefix)}))
 
 
 def tell_conda(prefix: Path) -> None:
+    """Add the env to conda's list."""
     with contextlib.suppress(OSError):
         listed = _conda_list().read_bytes() if _conda_list().exists() else b""
         if _line(prefix) not in listed.splitlines():
@@ -42,6 +43,7 @@ def tell_conda(prefix: Path) -> None:
 
 
 def forget(prefix: Path) -> None:
+    """Take the env off gpuenv's list, and off conda's unless it is still a conda env."""
     _entry(prefix).unlink(missing_ok=True)
     if not (prefix / "conda-meta").exists():
         with contextlib.suppress(OSError):

@@ -19,7 +19,10 @@ from provisioner.system.redact import without_credentials
 def as_installed(
     env: Env, locked: LockedStack, tools: Callable[[], tuple[Conda, Pip]]
 ) -> tuple[LockedStack, tuple[Finding, ...]]:
-    """`locked` is the env's own lock. The tools are started only if the env has a package that isn't in it."""
+    """Lock the env as it is now, and warn of the packages that a lock can't hold.
+
+    `locked` is the env's own lock. The tools are started only if the env has a package that isn't in it.
+    """
     changes = compare_with_lock(env, locked)
     direct = {each.name: each for each in direct_packages(Path(env.prefix), changes)}
     conda_files = {package.filename: package for package in locked.conda}
@@ -58,7 +61,10 @@ def _conda_package(record: CondaRecord, stack: Stack, conda: Conda) -> CondaPack
 
 
 def _pip_packages(installed: list[Distribution], stack: Stack, pip: Pip) -> list[PipPackage]:
-    """An installed package doesn't record its file's hash, so the index is asked."""
+    """Find the files of these installed packages.
+
+    An installed package doesn't record its file's hash, so the index is asked.
+    """
     versions = {each.name: each.version for each in installed}
     wanted = replace(stack, pip=tuple(f"{name}=={version}" for name, version in versions.items()), caps=())
     return [package for package in pip.resolve(wanted, versions) if package.name in versions]

@@ -12,17 +12,21 @@ from provisioner.system.redact import without_credentials
 
 
 def for_the_record(request: Request, prefix: Path) -> Request:
-    """Take out logins and the options of that one run, and make paths hold from any folder."""
+    """The request without logins and the options of that one run, and with paths that hold from any folder."""
     origin = request.origin
     named = (origin.name or origin.prefix) is not None
     place = Origin(name=prefix.name) if prefix.parent == envs_folder().resolve() else Origin(prefix=str(prefix))
     kept = place if named else Origin()
     if origin.spec and os.path.isfile(origin.spec):
-        added = tuple((option, _lasting(value) if option == "--channel" else value) for option, value in origin.added)
+        added = tuple(
+            (option, _storable_channel(value) if option == "--channel" else value) for option, value in origin.added
+        )
         kept = replace(kept, spec=os.path.abspath(origin.spec), stated=origin.stated, added=added)
     settings = tuple((name, " ".join(map(without_credentials, value.split()))) for name, value in request.pip_settings)
-    return replace(request, channels=tuple(map(_lasting, request.channels)), pip_settings=settings, origin=kept)
+    return replace(
+        request, channels=tuple(map(_storable_channel, request.channels)), pip_settings=settings, origin=kept
+    )
 
 
-def _lasting(channel: str) -> str:
+def _storable_channel(channel: str) -> str:
     return os.path.abspath(channel) if channel.startswith(".") else without_credentials(channel)

@@ -84,6 +84,7 @@ def can_merge(source: Path, target: Path) -> bool:
 
 
 def merge(source: Path, target: Path) -> None:
+    """Move all of `source` into `target`. A file whose place is taken gets a name beside it."""
     _merge(source, target, (), rename=True)
 
 
@@ -124,6 +125,7 @@ def _merge(entry: Path, place: Path, mounts: Collection[Path], rename: bool) -> 
 
 
 def _keep_private(old: Path, new: Path) -> None:
+    """Take from the folder `new` any rights of others that `old` doesn't give."""
     mode = stat.S_IMODE(new.stat().st_mode)
     if closed := mode & ~old.stat().st_mode & 0o077:
         new.chmod(mode & ~closed)
@@ -136,7 +138,10 @@ def _same(first: Path, second: Path) -> bool:
 
 
 def _move(entry: Path, place: Path) -> None:
-    """A folder can change its parent only while it is writable."""
+    """Rename an entry, lifting write protection if need be.
+
+    A folder can change its parent only while it is writable.
+    """
     try:
         entry.rename(place)
     except PermissionError:

@@ -1,4 +1,4 @@
-"""The files that make a later `pip install` or `conda install` keep to a stack's caps."""
+"""Makes the files that keep a later `pip install` or `conda install` within a stack's caps (its version limits)."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ def other_tensorflows(stack: Stack) -> tuple[str, ...]:
 
 
 def pip_constraints(stack: Stack) -> str:
+    """The text of the env's constraints.txt."""
     lines = list(stack.caps)
     if stack.tensorflow:
         lines += [spec for spec in stack.pip if package_name(spec) in TENSORFLOW_PACKAGES]
@@ -24,12 +25,12 @@ def pip_constraints(stack: Stack) -> str:
 
 
 def pip_config(constraints_url: str) -> str:
-    """An address, not a path, because pip splits this value at spaces."""
+    """The text of the env's pip.conf. It takes an address, not a path, because pip splits this value at spaces."""
     return f"# Written by gpuenv.\n[install]\nconstraint = {constraints_url}\n"
 
 
 def conda_pins(stack: Stack) -> str:
-    """With no comment, since mamba takes every line for a pin."""
+    """The text of conda-meta/pinned. It has no comment, since mamba takes every line for a pin."""
     lines = [
         f"{name} {spec.partition('=')[2]}.*" for spec in stack.conda if (name := package_name(spec)) in _CONDA_PINNED
     ]
@@ -40,5 +41,6 @@ def conda_pins(stack: Stack) -> str:
 
 
 def conda_cap(cap: str) -> str:
+    """A cap as conda writes it: "numpy <2" for "numpy<2"."""
     start = min(cap.index(sign) for sign in "<>=!" if sign in cap)
     return f"{cap[:start]} {cap[start:]}"

@@ -1,4 +1,4 @@
-"""What an env that gpuenv didn't make has installed, wherever its Python finds that."""
+"""Finds the packages that an env which gpuenv didn't make can import, wherever its Python looks for them."""
 
 from __future__ import annotations
 
@@ -24,6 +24,8 @@ _ASK_FOR_SITES = (
 
 @dataclass(frozen=True)
 class ImportablePackages:
+    """The version of an env's Python, and the packages that it can import."""
+
     python: str | None  # "3.8"
     conda: dict[str, str]  # versions by name
     pip: dict[str, str]  # all that Python sees as installed, conda's included
@@ -34,7 +36,7 @@ def is_env(folder: Path) -> bool:
 
 
 def has_condas_tensorflow(prefix: Path) -> bool:
-    """That build has the env's folder built in as a place to look for CUDA."""
+    """Whether the env has conda's TensorFlow, which has the env's folder built in as a place to look for CUDA."""
     return "tensorflow-base" in inventory.conda_versions(prefix)
 
 
@@ -45,6 +47,7 @@ def env_holding(path: Path) -> Path | None:
 
 
 def conda_envs_called(name: str) -> list[Path]:
+    """The conda envs and virtualenvs with this name, in the usual folders and in conda's list."""
     home = Path.home()
     folders = [home / ".conda/envs", home / ".virtualenvs"]
     folders += [Path(root, "envs") for root in (os.environ.get("MAMBA_ROOT_PREFIX"),) if root]
@@ -80,7 +83,7 @@ def python_search_path(prefix: Path, platform: str) -> list[Path]:
 
 
 def importable_packages(prefix: Path, platform: str) -> ImportablePackages:
-    """Of two packages of one name, the one that Python finds first counts."""
+    """List what the env's Python can import. Of two packages of one name, the one that Python finds first counts."""
     conda = inventory.conda_versions(prefix)
     python = conda.get("python", "")
     with contextlib.suppress(OSError):

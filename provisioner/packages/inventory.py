@@ -22,6 +22,8 @@ _INFO = re.compile(r"(.*site-packages/[^/]+\.(?:dist|egg)-info)(?:/|$)")
 
 
 class File(NamedTuple):
+    """A file that a package's record lists."""
+
     path: str  # from the env's folder, with forward slashes
     size: int | None = None  # None, like an empty hash, where the record can't be relied on
     sha256: str = ""
@@ -29,6 +31,8 @@ class File(NamedTuple):
 
 @dataclass(frozen=True)
 class CondaRecord:
+    """An installed conda package, as its file in conda-meta describes it."""
+
     name: str
     version: str
     build: str
@@ -59,7 +63,7 @@ class Distribution:
 
 
 def conda_records(prefix: Path) -> list[CondaRecord]:
-    """A record that can't be read is left out."""
+    """The env's conda packages. A record that can't be read is left out."""
     found = []
     for meta in sorted(prefix.glob("conda-meta/*.json")):
         with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
@@ -106,7 +110,7 @@ def site_folders(prefix: Path) -> list[str]:
 
 
 def distributions(prefix: Path, site: str | None = None) -> list[Distribution]:
-    """Those in the folder `site`, or else in every site-packages folder of the env."""
+    """The Python packages in the folder `site`, or else in every site-packages folder of the env."""
     found = []
     for folder in site_folders(prefix) if site is None else [site]:
         for name, version, info in _infos(prefix / folder):
@@ -166,7 +170,10 @@ def _infos(site: Path) -> Iterator[tuple[str, str, Path]]:
 
 
 def _conda_file(path: str, facts: dict[str, Any]) -> File:
-    """A file that had the env's path written into it has neither the package's size nor its hash."""
+    """One file of a conda record.
+
+    A file that had the env's path written into it has neither the package's size nor its hash.
+    """
     path, sha256 = path.replace("\\", "/"), facts.get("sha256") or ""
     plain = facts.get("path_type") == "hardlink" and not facts.get("prefix_placeholder")
     if plain and facts.get("sha256_in_prefix", sha256) == sha256 and not path.endswith(".pyc"):

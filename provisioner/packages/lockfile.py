@@ -76,6 +76,7 @@ def loads(text: str, source: str) -> Lock:
 
 
 def damaged(source: str, why: str) -> GpuenvError:
+    """The error for a damaged lock."""
     return bad_input("bad-lock", f"{source} is damaged: {why.rstrip('.')}.", _AGAIN)
 
 
@@ -129,6 +130,7 @@ def _is_spec(data: dict[str, Any]) -> bool:
 
 
 def _faults(locked: LockedStack) -> Iterator[str]:
+    """Say which values in a locked stack are invalid, and what it lacks."""
     stack = locked.stack
     shapes: list[tuple[str | None, str]] = [(stack.platform, "|".join(PLATFORMS)), (stack.tensorflow, _WORD)]
     shapes += [(text, _NUMBER) for text in (stack.python, stack.cuda, stack.cudnn)]
@@ -159,4 +161,5 @@ def read_lock(path: str | Path) -> Lock:
 
 
 def write_lock(path: Path, lock: Lock) -> bool:
+    """Write the lock, and return whether the file changed."""
     return files.write(path, dumps(lock))

@@ -1,4 +1,4 @@
-"""Turn a stack into the exact files that make it up."""
+"""Turns a stack into the exact files that make it up."""
 
 from __future__ import annotations
 
@@ -21,20 +21,21 @@ from provisioner.system import parallel
 def solve(
     stack: Stack, conda: Conda, pip: Pip, preferred: Mapping[str, str] | None = None, kept: Sequence[CondaPackage] = ()
 ) -> LockedStack:
-    """pip versions in `preferred`, by default the tested pins, and conda packages in `kept` stay where they fit.
+    """Choose the stack's conda and pip files.
 
+    pip versions in `preferred`, by default the tested pins, and conda packages in `kept` stay where they fit.
     Where conda and pip both have a package, they are brought to one version and conda installs it.
     """
     if preferred is None:
         preferred = {package_name(pin): pin.partition("==")[2] for pin in tested_pins(stack)}
-    first: list[Any] = parallel.run([lambda: _keeping(stack, conda, kept), lambda: pip.resolve(stack, preferred)])
+    first: list[Any] = parallel.run([lambda: _solve_keeping(stack, conda, kept), lambda: pip.resolve(stack, preferred)])
     solution: Solution = first[0]
     wheels: Mapping[PipPackage, str] = first[1]
     if _disagreements(solution, wheels):
         wheels = pip.resolve(stack, {**preferred, **_python_packages(solution)})
     if differing := _disagreements(solution, wheels):
         try:
-            solution = _keeping(stack, conda, kept, differing)
+            solution = _solve_keeping(stack, conda, kept, differing)
         except GpuenvError as error:
             if error.code != "unsolvable":
                 raise
@@ -44,16 +45,19 @@ def solve(
     return LockedStack(stack, solution.packages, tuple(sorted(rest, key=lambda package: package.name)))
 
 
-def _keeping(stack: Stack, conda: Conda, kept: Sequence[CondaPackage], extra: tuple[str, ...] = ()) -> Solution:
-    """conda has no preferences, so what it would move is pinned; pins that fail are halved until the misfit is out."""
-    solution = _within_caps(stack, conda, extra)
+def _solve_keeping(stack: Stack, conda: Conda, kept: Sequence[CondaPackage], extra: tuple[str, ...] = ()) -> Solution:
+    """Solve with conda, keeping the `kept` packages wherever they fit.
+
+    conda has no preferences, so what it would move is pinned. Pins that fail are halved until the one at fault is out.
+    """
+    solution = _solve_within_caps(stack, conda, extra)
     untried = {package.name: package for package in kept}
     while moved := [untried.pop(p.name) for p in solution.packages if untried.get(p.name, p).filename != p.filename]:
         batches = [[f"{package.name}=={package.version}={package.build}" for package in moved]]
         while batches:
             pins = batches.pop()
             try:
-                solution = _within_caps(stack, conda, (*extra, *pins))
+                solution = _solve_within_caps(stack, conda, (*extra, *pins))
                 extra = (*extra, *pins)
             except GpuenvError as error:
                 if error.code != "unsolvable":
@@ -62,8 +66,11 @@ def _keeping(stack: Stack, conda: Conda, kept: Sequence[CondaPackage], extra: tu
     return solution
 
 
-def _within_caps(stack: Stack, conda: Conda, extra: tuple[str, ...] = ()) -> Solution:
-    """A cap becomes a spec only when its package turns up, since a spec would install it."""
+def _solve_within_caps(stack: Stack, conda: Conda, extra: tuple[str, ...] = ()) -> Solution:
+    """Solve with conda within the stack's caps.
+
+    A cap becomes a spec only when its package turns up, since a spec would install it.
+    """
     caps = {package_name(cap): cap for cap in stack.caps}
     applied = {"setuptools"} & set(caps)  # it always turns up, with pip
     while True:

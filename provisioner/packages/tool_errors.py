@@ -87,12 +87,18 @@ _CAUSES = (
 
 
 def unread_indexes(stderr: str) -> list[str]:
-    """mamba only warns when it can't read a channel's index, and then solves without it."""
+    """The warnings about channel indexes that mamba couldn't read.
+
+    mamba only warns when it can't read a channel's index, and then solves without it.
+    """
     return re.findall(r"Failed to load subdir: (.*\[\S+/repodata\.json\].*)", stderr)
 
 
 def tool_failure(doing: str, output: str, shown: Sequence[str], log: str) -> GpuenvError:
-    """`doing` is a phrase such as "choose the conda packages"; `shown` are the lines worth quoting."""
+    """Make the error for a tool that failed, with the cause that its `output` shows.
+
+    `doing` is a phrase such as "choose the conda packages"; `shown` are the lines worth quoting.
+    """
     code, cause, hint = "tool-failed", "", "Run the same command again."
     for pattern, *known in _CAUSES:
         if found := re.search(pattern, output, re.IGNORECASE):

@@ -1,4 +1,4 @@
-"""One file of every certificate that the user trusts, since each tool reads one file and heeds another variable."""
+"""Gathers every certificate that the user trusts in one file. Each tool reads one file and heeds another variable."""
 
 from __future__ import annotations
 
@@ -16,7 +16,10 @@ _CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----[\w\s+/=]+-----END CERTI
 
 
 def variables(environ: Mapping[str, str], *named: str | None) -> dict[str, str]:
-    """What makes a tool trust the usual authorities and those in the user's files. Nothing if the user names none."""
+    """The variables that make a tool trust the usual authorities and those in the user's files.
+
+    There are none if the user names no file.
+    """
     places = [Path(place).expanduser() for place in (*named, *map(environ.get, _VARIABLES)) if place]
     if not places:
         return {}

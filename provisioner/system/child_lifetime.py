@@ -60,7 +60,10 @@ else:
 
 @contextlib.contextmanager
 def survivor(arguments: Sequence[str], env: Mapping[str, str]) -> Iterator[None]:
-    """Runs a child that sees the end of its input only if this process is killed inside the block."""
+    """Run a child for the block, which lives on if this process is killed inside it.
+
+    Only then does the child see the end of its input.
+    """
     top = os.path.abspath(os.sep)  # it mustn't keep a folder in use
     with subprocess.Popen(arguments, stdin=subprocess.PIPE, env=env, cwd=top, **_APART, **_QUIET) as child:
         try:

@@ -20,11 +20,12 @@ ENVSPECS = _PACKAGE.parent / "envspecs"
 
 
 def probe(name: str) -> Path:
+    """The path of the probe script with this name."""
     return _PACKAGE / "probes" / f"{name}.py"
 
 
 def load(name: str) -> Any:
-    """Like `parse`, through the cache."""
+    """The content of envspecs/NAME as `parse` gives it, from the cache if the file hasn't changed."""
     return cached(Path(name).stem, [ENVSPECS / name], lambda: parse(name))
 
 
@@ -52,7 +53,7 @@ def bad_catalogue(place: str, problem: str) -> GpuenvError:
 def cached(
     name: str, sources: Iterable[Path], make: Callable[[], Any], revive: Callable[[Any], Any] = lambda data: data
 ) -> Any:
-    """`revive(make())`. The result of `make` is kept as JSON, and used again until one of the `sources` changes.
+    """Return `revive(make())`, keeping the result of `make` as JSON to use again until one of the `sources` changes.
 
     The data names packages and downloads, so whoever can write it could have code run. Where accounts share a cache,
     each therefore has its own files, and ignores one that another account has put in their place. Windows gives no

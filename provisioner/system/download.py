@@ -40,6 +40,8 @@ class Network:
 
 
 class _Transient(Exception):
+    """A failure that is worth another attempt, after at least `wait` seconds."""
+
     def __init__(self, cause: str, wait: float = 0.0) -> None:
         super().__init__(cause)
         self.wait = wait
@@ -97,11 +99,11 @@ def download(
 
 
 def size_of(url: str, network: Network) -> int | None:
-    """None if the server doesn't tell."""
+    """The size in bytes of the file at this address, or None if the server doesn't tell."""
     with contextlib.suppress(OSError, ValueError, KeyError):  # requests' errors are among these
         if url.startswith("file:"):
             return os.path.getsize(local_path(url))
-        with asking("HEAD", url, network) as response:
+        with open_url("HEAD", url, network) as response:
             return int(response.headers["Content-Length"]) if response.ok else None
     return None
 
@@ -109,7 +111,7 @@ def size_of(url: str, network: Network) -> int | None:
 def is_silent(url: str, network: Network) -> bool:
     """Whether the server takes a request for this file, and then doesn't begin to send it."""
     try:
-        with asking("GET", url, network) as response:
+        with open_url("GET", url, network) as response:
             next(response.iter_content(1 << 12), None)
     except (OSError, ValueError) as error:
         return "Read timed out" in str(error)
@@ -117,7 +119,8 @@ def is_silent(url: str, network: Network) -> bool:
 
 
 @contextlib.contextmanager
-def asking(method: str, url: str, network: Network, start: int = 0) -> Iterator[requests.Response]:
+def open_url(method: str, url: str, network: Network, start: int = 0) -> Iterator[requests.Response]:
+    """Send a request with the user's network settings, and give the streamed response from byte `start` on."""
     headers = {"Accept-Encoding": "identity", **({"Range": f"bytes={start}-"} if start else {})}
     options: dict[str, Any] = {"timeout": network.timeout, "proxies": dict(network.proxies), "verify": network.verify}
     if (parts := urlsplit(url)).username:  # requests by itself sends no token that lacks a password
@@ -136,7 +139,7 @@ def _transfer(url: str, partial: Path, network: Network) -> Iterator[int]:
         return
     have = partial.stat().st_size
     try:
-        with asking("GET", url, network, have) as response:
+        with open_url("GET", url, network, have) as response:
             status = response.status_code
             if status == 416 and have:  # it is all here, or what is here is too long: the hash tells
                 return
@@ -170,6 +173,7 @@ def _write(chunks: Iterator[bytes], partial: Path, mode: str) -> Iterator[int]:
 
 
 def local_path(url: str) -> str:
+    """The path that a file: address names."""
     from urllib.request import url2pathname
 
     parts = urlsplit(url)

@@ -16,7 +16,7 @@ SMALL_FILE_LIMIT = 1 << 20
 
 
 def read_text(path: str | Path, limit: int = SMALL_FILE_LIMIT) -> str:
-    """A file that the user named, in whatever encoding it was saved. "-" is standard input."""
+    """Read a file that the user named, in whatever encoding it was saved. "-" is standard input."""
     try:
         if str(path) == "-":
             content = sys.stdin.buffer.read(limit + 1)
@@ -112,6 +112,6 @@ def delete_tree(folder: Path) -> None:
 
 
 def absolute(path: str | Path) -> Path:
-    """With its parent folders' links resolved, so that one env has one spelling."""
+    """The absolute path, with its parent folders' links resolved, so that one env has one spelling."""
     full = Path(os.path.abspath(os.path.expanduser(path)))
     return full.parent.resolve() / full.name

@@ -12,14 +12,14 @@ from provisioner.system import files
 
 
 def home_folder() -> Path:
-    """Holds the list of envs, the logs and the cache. It is short, because Windows limits a path's length."""
+    """The folder with the list of envs, the logs and the cache. It is short, because Windows limits a path's length."""
     if chosen := os.environ.get("GPUENV_HOME"):
         return Path(os.path.abspath(os.path.expanduser(chosen)))
     return Path.home() / ("gpuenv" if sys.platform == "win32" else ".gpuenv")
 
 
 def cache_folder() -> Path:
-    """Holds only what can be fetched again. On the envs' disk, it lets them share files by hard links."""
+    """The folder for what can be fetched again. On the envs' disk, it lets them share files by hard links."""
     if chosen := os.environ.get("GPUENV_CACHE"):
         return Path(os.path.abspath(os.path.expanduser(chosen)))
     return home_folder() / "cache"
@@ -43,7 +43,7 @@ def private_cache(name: str) -> Path | None:
 
 
 def envs_folder() -> Path:
-    """Holds named envs. conda looks there too, so `conda activate NAME` works."""
+    """The folder of named envs. conda looks there too, so `conda activate NAME` works."""
     return (home_folder() if os.environ.get("GPUENV_HOME") else Path.home() / ".conda") / "envs"
 
 
@@ -52,7 +52,7 @@ def scratch() -> Iterator[Path]:
     """A private folder for one step, on the cache's disk. Its lock shows that the step is still alive."""
     from filelock import FileLock
 
-    sweep()
+    delete_leftovers()
     folder = cache_folder() / "tmp" / f"step-{os.urandom(5).hex()}"
     folder.parent.mkdir(parents=True, exist_ok=True)
     try:
@@ -63,7 +63,7 @@ def scratch() -> Iterator[Path]:
         _delete_scratch(folder)
 
 
-def sweep() -> None:
+def delete_leftovers() -> None:
     """Delete what killed runs left in the cache: their scratch folders, and the wheels that uv had half unpacked."""
     from filelock import FileLock
 

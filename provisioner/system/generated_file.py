@@ -13,12 +13,15 @@ _LIMIT = 1 << 24
 
 
 def write(path: str | Path, text: str) -> bool:
-    """For formats in which # starts a comment. Returns whether the file changed."""
+    """Write `text` under a # comment that holds its checksum, and refuse to replace an edited file.
+
+    Returns whether the file changed.
+    """
     file = Path(os.path.realpath(os.path.expanduser(path)))
     if file.is_dir():
         raise bad_input("file-exists", f"{path} is a folder.", "Give the path of a file after -o.")
     if file.exists() and not (file.is_file() and _unedited(file)):
-        message = f"{path} exists, and gpuenv didn't write it as it is now."
+        message = f"{path} exists, and it was edited or gpuenv didn't write it."
         raise bad_input("file-exists", message, "Give another file after -o, or delete that one.")
     body = text.encode()
     return files.write(file, _first_line(body) + b"\n" + body)

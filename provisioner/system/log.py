@@ -23,7 +23,7 @@ def silent(message: str) -> None:
 
 
 class Log:
-    """`detail` is told everything that the log is, for --verbose."""
+    """The log file of one command. `progress` gets the main steps, and `detail` the rest, for --verbose."""
 
     def __init__(self, name: str, progress: Progress = silent, detail: Progress = silent) -> None:
         self.path: Path = home_folder() / "logs" / f"{name}-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}.log"
@@ -32,10 +32,12 @@ class Log:
         self._lock = threading.Lock()
 
     def say(self, message: str) -> None:
+        """Log a message and show it as progress."""
         self._write(message)
         self._progress(without_credentials(message))
 
     def note(self, message: str) -> None:
+        """Log a message that is shown only with --verbose."""
         self._write(message)
         self._detail(without_credentials(message))
 

@@ -17,7 +17,10 @@ _WORKERS = 6
 def run(
     jobs: Sequence[Callable[[], T]], cancelled: threading.Event | None = None, tick: Callable[[], None] = lambda: None
 ) -> list[T]:
-    """The jobs' results, in order. They start in order too. `tick` is called each second or so meanwhile."""
+    """Run the jobs in threads, starting them in order, and return their results in order.
+
+    `tick` is called each second or so meanwhile.
+    """
     futures: list[Future[T]] = [Future() for _ in jobs]
     queue = deque(zip(jobs, futures, strict=True))
     try:

@@ -21,6 +21,8 @@ _PIPE_GRACE = 5.0  # a grandchild may hold a pipe open after the child has gone
 
 @dataclass(frozen=True)
 class Result:
+    """How a child process ended, and what it printed."""
+
     status: int  # negative for a signal
     stdout: str
     stderr: str
@@ -105,6 +107,7 @@ def _read(pipe: IO[bytes], lines: list[str], on_line: Callable[[str], None] | No
 
 
 def _end(child: subprocess.Popen[bytes]) -> None:
+    """Kill a child and its descendants."""
     if child.poll() is not None:
         return
     import psutil

@@ -11,7 +11,7 @@ _WITHOUT_MARK = ["utf_16_le", "utf_16_be"]  # these put a zero byte beside each 
 
 
 def decode(content: bytes) -> str:
-    """The text, with plain newlines and without a byte order mark."""
+    """Decode a file's bytes to text, with plain newlines and without a byte order mark."""
     content = content.removeprefix(codecs.BOM_UTF8)
     return content.decode(encoding_of(content)).replace("\r\n", "\n").replace("\r", "\n")
 

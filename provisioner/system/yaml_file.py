@@ -20,6 +20,8 @@ MAX_VALUES = 100_000  # with every alias written out
 
 
 class Text(str):
+    """A scalar, with its line."""
+
     line = 1
     quoted = False
 
@@ -29,10 +31,14 @@ class Text(str):
 
 
 class Items(list["Node"]):
+    """A list, with its line."""
+
     line = 1
 
 
 class Table(dict[Text, "Node"]):
+    """A mapping, with its line."""
+
     line = 1
 
 
@@ -40,11 +46,12 @@ Node = Text | Items | Table
 
 
 def problem(code: str, source: str, line: int, what: str, hint: str) -> GpuenvError:
+    """The error for a mistake on one line of a user's file."""
     return bad_input(code, f"{source}, line {line}: {what}", hint)
 
 
 def load(text: str, source: str, code: str) -> Node:
-    """The one document in `text`. `source` and `code` go into errors."""
+    """Parse the one document in `text`. `source` and `code` go into errors."""
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
@@ -81,6 +88,8 @@ def depth_of(data: object) -> int:
 
 
 class _Builder:
+    """Builds nodes from the parser's events, within the limits on depth and size."""
+
     def __init__(self, events: Iterator[Any], source: str, code: str) -> None:
         self.events = events
         self.source = source

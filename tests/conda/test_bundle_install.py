@@ -12,8 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from provisioner.bundles import archive
-from provisioner.bundles import manifest as layout
+from provisioner.bundles import archive, manifest
 from provisioner.errors import GpuenvError
 from tests.support import answer, bundles, codes, gpuenv, tiny
 from tests.support.installed import packages
@@ -80,7 +79,7 @@ def test_a_bad_bundle_is_refused_before_anything_changes(tiny_bundle, tmp_path, 
 
 
 def test_a_newer_format_says_so(tiny_bundle, tmp_path):
-    newer = rewritten(tiny_bundle, tmp_path / "newer.zip", {layout.MANIFEST: '{"format": 3}'})
+    newer = rewritten(tiny_bundle, tmp_path / "newer.zip", {manifest.MANIFEST: '{"format": 3}'})
     assert create(newer, status=2)["error"]["code"] == "newer-format"
 
 
@@ -89,9 +88,9 @@ def small_bundle(tiny_bundle, tmp_path_factory):
     """With next to nothing in micromamba's place, and no installer."""
     with zipfile.ZipFile(tiny_bundle) as opened:
         names = [name for name in opened.namelist() if name.startswith(("conda/", "pip/", "lock"))]
-        contents = {name: opened.read(name) for name in names} | {layout.micromamba_name("linux-64"): b"x"}
+        contents = {name: opened.read(name) for name in names} | {manifest.micromamba_name("linux-64"): b"x"}
     members = tuple(archive.member_for(*pair) for pair in contents.items())
-    archive.write(file := tmp_path_factory.mktemp("small") / "it.zip", layout.Manifest("", "2", members), contents)
+    archive.write(file := tmp_path_factory.mktemp("small") / "it.zip", manifest.Manifest("", "2", members), contents)
     return file, file.read_bytes()
 
 

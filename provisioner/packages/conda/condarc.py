@@ -25,6 +25,8 @@ MASK = "<TOKEN>"  # what conda prints in place of one
 
 @dataclass(frozen=True)
 class CondaSettings:
+    """Where each conda channel is, and the proxies and certificates that reach it."""
+
     alias: str  # a channel that isn't in `addresses` lies below this
     addresses: Mapping[str, str]
     network: Network
@@ -34,6 +36,7 @@ class CondaSettings:
         return with_escaped_login(self._as_given(name))
 
     def name_of(self, address: str, expected: Iterable[str]) -> str:
+        """The name of the channel at this address. The `expected` names are tried first."""
         bare = without_credentials(address).rstrip("/")
         for name in (*expected, *self.addresses):
             if without_credentials(self._as_given(name)) == bare:
@@ -46,7 +49,7 @@ class CondaSettings:
 
 
 def settings(config: Mapping[str, Any], given: Iterable[str] = ()) -> CondaSettings:
-    """From conda's or mamba's report of its configuration. Addresses in `given` outrank it."""
+    """Read the settings from conda's or mamba's report of its configuration. Addresses in `given` outrank it."""
     addresses = {"/".join(url.split("/")[-2:]): url for url in map(_url, config.get("default_channels") or ())}
     for name, base in (config.get("custom_channels") or {}).items():
         addresses[name] = _url(base) if isinstance(base, dict) else f"{_url(base)}/{name}"
@@ -61,6 +64,7 @@ def settings(config: Mapping[str, Any], given: Iterable[str] = ()) -> CondaSetti
 
 
 def network(config: Mapping[str, Any]) -> Network:
+    """The proxies, certificates and time limit in a conda configuration."""
     verify = str(config.get("ssl_verify", True))
     certificate = config.get("client_ssl_cert")
     return Network(
@@ -81,7 +85,7 @@ def _own_timeout() -> int | None:
 
 
 def network_without_conda() -> Network:
-    """For fetching micromamba, when there is no tool yet to ask."""
+    """Read the network settings from the user's .condarc, for fetching micromamba when there is no tool to ask."""
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
@@ -94,7 +98,7 @@ def network_without_conda() -> Network:
     return network(config)
 
 
-def naming(addresses: Mapping[str, str], folder: Path) -> dict[str, str]:
+def channel_variables(addresses: Mapping[str, str], folder: Path) -> dict[str, str]:
     """The variables under which a tool knows these channels by name, on top of the user's settings.
 
     Every account can read a command line, so the addresses go into a file in the private `folder`.
@@ -144,7 +148,7 @@ def _text_of(file: str) -> str:
 
 
 def _url(value: Any) -> str:
-    """conda reports an address as its parts, mamba as text."""
+    """An address as text. conda reports one as its parts, mamba as text."""
     if isinstance(value, dict):
         auth = f"{value['auth']}@" if value.get("auth") else ""
         token = f"/t/{value['token']}" if value.get("token") else ""

@@ -24,15 +24,23 @@ _USUAL_INSTALLS = ("miniforge3", "mambaforge", "miniconda3", "anaconda3")
 
 
 def kind_of(executable: Path) -> str:
+    """Which tool this is, by its file name: "micromamba", "mamba" or "conda"."""
     return next((kind for kind in _OLDEST if kind in executable.name.lower()), "conda")
 
 
 def find(log: Log, chosen: str | None = None, prefix: Path | None = None) -> Path:
-    """`chosen`, or else GPUENV_CONDA, names the tool or its path."""
+    """Return a conda tool that can build in `prefix`, fetching micromamba if there is none.
+
+    `chosen`, or else GPUENV_CONDA, names the tool or its path.
+    """
     if chosen := chosen or os.environ.get("GPUENV_CONDA"):
         found = shutil.which(os.path.expanduser(chosen))
         executable = _real_program(Path(os.path.abspath(found))) if found else None
-        problem = _misreads(executable, prefix) or _unusable(executable) if executable else "there is no such program"
+        problem = (
+            _why_it_misreads(executable, prefix) or _why_unusable(executable)
+            if executable
+            else "there is no such program"
+        )
         if problem:
             raise bad_input(
                 "bad-conda", f"Can't use {chosen}: {problem}.", "Leave out --conda-exe and GPUENV_CONDA, or correct it."
@@ -41,21 +49,23 @@ def find(log: Log, chosen: str | None = None, prefix: Path | None = None) -> Pat
         return executable
     for executable in dict.fromkeys(_candidates()):
         spaced = prefix is not None and " " in prefix.name and kind_of(executable) == "conda"
-        problem = "it refuses a space in an env's name" if spaced else _misreads(executable, prefix)
-        if problem := problem or _unusable(executable):
+        problem = "it refuses a space in an env's name" if spaced else _why_it_misreads(executable, prefix)
+        if problem := problem or _why_unusable(executable):
             log.note(f"Not using {executable}: {problem}.")
         else:
             return executable
     return pinned_micromamba(this_platform(), condarc.network_without_conda(), log)
 
 
-def _misreads(executable: Path, prefix: Path | None) -> str | None:
+def _why_it_misreads(executable: Path, prefix: Path | None) -> str | None:
+    """Why this tool would build in another folder than `prefix`, or None."""
     if prefix and kind_of(executable) == "conda" and (expanded := os.path.expandvars(prefix)) != str(prefix):
         return f"it would take the env's folder for {expanded}"
     return None
 
 
 def micromamba_place(platform: str, version: str | None = None) -> Path:
+    """Where the cache keeps micromamba for this platform."""
     name = "micromamba.exe" if platform.startswith("win") else "micromamba"
     return (
         cache_folder() / "micromamba" / f"{version or datafiles.load('micromamba.yaml')['version']}-{platform}" / name
@@ -63,7 +73,10 @@ def micromamba_place(platform: str, version: str | None = None) -> Path:
 
 
 def pinned_micromamba(platform: str, network: Network, log: Log) -> Path:
-    """Fetched once. GPUENV_MICROMAMBA_URL names another folder that serves the same files."""
+    """Return the pinned micromamba, which is fetched once.
+
+    GPUENV_MICROMAMBA_URL names another folder that serves the same files.
+    """
     from filelock import FileLock
 
     pinned = datafiles.load("micromamba.yaml")
@@ -98,7 +111,10 @@ def _candidates() -> Iterator[Path]:
 
 
 def _real_program(found: Path) -> Path:
-    """On Windows, PATH has a .bat, through which cmd.exe would read the < and > in a version."""
+    """The .exe behind a .bat file.
+
+    On Windows, PATH has a .bat, through which cmd.exe would read the < and > in a version.
+    """
     if found.suffix.lower() in (".bat", ".cmd"):
         for root in found.parents[:3]:
             for folder in ("Scripts", "Library/bin"):
@@ -107,7 +123,8 @@ def _real_program(found: Path) -> Path:
     return found
 
 
-def _unusable(executable: Path) -> str | None:
+def _why_unusable(executable: Path) -> str | None:
+    """Why this tool can't be used, or None."""
     if executable.suffix.lower() in (".bat", ".cmd"):
         return "it is a batch file, and its .exe wasn't found"
     try:

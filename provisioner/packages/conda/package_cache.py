@@ -39,6 +39,7 @@ class _Listed(NamedTuple):
 
 
 def folder_of(package: CondaPackage) -> Path:
+    """The folder in the cache that the package is unpacked in."""
     return package_folder() / package.filename.removesuffix(".conda").removesuffix(".tar.bz2")
 
 
@@ -64,7 +65,7 @@ def is_ready(package: CondaPackage, thorough: bool = False) -> bool:
     return True
 
 
-def distrust(packages: Sequence[CondaPackage]) -> None:
+def invalidate_damaged(packages: Sequence[CondaPackage]) -> None:
     """Read every cached file of these packages, and have each package that has changed unpacked again."""
     for package in packages:
         with locked(package):
@@ -111,7 +112,7 @@ def fetch(
 
 @contextlib.contextmanager
 def locked(package: CondaPackage, cancelled: threading.Event | None = None) -> Iterator[None]:
-    """Keeps two gpuenvs from fetching one package at once."""
+    """Lock the package for the block, so that two gpuenvs don't fetch it at once."""
     from filelock import FileLock, Timeout
 
     (package_folder() / ".gpuenv").mkdir(parents=True, exist_ok=True)

@@ -37,13 +37,17 @@ _NO_SOFTLINKS = {
 
 @dataclass(frozen=True)
 class Solution:
+    """The packages that a conda solve chose."""
+
     packages: tuple[CondaPackage, ...]
     for_python: frozenset[str]  # the names of those that pip would see as installed
 
 
 class Conda:
+    """One conda, mamba or micromamba program, with the user's settings."""
+
     def __init__(self, executable: Path, log: Log, channels: Iterable[str] = ()) -> None:
-        """Addresses among `channels` say where those channels are."""
+        """Ask the tool for its settings. Addresses among `channels` say where those channels are."""
         self.executable = executable
         self.log = log
         self.kind = kind_of(executable)
@@ -69,7 +73,10 @@ class Conda:
         return f"{self.settings.address(package.channel)}/{package.subdir}/{package.filename}"
 
     def solve(self, stack: Stack, extra: Sequence[str] = ()) -> Solution:
-        """The solve depends on the stack alone, not on this machine: the rules have judged the driver."""
+        """Choose the conda packages for the stack and the `extra` specs.
+
+        The solve depends on the stack alone, not on this machine: the rules have judged the driver.
+        """
         # mamba caches an index under the channel's name, so it would go on using that of an earlier mirror.
         source = zlib.crc32(" ".join(map(self.settings.address, stack.channels)).encode())
         virtual = {
@@ -155,6 +162,7 @@ class Conda:
         return self.log.run(command, env=self._environment(variables | self._logins(urls.values(), folder)), cwd=folder)
 
     def _dry_run(self, command: list[str], env: dict[str, str], folder: Path, stack: Stack) -> dict[str, Any]:
+        """Run the solve once. Return the tool's JSON answer, or raise an error that names the cause."""
         doing, network, log = "choose the conda packages", self.settings.network, str(self.log.path)
         indexes = [f"{self.settings.address(name)}/{stack.platform}/repodata.json" for name in stack.channels]
         result = self.log.run(
@@ -192,7 +200,10 @@ class Conda:
         raise tool_failure(doing, "\n".join([_after_warnings(result.stderr), *lines, *causes]), lines, log)
 
     def _records(self, actions: Any) -> list[Any]:
-        """conda leaves out the details of a package that is in one of the user's pkgs_dirs. They are there."""
+        """The full record of each package in a solve.
+
+        conda leaves out the details of a package that is in one of the user's pkgs_dirs. They are there.
+        """
         if self.kind != "conda":
             return list(actions["LINK"])
         fetched = {record["name"]: record for record in actions.get("FETCH", ())}
@@ -216,7 +227,7 @@ class Conda:
         words = [name if name in secret else given.get(name, name) for name in stack.channels]
         options = ["--override-channels", *(f"--channel={word}" for word in words)]
         logins = self._logins(map(self.settings.address, stack.channels), folder)
-        return options, logins | (condarc.naming(secret, folder) if secret else {})
+        return options, logins | (condarc.channel_variables(secret, folder) if secret else {})
 
     def _logins(self, addresses: Iterable[str], folder: Path) -> dict[str, str]:
         return condarc.token_logins(addresses, folder) if self.kind == "conda" else {}
@@ -255,7 +266,10 @@ class Conda:
 
 
 def _after_warnings(stderr: str) -> str:
-    """mamba warns of each kind of index that a channel doesn't have, which is no fault."""
+    """The output from mamba's first error on.
+
+    mamba warns of each kind of index that a channel doesn't have, which is no fault.
+    """
     start = re.search(r"^(error|critical) +libmamba", stderr, re.MULTILINE)
     return stderr[start.start() :] if start else stderr
 

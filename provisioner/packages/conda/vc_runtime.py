@@ -16,7 +16,10 @@ _CRASHED = 0xC0000000
 
 
 def supply_runtime(micromamba: Path) -> None:
-    """Windows comes without the runtime, and installing it needs admin rights. A copy beside the program doesn't."""
+    """Copy the Visual C++ runtime beside micromamba, unless it can start already.
+
+    Windows comes without the runtime, and installing it needs admin rights. A copy beside the program doesn't.
+    """
     needs = datafiles.load("windows.yaml")["micromamba_needs"]
     system = Path(os.environ.get("SYSTEMROOT", "C:\\Windows"), "System32")
 
@@ -44,7 +47,7 @@ def supply_runtime(micromamba: Path) -> None:
 
 
 def _places_with_a_runtime() -> Iterator[Path]:
-    """conda's packages, and every conda env, hold one."""
+    """The folders that may hold the runtime. conda's packages and every conda env hold one."""
     yield from sorted(package_folder().glob("vc14_runtime-*"), reverse=True)
     yield Path(sys.base_prefix)
     yield from sorted(envs_folder().glob("*"))

@@ -15,7 +15,7 @@ from packaging.version import Version
 
 from provisioner.errors import NETWORK_HINT, GpuenvError
 from provisioner.system import parallel
-from provisioner.system.download import Network, asking, local_path
+from provisioner.system.download import Network, local_path, open_url
 from provisioner.system.redact import without_credentials
 
 _EVERYWHERE = ("pip", "tensorflow", "flask")  # a mirror of the public index has these; a lab's own index hardly does
@@ -26,7 +26,10 @@ Files = dict[str, Version]  # by file name
 
 
 def private_first(indexes: Sequence[str], usual: str | None, network: NetworkFor) -> list[str]:
-    """The public index goes last, after its mirrors. Of two that look alike, the user's `usual` one is the mirror."""
+    """Sort indexes so that private ones come first, then mirrors, then the public index.
+
+    Of two that look alike, the user's `usual` one is the mirror.
+    """
     from distlib.index import DEFAULT_INDEX
 
     def breadth(index: str) -> int:
@@ -66,7 +69,7 @@ def _page_of(index: str, name: str) -> str:
 
 
 def _has(page: str, network: Network) -> bool:
-    with contextlib.suppress(OSError, ValueError), asking("GET", page, network) as answer:
+    with contextlib.suppress(OSError, ValueError), open_url("GET", page, network) as answer:
         return answer.ok
     return False
 
@@ -87,7 +90,7 @@ def _listing(page: str, source: str, network: Network) -> list[str]:
 def _fetched(page: str, source: str, network: Network) -> str:
     shown = without_credentials(source)
     try:
-        with asking("GET", page, network) as answer:
+        with open_url("GET", page, network) as answer:
             status, text = answer.status_code, answer.text
     except (OSError, ValueError):
         raise GpuenvError("network", f"Couldn't read the package index {shown}.", NETWORK_HINT) from None

@@ -66,11 +66,16 @@ def uv_environment(environ: Mapping[str, str], network: Network, settings: Varia
     fixed |= certificates.variables(environ, pip.get("cert"), network.ca_file)
     link_mode = environ.get("UV_LINK_MODE")
     fixed |= {"UV_LINK_MODE": link_mode if link_mode in _SELF_CONTAINED else "hardlink", "PYTHONNOUSERSITE": "1"}
-    return _under(dict(settings), {**{key: value for key, value in defaults.items() if value}, **inherited, **fixed})
+    return _with_settings(
+        dict(settings), {**{key: value for key, value in defaults.items() if value}, **inherited, **fixed}
+    )
 
 
-def _under(settings: Mapping[str, str], variables: dict[str, str]) -> dict[str, str]:
-    """As in pip, `index-url` replaces all the user's indexes, and the other settings add to theirs."""
+def _with_settings(settings: Mapping[str, str], variables: dict[str, str]) -> dict[str, str]:
+    """uv's variables with a request's pip settings applied.
+
+    As in pip, `index-url` replaces all the user's indexes, and the other settings add to theirs.
+    """
 
     def places(name: str) -> list[str]:
         return list(filter(_reachable, map(with_escaped_login, settings.get(name, "").split())))
@@ -100,14 +105,14 @@ def index_order(variables: Mapping[str, str]) -> list[str]:
 
 
 def index_options(environ: Mapping[str, str], settings: Variables = ()) -> list[str]:
-    """The settings for which uv has no variable."""
+    """uv's command-line options for the settings that it has no variable for."""
     given = dict(settings)
     pip = given if given.keys() & {"no-index", "index-url", "extra-index-url"} else pip_settings(environ)
     return ["--no-index"] if pip.get("no-index", "").lower() in ("1", "true", "yes", "on") else []
 
 
 def with_login(url: str, variables: Mapping[str, str]) -> str:
-    """uv leaves an index's user name and password out of the addresses that it reports."""
+    """Put the index's user name and password back into an address. uv leaves them out of those that it reports."""
     parts = urlsplit(url)
     keys = ("UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_INDEX", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS")
     for index in (word for key in keys for word in variables.get(key, "").replace(",", " ").split()):
@@ -132,12 +137,12 @@ def network_for(url: str, variables: Mapping[str, str], conda: Network) -> Netwo
 
 
 def _absolute(place: str) -> str:
-    """uv runs in a scratch folder."""
+    """A local place as an absolute path, since uv runs in a scratch folder."""
     return place if "://" in place or place.startswith("file:") else os.path.abspath(os.path.expanduser(place))
 
 
 def _reachable(place: str) -> bool:
-    """pip skips a local folder that isn't there; uv would stop."""
+    """Whether a place is remote or exists. pip skips a local folder that isn't there; uv would stop."""
     if place.startswith("file:"):
         from urllib.request import url2pathname
 

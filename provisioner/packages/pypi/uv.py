@@ -33,10 +33,13 @@ _OWN_INDEX_HINT = (
 
 
 def python_of(prefix: Path, stack: Stack) -> Path:
+    """The path of the Python in a conda env."""
     return prefix / ("python.exe" if stack.platform == WINDOWS else "bin/python")
 
 
 class Pip:
+    """Chooses, fetches and installs pip packages by running uv with the user's settings."""
+
     def __init__(self, log: Log, network: Network, settings: Variables = ()) -> None:
         """`settings` are pip's, by their names in pip.conf. They outrank the user's own."""
         import uv
@@ -51,8 +54,9 @@ class Pip:
         self._index = pip_config.index_options(os.environ, settings)
 
     def resolve(self, stack: Stack, preferred: Mapping[str, str]) -> dict[PipPackage, str]:
-        """Each package with its address. A `preferred` version is kept wherever it fits.
+        """Choose the stack's pip packages, and return each with its address.
 
+        A `preferred` version is kept wherever it fits.
         A package that the settings' own index or folder has comes from there, whatever the public index has.
         """
         if not stack.pip:
@@ -73,23 +77,26 @@ class Pip:
                 )
                 raise GpuenvError(error.code, f"{message}\n{error.message}", hint) from None
             own = own | self._own_files(stack, {package.name for package in found})
-            strangers = [each for each in found if each.name in own and each.filename not in own[each.name]]
-            if not strangers:
+            from_elsewhere = [each for each in found if each.name in own and each.filename not in own[each.name]]
+            if not from_elsewhere:
                 return found
-            for each in strangers:
+            for each in from_elsewhere:
                 first, last = min(own[each.name].values()).public, max(own[each.name].values()).public
                 narrowed.setdefault(each.name, []).append(f"{each.name}>={first},<={last},!={each.version}")
 
     def _resolve(self, stack: Stack, preferred: Mapping[str, str], more_caps: Sequence[str]) -> dict[PipPackage, str]:
-        """Wheels come first: an old Python gets the last version that has one, not a newer one to compile."""
+        """Run uv's resolver.
+
+        Wheels come first: an old Python gets the last version that has one, not a newer one to compile.
+        """
         from provisioner.packages.pypi import pylock  # it is slow to import, and an env that is built doesn't need it
 
         from_source: set[str] = set()
         with scratch() as folder:
-            _lines(folder / "wanted.txt", stack.pip)
-            _lines(folder / "caps.txt", (*stack.caps, *more_caps))
-            _lines(folder / "excluded.txt", constraints.other_tensorflows(stack) if stack.tensorflow else ())
-            _lines(folder / "pins.txt", (f"{name}=={version}" for name, version in preferred.items()))
+            _write_lines(folder / "wanted.txt", stack.pip)
+            _write_lines(folder / "caps.txt", (*stack.caps, *more_caps))
+            _write_lines(folder / "excluded.txt", constraints.other_tensorflows(stack) if stack.tensorflow else ())
+            _write_lines(folder / "pins.txt", (f"{name}=={version}" for name, version in preferred.items()))
             compile_ = ["compile", "--quiet", *self._target(stack), "--excludes", "excluded.txt"]
             while True:
                 sources = ["--only-binary=:all:", *(f"--no-binary={name}" for name in sorted(from_source))]
@@ -111,7 +118,7 @@ class Pip:
         if not packages:
             return {}
         with scratch() as folder:
-            _lines(folder / "pins.txt", (f"{package.name}=={package.version}" for package in packages))
+            _write_lines(folder / "pins.txt", (f"{package.name}=={package.version}" for package in packages))
             sources = [f"--no-binary={each.name}" for each in packages if not each.filename.endswith(".whl")]
             command = [
                 "compile",
@@ -182,10 +189,11 @@ class Pip:
             self._check(result, "clear damaged packages from the cache")
 
     def _install(self, packages: Sequence[PipPackage], options: Sequence[str | Path], folder: Path) -> process.Result:
-        _lines(folder / "requirements.txt", (f"{p.name}=={p.version} --hash=sha256:{p.sha256}" for p in packages))
+        _write_lines(folder / "requirements.txt", (f"{p.name}=={p.version} --hash=sha256:{p.sha256}" for p in packages))
         return self._run(["install", "--no-deps", "--require-hashes", "-r", "requirements.txt", *options], folder)
 
     def _target(self, stack: Stack) -> list[str]:
+        """uv's options for the stack's Python and platform."""
         glibc = "2_17" if numbers(stack.glibc or "2.17") < (2, 27) else "2_28"
         platform = "x86_64-pc-windows-msvc" if stack.platform == WINDOWS else f"x86_64-manylinux_{glibc}"
         # With no patch number, uv would take a package for "3.8.1 or later" to be too new.
@@ -222,7 +230,10 @@ class Pip:
         return indexes.offered(names - public, private, links, self.network)
 
     def _check_locked(self, result: process.Result, doing: str) -> None:
-        """Every file is chosen by now, so one that isn't there, or is another, may be on an index that isn't named."""
+        """Raise if uv failed on a lock's packages.
+
+        Every file is chosen by now, so one that isn't there, or is another, may be on an index that isn't named.
+        """
         try:
             self._check(result, doing)
         except GpuenvError as error:
@@ -239,7 +250,7 @@ class Pip:
             raise tool_failure(doing, result.stderr, result.tail(12), str(self.log.path))
 
 
-def _lines(file: Path, lines: Iterable[str]) -> None:
+def _write_lines(file: Path, lines: Iterable[str]) -> None:
     file.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
 
 

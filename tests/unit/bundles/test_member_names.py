@@ -6,14 +6,14 @@ import posixpath
 from hypothesis import given
 from hypothesis import strategies as st
 
-from provisioner.bundles import manifest as layout
+from provisioner.bundles import manifest
 from provisioner.errors import GpuenvError
 
 
 @given(st.lists(st.sampled_from(["..", ".", "/", "\\", ":", "C:", "a", "b.whl", " ", "\0", "nul"])).map("".join))
 def test_an_accepted_name_stays_in_its_folder(name):
     try:
-        layout.check_names([name], "it")
+        manifest.check_names([name], "it")
     except GpuenvError:
         return
     assert posixpath.normpath(posixpath.join("/top", name)) == f"/top/{name}"

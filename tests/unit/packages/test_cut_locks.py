@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 
 from provisioner.errors import GpuenvError
 from provisioner.model import Lock, PipPackage
-from provisioner.packages import lockfile as lock_format
+from provisioner.packages import lockfile
 from provisioner.packages.lockfile import read_lock
 from tests.support.cut_locks import cuts, uncounted
 from tests.support.locks import locked
@@ -22,7 +22,7 @@ def with_wheels(stack, *names):
 
 
 ROOM = Lock((with_wheels(locked("2.10"), "wrapt"), with_wheels(locked("2.3", pip=("tqdm",)), "termcolor", "tqdm")))
-TEXT = lock_format.dumps(ROOM)
+TEXT = lockfile.dumps(ROOM)
 
 
 def resaved(text):
@@ -35,7 +35,7 @@ def resaved(text):
 
 def refusal(text):
     with pytest.raises(GpuenvError) as caught:
-        lock_format.loads(text, "it")
+        lockfile.loads(text, "it")
     assert (caught.value.code, caught.value.status) == ("bad-lock", 2)
     return caught.value.message
 
@@ -45,7 +45,7 @@ def test_a_cut_at_any_line_is_damage():
 
 
 def test_a_cut_shows_after_a_yaml_tool_has_saved_it():
-    assert lock_format.loads(resaved(TEXT), "it") == ROOM
+    assert lockfile.loads(resaved(TEXT), "it") == ROOM
     assert all(refusal(cut) for cut in cuts(resaved(TEXT)))
 
 
@@ -66,7 +66,7 @@ def test_without_a_count_only_a_cut_in_the_first_stacks_last_wheels_needs_an_ins
     opened = []
     for cut in cuts(uncounted(TEXT)):
         try:
-            opened.append([[wheel.name for wheel in each.pip] for each in lock_format.loads(cut, "it").stacks])
+            opened.append([[wheel.name for wheel in each.pip] for each in lockfile.loads(cut, "it").stacks])
         except GpuenvError as error:
             assert "damaged" in error.message
     assert opened == [[["tensorflow"]], [["tensorflow", "wrapt"]]]
@@ -75,4 +75,4 @@ def test_without_a_count_only_a_cut_in_the_first_stacks_last_wheels_needs_an_ins
 def test_what_a_marker_or_conda_leaves_out_is_no_cut():
     stack = locked("2.10", pip=("winkerberos; os_name == 'nt'", "xarray", "zipp; python_version < '3'"))
     lock = Lock((replace(stack, conda=(*stack.conda, replace(stack.conda[0], name="xarray"))),))
-    assert lock_format.loads(uncounted(lock_format.dumps(lock)), "it") == lock
+    assert lockfile.loads(uncounted(lockfile.dumps(lock)), "it") == lock

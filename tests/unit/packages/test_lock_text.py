@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from provisioner.errors import GpuenvError
-from provisioner.packages import lockfile as lock_format
+from provisioner.packages import lockfile
 from tests.support.locks import ROOM
 
 
@@ -15,7 +15,7 @@ from tests.support.locks import ROOM
 def test_a_lock_survives_saving(value):
     first = ROOM.stacks[0]
     lock = replace(ROOM, stacks=(replace(first, stack=replace(first.stack, variables=(("A", value),))),))
-    assert lock_format.loads(lock_format.dumps(lock), "it") == lock
+    assert lockfile.loads(lockfile.dumps(lock), "it") == lock
 
 
 @pytest.mark.parametrize(
@@ -31,5 +31,5 @@ def test_a_lock_survives_saving(value):
 )
 def test_a_damaged_lock_is_refused(old, new, code):
     with pytest.raises(GpuenvError) as caught:
-        lock_format.loads(lock_format.dumps(ROOM).replace(old, new), "it")
+        lockfile.loads(lockfile.dumps(ROOM).replace(old, new), "it")
     assert caught.value.code == code
