@@ -32,6 +32,8 @@ _DOING = {
 
 @dataclass(frozen=True)
 class Step:
+    """One thing that a probe did, with the facts that it found or the error that stopped it."""
+
     kind: str
     subject: str = ""  # a library's name, or a device such as "GPU:0"
     facts: Mapping[str, Any] = field(default_factory=dict)
@@ -44,6 +46,7 @@ class Step:
 
     @property
     def doing(self) -> str:
+        """The step in words that can follow "while", such as "importing TensorFlow"."""
         if self.kind == "knime":
             return TRIALS[self.subject]
         return _DOING.get(self.kind, self.kind).format(self.subject)

@@ -22,7 +22,7 @@ from provisioner.diagnosis.rules import hardware, libraries, stated, tensorflow_
 from provisioner.model import WINDOWS, Finding, Fix, Machine, advice, faults
 from provisioner.versions import numbers
 
-_RULES = (  # of two suspects with one code, the earlier one's words are kept
+_RULES = (  # of two hypotheses with one code, the earlier one's words are kept
     libraries.missing_libraries,
     libraries.wrong_cudnn,
     libraries.unnamed_libraries,
@@ -34,7 +34,7 @@ _RULES = (  # of two suspects with one code, the earlier one's words are kept
     stated.packages_past_caps,
     stated.silent_failure,
 )
-_CURED_BY_THE_EXTRA = (
+_CURED_BY_PIP_EXTRA = (
     *("cuda-libs-missing", "cuda-version-mismatch", "cudnn-missing", "cudnn-version-mismatch"),
     *("ptxas-missing", "libdevice-missing"),
 )
@@ -45,12 +45,16 @@ _LOOK_CLOSER = "It may lie in the program itself. To rule out the setup, run `gp
 
 @dataclass(frozen=True)
 class Harmless:
+    """A log line that looks alarming and isn't, with the reason."""
+
     line: str
     why: str
 
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """What was observed, and the faults that it shows. The finding to fix first comes first."""
+
     observation: Observation
     findings: tuple[Finding, ...]
     candidates: tuple[str, ...]  # where the facts can't decide: the primary cause, then its look-alikes
@@ -59,38 +63,54 @@ class Diagnosis:
 
     @property
     def cause(self) -> str | None:
+        """The code of the first fault; None if there is none."""
         return next((finding.code for finding in faults(self.findings)), None)
 
     @property
     def verdict(self) -> str:
-        """One of "fault", "healthy", "no-fault" (but no sight of the GPU either) or "nothing-recognised"."""
-        seen = self.observation
-        if self.cause or seen.registered:
+        """One of "fault", "healthy", "no-fault" (but no sign that the GPU was found) or "nothing-recognised"."""
+        observed = self.observation
+        if self.cause or observed.registered:
             return "fault" if self.cause else "healthy"
-        known = self.harmless or seen.loads or seen.machine.gpus or seen.tensorflow
+        known = self.harmless or observed.loads or observed.machine.gpus or observed.tensorflow
         return "no-fault" if known else "nothing-recognised"
 
 
-def diagnose(seen: Observation, catalog: Catalog, causes: Causes, more: Iterable[Hypothesis] = ()) -> Diagnosis:
-    """`more` are the suspects of a caller who has facts that no Observation holds."""
-    case = evidence_from(seen, catalog, causes)
-    every = [*more, *(suspect for rule in _RULES for suspect in rule(case))]
-    found = _ordered([suspect for suspect in every if suspect.severity == "error"], causes)
-    findings = [_finding(suspect, case) for suspect in found]
+def diagnose(observed: Observation, catalog: Catalog, causes: Causes, more: Iterable[Hypothesis] = ()) -> Diagnosis:
+    """Run every rule on the observation, and turn the hypotheses into findings with fixes.
+
+    `more` are the hypotheses of a caller who has facts that no Observation holds.
+    """
+    evidence = evidence_from(observed, catalog, causes)
+    hypotheses = [*more, *(hypothesis for rule in _RULES for hypothesis in rule(evidence))]
+    found = _ordered([hypothesis for hypothesis in hypotheses if hypothesis.severity == "error"], causes)
+    findings = [_finding(hypothesis, evidence) for hypothesis in found]
     findings += [
-        Finding(suspect.code, suspect.severity, suspect.detail, suspect.evidence, advice(_pin(suspect.code, case)))
-        for suspect in every
-        if suspect.severity != "error" and not any(suspect.code == other.code for other in found)
+        Finding(
+            hypothesis.code,
+            hypothesis.severity,
+            hypothesis.detail,
+            hypothesis.evidence,
+            advice(_pip_fix(hypothesis.code, evidence)),
+        )
+        for hypothesis in hypotheses
+        if hypothesis.severity != "error" and not any(hypothesis.code == other.code for other in found)
     ]
-    if any(suspect.code.startswith("cud") for suspect in found):
-        findings += ceiling(seen.machine)
-    if not found and not seen.searched and (lines := seen.lines("last-words")) and seen.seen("tensorflow"):
+    if any(hypothesis.code.startswith("cud") for hypothesis in found):
+        findings += driver_ceiling_note(observed.machine)
+    if (
+        not found
+        and not observed.searched
+        and (lines := observed.lines("last-words"))
+        and observed.signs_of("tensorflow")
+    ):
         findings.append(Finding("unknown-error", "warning", _UNKNOWN_ERROR, lines[-1:], advice(_LOOK_CLOSER)))
     candidates = (found[0].code, *found[0].others) if found and found[0].others else ()
-    return Diagnosis(seen, tuple(findings), candidates, tuple(_harmless(seen, causes)), case.span)
+    return Diagnosis(observed, tuple(findings), candidates, tuple(_harmless(observed, causes)), evidence.span)
 
 
-def ceiling(machine: Machine) -> list[Finding]:
+def driver_ceiling_note(machine: Machine) -> list[Finding]:
+    """Explain nvidia-smi's "CUDA Version", which people mistake for that of an installed toolkit."""
     message = (
         f'nvidia-smi\'s "CUDA Version: {machine.driver_cuda}" is only the newest that the driver can run. '
         "It doesn't mean that any CUDA is installed."
@@ -99,32 +119,32 @@ def ceiling(machine: Machine) -> list[Finding]:
 
 
 def _ordered(found: list[Hypothesis], causes: Causes) -> list[Hypothesis]:
-    """One suspect for each code. Symptoms only add evidence, unless there is nothing else."""
-    firm = [suspect for suspect in found if not suspect.weak] or found[:1]
+    """Merge and sort the hypotheses, one for each code. Symptoms only add evidence, unless there is nothing else."""
+    firm = [hypothesis for hypothesis in found if not hypothesis.weak] or found[:1]
     merged: dict[str, Hypothesis] = {}
-    for suspect in sorted(firm, key=lambda suspect: causes.rank(suspect.code)):
-        same = [each for each in found if each.code == suspect.code]
-        evidence = dict.fromkeys(line for each in (suspect, *same) for line in each.evidence if line)
+    for hypothesis in sorted(firm, key=lambda hypothesis: causes.rank(hypothesis.code)):
+        same = [each for each in found if each.code == hypothesis.code]
+        lines = dict.fromkeys(line for each in (hypothesis, *same) for line in each.evidence if line)
         certain = any(not each.others and not each.weak for each in same)
-        others = () if certain else suspect.others
-        merged.setdefault(suspect.code, replace(suspect, evidence=tuple(evidence)[:_MOST_LINES], others=others))
+        others = () if certain else hypothesis.others
+        merged.setdefault(hypothesis.code, replace(hypothesis, evidence=tuple(lines)[:_MOST_LINES], others=others))
     return list(merged.values())
 
 
-def _finding(suspect: Hypothesis, case: Evidence) -> Finding:
-    known = case.causes.by_code
-    if (cause := known.get(suspect.code)) is None:
-        return Finding(suspect.code, "error", suspect.detail, suspect.evidence, advice(suspect.fix))
+def _finding(hypothesis: Hypothesis, evidence: Evidence) -> Finding:
+    known = evidence.causes.by_code
+    if (cause := known.get(hypothesis.code)) is None:
+        return Finding(hypothesis.code, "error", hypothesis.detail, hypothesis.evidence, advice(hypothesis.fix))
     # The driver's findings come fully worded.
-    message = [suspect.detail] if suspect.fix and suspect.detail else [cause.cause, suspect.detail]
-    if suspect.others:
-        message.append("These lines don't settle it. To tell the candidates apart:")
-        codes = (suspect.code, *suspect.others)
+    message = [hypothesis.detail] if hypothesis.fix and hypothesis.detail else [cause.cause, hypothesis.detail]
+    if hypothesis.others:
+        message.append("These lines fit more than one cause. To tell them apart:")
+        codes = (hypothesis.code, *hypothesis.others)
         message += [f"- {code}: {known[code].check}" for code in codes if known[code].check]
-    fixes = advice(suspect.fix or _usual_cure(cause), _pin(suspect.code, case))
-    if cause.create and not (suspect.fix and suspect.code == "library-shadowed"):
-        fixes += _new_env(case, suspect.code)
-    return Finding(suspect.code, "error", _joined(message), suspect.evidence, fixes=fixes)
+    fixes = advice(hypothesis.fix or _usual_cure(cause), _pip_fix(hypothesis.code, evidence))
+    if cause.create and not (hypothesis.fix and hypothesis.code == "library-shadowed"):
+        fixes += _new_env(evidence, hypothesis.code)
+    return Finding(hypothesis.code, "error", _joined(message), hypothesis.evidence, fixes=fixes)
 
 
 def _usual_cure(cause: Cause) -> Fix:
@@ -135,37 +155,45 @@ def _joined(lines: Iterable[str]) -> str:
     return "\n".join(filter(None, lines))
 
 
-def _pin(code: str, case: Evidence) -> Fix | None:
+def _pip_fix(code: str, evidence: Evidence) -> Fix | None:
     """Suggest the pip command that mends a package in place, where the release or the message tells enough."""
-    if code in _CURED_BY_THE_EXTRA and len(extras := {release.extra for release in case.releases}) == 1:
+    if code in _CURED_BY_PIP_EXTRA and len(extras := {build.extra for build in evidence.builds}) == 1:
         text = "If pip installed TensorFlow without its CUDA"
         return _pip_install(text, f"tensorflow[{extra}]") if (extra := extras.pop()) else None
     name = code.removesuffix("-mismatch")
-    caps = {next((cap for cap in release.caps if package_name(cap) == name), "") for release in case.releases}
+    caps = {next((cap for cap in build.caps if package_name(cap) == name), "") for build in evidence.builds}
     if len(caps) != 1 or not any(caps):
-        said = (case.causes.messages[sign.name].cap for sign in case.seen.signs)
+        said = (evidence.causes.messages[sign.name].cap for sign in evidence.observed.signs)
         caps = {cap for cap in said if cap and package_name(cap) == name}
     return _pip_install("In that env", cap) if len(caps) == 1 and (cap := caps.pop()) else None
 
 
 def _pip_install(text: str, requirement: str) -> Fix:
-    """A log may not show its system, and Windows' double quotes serve a requirement on both."""
+    """Make a `pip install` fix, quoted for Windows: a log may not show its system, and double quotes serve both."""
     return Fix("pip", text, ("python", "-m", "pip", "install", requirement), WINDOWS)
 
 
-def _new_env(case: Evidence, code: str) -> tuple[Fix, ...]:
+def _new_env(evidence: Evidence, code: str) -> tuple[Fix, ...]:
     """Suggest the `create` command that is nearest to this setup and works on its machine."""
-    catalog, machine = case.catalog, replace(case.machine, findings=())
-    minor = case.releases[-1].release if case.narrowed else next(iter(catalog.releases)) if case.ancient else None
-    request = Request(profiles=case.seen.profiles)
-    option = nearest_working(minor, request, machine, catalog)
+    catalog, machine = evidence.catalog, replace(evidence.machine, findings=())
+    minor = (
+        evidence.builds[-1].release
+        if evidence.narrowed
+        else next(iter(catalog.releases))
+        if evidence.before_catalog
+        else None
+    )
+    request = Request(profiles=evidence.observed.profiles)
+    candidate = nearest_working(minor, request, machine, catalog)
     unsure = code.startswith("gpu-too") and not any(gpu.capability for gpu in machine.gpus)
-    unsure = unsure or (code == "cpu-only-build" and not case.seen.machine.platform)  # it may well be Windows
+    unsure = unsure or (code == "cpu-only-build" and not evidence.observed.machine.platform)  # it may well be Windows
     if unsure or (code == "driver-too-old" and not (machine.driver or machine.driver_cuda)) or not minor:
-        if option:  # on the machine itself, gpuenv sees what the log doesn't show
+        if candidate:  # on the machine itself, gpuenv sees what the log doesn't show
             text = "On that machine, this builds the newest version that works"
             return (create_fix(text, request, machine.platform),)
-    elif code == "gpu-too-new" and option and option.version == minor != (native := _first_native(case, minor)):
+    elif (
+        code == "gpu-too-new" and candidate and candidate.version == minor != (native := _first_native(evidence, minor))
+    ):
         return suggest_alternative(native, request, machine, catalog)
     return same_or_nearest(minor, request, machine, catalog)
 
@@ -178,18 +206,18 @@ def same_or_nearest(minor: str | None, request: Request, machine: Machine, catal
     return advice(hosts_need(request, catalog).strip(), *suggest_alternative(minor, request, machine, catalog))
 
 
-def _first_native(case: Evidence, minor: str) -> str:
+def _first_native(evidence: Evidence, minor: str) -> str:
     """The first release from this one on that has ready GPU code for the cards; this one if none has."""
-    cards = [gpu.capability for gpu in case.machine.gpus if gpu.capability]
-    later = (release for release in case.catalog.releases.values() if numbers(release.release) >= numbers(minor))
-    return next((release.release for release in later if all(map(release.kernels.native, cards))), minor)
+    cards = [gpu.capability for gpu in evidence.machine.gpus if gpu.capability]
+    later = (build for build in evidence.catalog.releases.values() if numbers(build.release) >= numbers(minor))
+    return next((build.release for build in later if all(map(build.kernels.native, cards))), minor)
 
 
-def _harmless(seen: Observation, causes: Causes) -> Iterable[Harmless]:
+def _harmless(observed: Observation, causes: Causes) -> Iterable[Harmless]:
     for name, message in causes.messages.items():
-        if name == "profiler" and seen.seen("cuda-part-missing"):  # the earliest releases stop without it
+        if name == "profiler" and observed.signs_of("cuda-part-missing"):  # the earliest releases stop without it
             continue
-        if message.harmless and (lines := seen.lines(name)):
+        if message.harmless and (lines := observed.lines(name)):
             yield Harmless(lines[0], message.harmless)
-    if seen.registered and (lines := seen.lines("no-runtime")):
+    if observed.registered and (lines := observed.lines("no-runtime")):
         yield Harmless(lines[0], "TensorFlow says this early on, and then finds the GPU after all.")

@@ -1,4 +1,4 @@
-"""What an observation implies of the versions, by the catalogue's library names and the messages' dates."""
+"""Works out which TensorFlow builds an observation may come from, by its library names and its messages."""
 
 from __future__ import annotations
 
@@ -17,58 +17,60 @@ from provisioner.versions import minor_of, numbers
 class Evidence:
     """An observation with all that the rules need to reason over it."""
 
-    seen: Observation
+    observed: Observation
     machine: Machine  # with a platform, even where none was seen
     catalog: Catalog
     causes: Causes
-    releases: tuple[Build, ...]  # those that it may be, oldest first; none if the catalogue lacks it
-    ancient: bool  # older than the catalogue's first release
+    builds: tuple[Build, ...]  # those that this TensorFlow may be, oldest first; none if the catalogue lacks it
+    before_catalog: bool  # older than the catalogue's first release
 
     @property
     def dated(self) -> bool:
         """Whether something rules out the releases before the catalogue's first."""
-        if not self.releases:
+        if not self.builds:
             return False
         named = any(suffix_of(load) for load in self.toolkit_loads())
-        return bool(self.seen.tensorflow or named or self.releases[0].release != next(iter(self.catalog.releases)))
+        return bool(self.observed.tensorflow or named or self.builds[0].release != next(iter(self.catalog.releases)))
 
     @property
     def narrowed(self) -> bool:
-        return 0 < len(self.releases) < len(self.catalog.releases)
+        """Whether the observation rules out some of the catalogue's builds, but not all."""
+        return 0 < len(self.builds) < len(self.catalog.releases)
 
     @property
     def links_cuda(self) -> bool:
         """Whether a GPU build of this release needs CUDA even to be imported."""
         until = numbers(self.causes.messages["links-cuda"].until or "")
-        return self.ancient or (self.narrowed and numbers(self.releases[-1].release) <= until)
+        return self.before_catalog or (self.narrowed and numbers(self.builds[-1].release) <= until)
 
     @property
     def span(self) -> str | None:
-        """Such as "2.1 to 2.3"."""
-        if self.seen.tensorflow:
-            return self.seen.tensorflow
+        """The version, or the range that it may be in, such as "2.1 to 2.3"."""
+        if self.observed.tensorflow:
+            return self.observed.tensorflow
         if not self.narrowed:
-            return f"before {next(iter(self.catalog.releases))}" if self.ancient else None
+            return f"before {next(iter(self.catalog.releases))}" if self.before_catalog else None
         if not self.dated:
-            return f"{self.releases[-1].release} or older"
-        return " to ".join(dict.fromkeys((self.releases[0].release, self.releases[-1].release)))
+            return f"{self.builds[-1].release} or older"
+        return " to ".join(dict.fromkeys((self.builds[0].release, self.builds[-1].release)))
 
     @property
     def title(self) -> str:
+        """What messages call this TensorFlow, such as "TensorFlow 2.1 to 2.3"."""
         return f"TensorFlow {self.span}" if self.span else "This TensorFlow"
 
-    def judged(self, release: Build) -> tuple[Finding, ...]:
-        """What the resolver holds against this release on this machine, with the CUDA that suits it best."""
-        loaded = {load.name: load.picked.version for load in self.seen.loads if load.picked}
-        cudnn = cudnn_like(loaded.get("cudnn") or release.built_cudnn, self.catalog)
-        pairings = [Pairing(release, self.catalog.cuda[cuda], cudnn) for cuda in (release.built_cuda, *release.cuda)]
+    def faults_of(self, build: Build) -> tuple[Finding, ...]:
+        """What the compatibility rules hold against this build on this machine, with the CUDA that suits it best."""
+        loaded = {load.name: load.picked.version for load in self.observed.loads if load.picked}
+        cudnn = cudnn_like(loaded.get("cudnn") or build.built_cudnn, self.catalog)
+        pairings = [Pairing(build, self.catalog.cuda[cuda], cudnn) for cuda in (build.built_cuda, *build.cuda)]
         if toolkit := self.toolkit(loaded.get("cudart") or ""):  # a probe saw which one it really has
-            pairings = [Pairing(release, toolkit, cudnn)]
+            pairings = [Pairing(build, toolkit, cudnn)]
         return min((faults(judge_pairing(pairing, self.machine, self.catalog)) for pairing in pairings), key=len)
 
     def refusals(self) -> dict[str, Finding]:
-        """The refusals that hold whichever of the releases it is, by code."""
-        each = [{finding.code: finding for finding in self.judged(release)} for release in self.releases]
+        """The compatibility faults that all the possible builds share, by code."""
+        each = [{finding.code: finding for finding in self.faults_of(build)} for build in self.builds]
         doubtful = () if self.dated else ("driver-too-old", "gpu-too-old")  # an earlier release would ask for less
         shared = [code for code in each[-1] if all(code in one for one in each)] if each else []
         return {code: each[-1][code] for code in shared if code not in doubtful}
@@ -80,69 +82,71 @@ class Evidence:
         return next((cuda for cuda in family if numbers(cuda.version) >= wanted), family[-1] if family else None)
 
     def toolkit_loads(self) -> list[Load]:
+        """The attempts to load the CUDA toolkit's libraries, which don't include cuDNN's or the driver's."""
         names = {name for cuda in self.catalog.cuda.values() for name in cuda.libraries}
-        return [load for load in self.seen.loads if load.name.removesuffix("lt") in names]
+        return [load for load in self.observed.loads if load.name.removesuffix("lt") in names]
 
 
-def evidence_from(seen: Observation, catalog: Catalog, causes: Causes) -> Evidence:
-    machine = replace(seen.machine, platform=seen.machine.platform or LINUX)
-    releases = list(catalog.releases.values())
-    first = releases[0]
-    seen = replace(seen, tensorflow=_credible(seen, catalog, causes))
-    if seen.tensorflow:
-        stated = catalog.releases.get(minor_of(seen.tensorflow))
-        ancient = numbers(seen.tensorflow) < numbers(first.release)
-        return Evidence(seen, machine, catalog, causes, (stated,) if stated else (), ancient)
-    for load in seen.loads:
-        asking = [release for release in releases if load.file.lower() in _files(release, catalog)]
+def evidence_from(observed: Observation, catalog: Catalog, causes: Causes) -> Evidence:
+    """Narrow the catalogue's builds to those that fit the observation. A stated version counts before any clue."""
+    machine = replace(observed.machine, platform=observed.machine.platform or LINUX)
+    builds = list(catalog.releases.values())
+    first = builds[0]
+    observed = replace(observed, tensorflow=_credible_version(observed, catalog, causes))
+    if observed.tensorflow:
+        stated = catalog.releases.get(minor_of(observed.tensorflow))
+        before_catalog = numbers(observed.tensorflow) < numbers(first.release)
+        return Evidence(observed, machine, catalog, causes, (stated,) if stated else (), before_catalog)
+    for load in observed.loads:
+        asking = [build for build in builds if load.file.lower() in _library_files(build, catalog)]
         if not asking and load.name == "cudart" and suffix_of(load) in catalog.cuda:  # built by someone else
-            return Evidence(seen, machine, catalog, causes, (), False)
-        if not asking and _before(load, first, catalog):
-            return Evidence(seen, machine, catalog, causes, (), True)
-        releases = asking or releases
-    for sign in seen.seen("cudnn-refused"):
+            return Evidence(observed, machine, catalog, causes, (), False)
+        if not asking and _predates(load, first, catalog):
+            return Evidence(observed, machine, catalog, causes, (), True)
+        builds = asking or builds
+    for sign in observed.signs_of("cudnn-refused"):
         built = minor_of(cudnn_version(sign.values[1]))
         if numbers(built) < numbers(first.built_cudnn):
-            return Evidence(seen, machine, catalog, causes, (), True)
-        releases = [release for release in releases if release.built_cudnn == built] or releases
-    for sign in seen.signs:
-        releases = [release for release in releases if _prints(release.release, causes.messages[sign.name])] or releases
-    for sign in seen.seen("python-version")[-1:]:
+            return Evidence(observed, machine, catalog, causes, (), True)
+        builds = [build for build in builds if build.built_cudnn == built] or builds
+    for sign in observed.signs:
+        builds = [build for build in builds if _can_print(build.release, causes.messages[sign.name])] or builds
+    for sign in observed.signs_of("python-version")[-1:]:
         python = ".".join(sign.values)
-        releases = [each for each in releases if any(python in has for has in each.patches.values())] or releases
-    if machine.platform == WINDOWS and seen.loads:
-        releases = [release for release in releases if WINDOWS in release.platforms] or releases
-    return Evidence(seen, machine, catalog, causes, tuple(releases), False)
+        builds = [each for each in builds if any(python in has for has in each.patches.values())] or builds
+    if machine.platform == WINDOWS and observed.loads:
+        builds = [build for build in builds if WINDOWS in build.platforms] or builds
+    return Evidence(observed, machine, catalog, causes, tuple(builds), False)
 
 
-def _credible(seen: Observation, catalog: Catalog, causes: Causes) -> str | None:
+def _credible_version(observed: Observation, catalog: Catalog, causes: Causes) -> str | None:
     """The stated version that the log bears out. A post may also name one that works, or one that it would like."""
-    if not seen.tensorflow:
+    if not observed.tensorflow:
         return None
-    stated = [sign.values[0] for sign in reversed(seen.best("tensorflow-version", "tensorflow-shortened"))]
-    runtimes = {load.file.lower() for load in seen.loads if load.name == "cudart"}
-    messages = [causes.messages[name] for name in {sign.name for sign in seen.signs}]
+    stated = [sign.values[0] for sign in reversed(observed.best_signs("tensorflow-version", "tensorflow-shortened"))]
+    runtimes = {load.file.lower() for load in observed.loads if load.name == "cudart"}
+    messages = [causes.messages[name] for name in {sign.name for sign in observed.signs}]
     # Lines that no one release prints are from several runs, and say nothing. Nor do they count against a probe.
-    datable = seen.tensorflow in stated and not seen.searched
-    datable = datable and any(all(_prints(minor, message) for message in messages) for minor in catalog.releases)
-    for version in (seen.tensorflow, *stated):
-        release = catalog.releases.get(minor_of(version))
-        if release and runtimes and not runtimes & _files(release, catalog):  # or it is someone else's build
+    datable = observed.tensorflow in stated and not observed.searched
+    datable = datable and any(all(_can_print(minor, message) for message in messages) for minor in catalog.releases)
+    for version in (observed.tensorflow, *stated):
+        build = catalog.releases.get(minor_of(version))
+        if build and runtimes and not runtimes & _library_files(build, catalog):  # or it is someone else's build
             continue
-        if not datable or all(_prints(minor_of(version), message) for message in messages):
+        if not datable or all(_can_print(minor_of(version), message) for message in messages):
             return version
     return None
 
 
-def _prints(minor: str, message: Message) -> bool:
+def _can_print(minor: str, message: Message) -> bool:
     return numbers(message.since or "0") <= numbers(minor) <= numbers(message.until or "99")
 
 
-def _files(release: Build, catalog: Catalog) -> set[str]:
-    return {library.file for platform in (LINUX, WINDOWS) for library in catalog.libraries(release, platform)}
+def _library_files(build: Build, catalog: Catalog) -> set[str]:
+    return {library.file for platform in (LINUX, WINDOWS) for library in catalog.libraries(build, platform)}
 
 
-def _before(load: Load, first: Build, catalog: Catalog) -> bool:
+def _predates(load: Load, first: Build, catalog: Catalog) -> bool:
     if load.name == "cudnn":
         return () < numbers(suffix_of(load))[:1] < numbers(first.built_cudnn)[:1]
     known = load.name in catalog.cuda[first.built_cuda].libraries

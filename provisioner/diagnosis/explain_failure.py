@@ -14,23 +14,22 @@ from provisioner.model import Env, Machine
 
 
 def observe_log(text: str) -> Observation:
-    """The facts in a text, to which a caller may add its own before `judge`."""
+    """Read the facts in a text. A caller may add its own before `diagnose_observation`."""
     return observe_text(text, load_causes(), card_table())
 
 
-def diagnose_observation(seen: Observation) -> Diagnosis:
-    return diagnose(seen, load_catalog(), load_causes())
+def diagnose_observation(observed: Observation) -> Diagnosis:
+    return diagnose(observed, load_catalog(), load_causes())
 
 
 def explainer(env: Env, machine: Machine) -> Callable[[str], Diagnosis]:
-    """Explains text that came from a known env, which needn't be guessed from it."""
+    """Make a function that diagnoses text from a known env, whose versions needn't be guessed from the text."""
     stack = env.stack
     known = replace(machine, platform=stack.platform, findings=())
 
     def explain_failure(text: str) -> Diagnosis:
-        seen = replace(observe_log(text), machine=known, tensorflow=stack.tensorflow, profiles=stack.profiles)
-        return diagnose_observation(
-            replace(seen, gpu_build=True)
-        )  # for a CPU env too, where a build without CUDA is no fault
+        observed = replace(observe_log(text), machine=known, tensorflow=stack.tensorflow, profiles=stack.profiles)
+        # Also for a CPU env, where a build without CUDA is no fault.
+        return diagnose_observation(replace(observed, gpu_build=True))
 
     return explain_failure

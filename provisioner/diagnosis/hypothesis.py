@@ -9,6 +9,8 @@ from provisioner.model import Finding, Severity
 
 @dataclass(frozen=True)
 class Hypothesis:
+    """A cause, by its code in causes.yaml, with the lines that point to it."""
+
     code: str
     evidence: tuple[str, ...]
     detail: str = ""  # what is particular to this machine

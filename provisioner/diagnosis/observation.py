@@ -13,7 +13,7 @@ STATED_CARD = ("card-new", "card-stated", "card-numbered")
 
 @dataclass(frozen=True)
 class Sign:
-    """One message of the catalogue that a text holds."""
+    """One of the catalogue's known messages, as it was found in a text."""
 
     name: str
     line: str  # safe to print
@@ -41,13 +41,13 @@ class Load:
 
     @property
     def name(self) -> str:
-        """Such as "cudnn"; the driver's own library is "cuda"."""
+        """The library's name, such as "cudnn". The driver's own library is "cuda"."""
         name = re.sub(r"^lib|(64_\d+)?\.dll$|\.so[.\d]*$", "", self.file.lower())
         return "cuda" if name == "nvcuda" else name
 
 
-def dependency(error: str) -> str | None:
-    """The file that a library needs and lacks, where that is none of those that have a row of their own."""
+def missing_dependency(error: str) -> str | None:
+    """The file that a loader's error says a library needs and lacks, unless that is one of CUDA's own."""
     match = re.search(r"(?<![\w/])(lib(?!cu)[\w+-]+\.so[.\d]*): cannot open", error)
     return match[1] if match else None
 
@@ -64,7 +64,7 @@ class Package:
 
 @dataclass(frozen=True)
 class Observation:
-    """Empty or None means not seen, and that is never held against the setup."""
+    """The facts about one setup. Empty or None means not seen, and that is never held against the setup."""
 
     machine: Machine  # its platform is "" where nothing shows it
     tensorflow: str | None = None  # the exact version
@@ -79,19 +79,21 @@ class Observation:
     signs: tuple[Sign, ...] = ()  # oldest first
     searched: bool = False  # a probe has looked at the machine, so no CUDA that is installed went unseen
 
-    def seen(self, *names: str) -> tuple[Sign, ...]:
+    def signs_of(self, *names: str) -> tuple[Sign, ...]:
+        """The signs of the messages with these names, oldest first."""
         return tuple(sign for sign in self.signs if sign.name in names)
 
-    def best(self, *names: str) -> tuple[Sign, ...]:
+    def best_signs(self, *names: str) -> tuple[Sign, ...]:
         """The signs of the first of these names that has any."""
-        return next(filter(None, map(self.seen, names)), ())
+        return next(filter(None, map(self.signs_of, names)), ())
 
     def lines(self, *names: str) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(sign.line for sign in self.seen(*names)))
+        """The distinct lines in which the messages with these names were found."""
+        return tuple(dict.fromkeys(sign.line for sign in self.signs_of(*names)))
 
     def value(self, name: str) -> str | None:
         """The first group of the latest sign of this name."""
-        return next((sign.values[0] for sign in reversed(self.seen(name)) if sign.values), None)
+        return next((sign.values[0] for sign in reversed(self.signs_of(name)) if sign.values), None)
 
     def installed(self, *names: str) -> tuple[Package, ...]:
         return tuple(package for package in self.packages if package.name in names)

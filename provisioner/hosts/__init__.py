@@ -29,7 +29,7 @@ HOSTS = {  # name: (module, its Host)
 
 @dataclass(frozen=True)
 class Options:
-    """The command's options. Paths are absolute by the time a host sees them."""
+    """The options of `register` and `unregister`. Paths are absolute by the time a host sees them."""
 
     workspace: Path | None = None
     profile_dir: Path | None = None
@@ -48,12 +48,14 @@ class Edit:
 
 
 def own_file(path: Path, text: str) -> Edit:
-    """A UTF-8 file that is wholly gpuenv's. It never replaces one that gpuenv didn't make."""
+    """Make the Edit for a UTF-8 file that is wholly gpuenv's. It never replaces one that gpuenv didn't make."""
     return Edit(path, WHOLE, {"": text})
 
 
 @dataclass(frozen=True)
 class Wiring:
+    """What it takes to make a host use an env: edits to its files, and steps for the user."""
+
     edits: tuple[Edit, ...] = ()
     steps: tuple[str, ...] = ()  # lines that say what the user does next
     findings: tuple[Finding, ...] = ()
@@ -62,6 +64,8 @@ class Wiring:
 
 @dataclass(frozen=True)
 class Host:
+    """A program that an env can be registered with. `wire` says what to change, and changes nothing itself."""
+
     title: str
     wire: Callable[[Env, Path, Options], Wiring]  # given the env's launcher
     options: tuple[str, ...] = ()  # the fields of Options that it takes
@@ -77,7 +81,7 @@ def interpreter_of(env: Env) -> Path:
 
 
 def short_name(env: Env, options: Options) -> str:
-    """--name, or else the env's name in the letters that a kernel's or a module's may have."""
+    """The name for a kernel or a module: --name, or else the env's name in the letters that those may have."""
     if options.name is None:
         name = re.sub(r"[^A-Za-z0-9._-]+", "-", env.name).strip("-._")
         mark = f"{zlib.crc32(env.name.encode('utf-8', 'surrogateescape')):08x}"[:4]  # keeps two such names apart
@@ -89,6 +93,7 @@ def short_name(env: Env, options: Options) -> str:
 
 
 def host_named(name: str) -> Host:
+    """Import and return the host of this name. An unknown name is an error."""
     if name not in HOSTS:
         raise bad_input("unknown-host", f"gpuenv knows no host {name!r}.", f"Choose one of: {', '.join(HOSTS)}.")
     module, attribute = HOSTS[name]

@@ -1,4 +1,7 @@
-"""VS Code and PyCharm. They want a real interpreter, where the hook supplies CUDA, and keep the choice themselves."""
+"""Gives the steps for VS Code and PyCharm, which keep the choice of Python themselves.
+
+They want a real interpreter and no launcher, so the env's hook supplies CUDA.
+"""
 
 from __future__ import annotations
 

@@ -9,34 +9,35 @@ from pathlib import Path
 
 
 def renviron() -> Path:
-    """The user's file. A .Renviron in the folder that R starts in is read instead, unless R_ENVIRON_USER is set."""
+    """The path of the user's .Renviron. Unless R_ENVIRON_USER is set, one in R's starting folder is read instead."""
     home = Path.home()
     if sys.platform == "win32":
         from platformdirs import user_documents_path  # OneDrive and lab policies move that folder
 
-        home = _named("R_USER") or _named("HOME") or user_documents_path()
+        home = _path_in_variable("R_USER") or _path_in_variable("HOME") or user_documents_path()
     chosen = os.environ.get("R_ENVIRON_USER", "")
     if chosen.startswith(("~/", "~\\")):
         return home / chosen[2:]
-    return _named("R_ENVIRON_USER") or home / ".Renviron"
+    return _path_in_variable("R_ENVIRON_USER") or home / ".Renviron"
 
 
 def user_kernels() -> Path:
+    """The folder in which Jupyter looks for this account's kernels."""
     if sys.platform == "win32":
-        data = _named("APPDATA") or Path.home() / "AppData/Roaming"
+        data = _path_in_variable("APPDATA") or Path.home() / "AppData/Roaming"
     else:
-        data = _named("XDG_DATA_HOME") or Path.home() / ".local/share"
-    return (_named("JUPYTER_DATA_DIR") or data / "jupyter") / "kernels"
+        data = _path_in_variable("XDG_DATA_HOME") or Path.home() / ".local/share"
+    return (_path_in_variable("JUPYTER_DATA_DIR") or data / "jupyter") / "kernels"
 
 
 def kernels() -> dict[str, Path]:
     """The folders of the installed kernels, by name. Jupyter ignores a name's case."""
     folders = [Path(each, "kernels") for each in os.environ.get("JUPYTER_PATH", "").split(os.pathsep) if each]
-    prefixes = [_named("VIRTUAL_ENV"), _named("CONDA_PREFIX")]
+    prefixes = [_path_in_variable("VIRTUAL_ENV"), _path_in_variable("CONDA_PREFIX")]
     prefixes += [Path(server).resolve().parent.parent] if (server := shutil.which("jupyter")) else []
     prefixes += [] if sys.platform == "win32" else [Path("/usr/local"), Path("/usr")]
     folders += [user_kernels(), *(prefix / "share/jupyter/kernels" for prefix in prefixes if prefix)]
-    folders += [shared / "jupyter/kernels"] if (shared := _named("PROGRAMDATA")) else []
+    folders += [shared / "jupyter/kernels"] if (shared := _path_in_variable("PROGRAMDATA")) else []
     found: dict[str, Path] = {}
     for folder in filter(os.path.isdir, folders):
         for spec in sorted(folder.glob("*/kernel.json")):
@@ -44,6 +45,6 @@ def kernels() -> dict[str, Path]:
     return found
 
 
-def _named(variable: str) -> Path | None:
+def _path_in_variable(variable: str) -> Path | None:
     value = os.environ.get(variable)
     return Path(os.path.abspath(os.path.expanduser(value))) if value else None

@@ -48,6 +48,7 @@ JSON = Syntax("json", lambda text: {key: json.dumps(value) for key, value in _ob
 
 
 def wire(env: Env, launcher: Path, options: Options) -> Wiring:
+    """Ask for a new kernel for the env; or, with --wrap, for an installed kernel to get its libraries."""
     if found := re.search(r"\{(connection_file|prefix|resource_dir)\}", env.prefix):
         message = f"Jupyter would replace the {found[0]} in {env.prefix}."
         raise bad_input("bad-prefix", message, "Make the env in another folder, with --prefix.")
@@ -103,7 +104,10 @@ def _is_ours(folder: Path) -> bool:
 
 
 def _wrap(env: Env, kernel: str, options: Options) -> Wiring:
-    """In place, so that notebooks that name the kernel get the libraries. With --name or --output, as a copy."""
+    """Start an installed kernel through the env's launcher.
+
+    It is changed in place, so that notebooks that name it get the libraries. With --name or --output, it is copied.
+    """
     folder = _find(kernel)
     spec = _spec(folder)
     windows = env.stack.platform == WINDOWS
@@ -142,7 +146,7 @@ def _find(kernel: str) -> Path:
 
 def _spec(folder: Path) -> dict[str, Any]:
     path = folder / "kernel.json"
-    with transaction.explained(path):
+    with transaction.file_errors(path):
         spec = {key: json.loads(value) for key, value in values_in(transaction.read(path), JSON).items()}
         argv = spec.get("argv")
         if not (isinstance(argv, list) and argv and all(isinstance(word, str) for word in argv)):

@@ -18,12 +18,13 @@ from provisioner.system.folders import home_folder
 
 
 def quoted(text: str) -> str:
-    """A Lua string in ASCII."""
+    """Write a text as a Lua string in ASCII."""
     escaped = re.sub(rb'[^ -~]|["\\]', lambda found: b"\\%03d" % found[0][0], text.encode("utf-8", "surrogateescape"))
     return f'"{escaped.decode()}"'
 
 
 def wire(env: Env, launcher: Path, options: Options) -> Wiring:
+    """Ask for a module file that sets the env's variables, and give the commands that load it."""
     if env.stack.platform == WINDOWS:
         raise bad_input("usage", "Module files are for Linux.", f"Use:  gpuenv env {env.name} --shell cmd")
     if options.output and options.output.suffix == ".lua":
@@ -38,9 +39,9 @@ def wire(env: Env, launcher: Path, options: Options) -> Wiring:
 
 
 def _lines(env: Env, launcher: Path) -> Iterator[str]:
-    active = activation_of(env)
+    activation = activation_of(env)
     bare = {"PATH": os.defpath}
-    variables = {**variables_set_by(active, bare), **start_command.after_package_scripts(env, bare)}
+    variables = {**variables_set_by(activation, bare), **start_command.after_package_scripts(env, bare)}
     yield "-- Written by gpuenv (format 1)."
     yield f"whatis({quoted(describe(env.stack))})"
     yield 'family("gpuenv")'
@@ -53,16 +54,16 @@ def _lines(env: Env, launcher: Path) -> Iterator[str]:
         if name.endswith("PATH"):
             folders = [each for each in value.split(":") if each and each not in bare.get(name, "").split(":")]
             yield from (f"prepend_path({quoted(name)}, {quoted(folder)})" for folder in reversed(folders))
-        elif name == "XLA_FLAGS" and value == active.xla_flag:
+        elif name == "XLA_FLAGS" and value == activation.xla_flag:
             # The user's flags stay as they are if they name a data folder, or a file of flags.
             yield 'local flags = given("XLA_FLAGS")'
             yield f'local theirs = flags and (flags:find({quoted(XLA_OPTION)}, 1, true) or not flags:find("^%s*%-"))'
             yield f'pushenv("XLA_FLAGS", theirs and flags or {quoted(value)} .. (flags and " " .. flags or ""))'
-        elif name == "UV_CONSTRAINT" and value == active.caps:  # the hook sees to PIP_CONSTRAINT when pip starts
+        elif name == "UV_CONSTRAINT" and value == activation.caps:  # the hook sees to PIP_CONSTRAINT when pip starts
             # Not by prepend_path, which would merge the address's slashes.
             yield 'local own = given("UV_CONSTRAINT") and " " .. given("UV_CONSTRAINT") or ""'
             yield f'pushenv("UV_CONSTRAINT", {quoted(value)} .. own:gsub(" file:%S*/gpuenv/constraints%.txt", ""))'
-        elif name in dict(active.defaults):
+        elif name in dict(activation.defaults):
             yield f"pushenv({quoted(name)}, given({quoted(name)}) or {quoted(value)})"
         else:
             yield f"pushenv({quoted(name)}, {quoted(value)})"

@@ -13,13 +13,16 @@ from provisioner.model import WINDOWS, Env, Finding, advice
 
 
 def quoted(value: str) -> str:
-    """R expands ${...} even between quotes, and a backslash escapes only the quote that it stands between."""
+    """Quote a value for .Renviron.
+
+    R expands ${...} even between quotes, and a backslash escapes only the quote that it stands between.
+    """
     single = re.sub(r"\\*'", lambda found: f"'\"{found[0]}\"'", value)
     return "'" + single.replace("${", "$''{") + "'"
 
 
 def _parse(line: str) -> tuple[str, str] | None:
-    """The value is kept as it is written, so that an undo brings back the user's own ${...}."""
+    """Split a line into name and value. The value stays as written, so an undo brings back the user's own ${...}."""
     name, equals, value = line.strip().partition("=")
     return (name.strip(), value.strip()) if equals and not name.startswith("#") else None
 
@@ -28,6 +31,7 @@ RENVIRON = line_syntax("renviron", _parse, "{}={}".format)
 
 
 def wire(env: Env, launcher: Path, options: Options) -> Wiring:
+    """Ask for RETICULATE_PYTHON to be set to the env's Python in .Renviron."""
     usual = folders.renviron()
     path = options.output or usual
     path = path / ".Renviron" if options.output and path.is_dir() else path

@@ -17,6 +17,8 @@ from provisioner.model import Finding, advice
 
 @dataclass(frozen=True)
 class Outcome:
+    """What `register` or `unregister` did, and the steps that are left for the user."""
+
     prefix: str
     files: tuple[Path, ...]
     changed: bool
@@ -27,12 +29,15 @@ class Outcome:
 
 
 def unregister_all(prefix: str) -> Outcome:
-    """For an env that is going. What can't be undone becomes a warning, and `unregister` can try it again later."""
+    """Undo every registration of an env that is being removed.
+
+    What can't be undone becomes a warning, and `unregister` can try it again later.
+    """
     done: list[Outcome] = []
     findings = []
     if transaction.folder().exists():
         try:
-            with transaction.held():
+            with transaction.locked():
                 for entry in entries_of(load_entries(), prefix):
                     try:
                         done.append(undo(prefix, host_named(entry.host), [entry], load_entries()))
@@ -54,11 +59,12 @@ def hosts_of(prefix: str) -> set[str]:
 
 
 def undo(prefix: str, host: Host, chosen: list[Entry], entries: dict[Path, Entry]) -> Outcome:
+    """Take the env's settings out of the `chosen` files, and save `entries`. Call it inside `transaction.locked`."""
     changes, findings = [], []
     for entry in chosen:
         path = Path(entry.path)
         syntax = _syntax(host, entry)
-        with transaction.explained(path):
+        with transaction.file_errors(path):
             old = ledger.with_outside_changes(entry, transaction.read(path), syntax)
             new = ledger.with_layers(old, tuple(layer for layer in old.layers if layer.prefix != prefix), syntax)
             theirs = ledger.in_force(entry.layers).keys() - ledger.in_force(old.layers).keys()
@@ -76,7 +82,7 @@ def undo(prefix: str, host: Host, chosen: list[Entry], entries: dict[Path, Entry
 
 
 def current_entry(entries: dict[Path, Entry], edit: Edit, host_name: str) -> Entry:
-    """The file as it is now, if gpuenv may change it."""
+    """The ledger's entry for the edit's file as it is now. It raises an error if gpuenv may not change the file."""
     content = transaction.read(edit.path)
     entry = entries.get(transaction.real(edit.path))
     if entry and (entry.host, entry.syntax) == (host_name, edit.syntax.name):
@@ -101,13 +107,14 @@ def current_entry(entries: dict[Path, Entry], edit: Edit, host_name: str) -> Ent
 
 
 def backup_of(path: Path, content: bytes) -> Change:
-    """Named by its content, so that no backup replaces another."""
+    """Make the change that saves a copy of a file. It is named by its content, so that no backup replaces another."""
     name = f"{hashlib.sha256(content).hexdigest()[:12]}-{path.name.lstrip('.')}"
     copy = transaction.folder() / "backups" / name
     return Change(copy, transaction.read(copy), content)
 
 
 def commit(host: Host, changes: list[Change], backups: list[Change], entries: dict[Path, Entry]) -> None:
+    """Write the backups, the changes and the ledger in one transaction, unless the host's guard objects."""
     if host.guard:
         for change in changes:
             host.guard(change.path)
@@ -124,6 +131,7 @@ def _ledger_content() -> bytes | None:
 
 
 def load_entries() -> dict[Path, Entry]:
+    """Read the ledger's entries, by the real path of each one's file."""
     content = _ledger_content()
     return (
         {} if content is None else {transaction.real(each.path): each for each in ledger.loads(content, str(_ledger()))}
@@ -131,6 +139,7 @@ def load_entries() -> dict[Path, Entry]:
 
 
 def entries_of(entries: dict[Path, Entry], prefix: str) -> list[Entry]:
+    """The entries of the files that hold settings for the env at `prefix`."""
     return [entry for entry in entries.values() if any(layer.prefix == prefix for layer in entry.layers)]
 
 

@@ -13,15 +13,10 @@ from provisioner.activation import env_files
 from provisioner.activation.model import MOVED
 from provisioner.building.ensure import Options
 from provisioner.catalog.load import load_catalog, load_causes
-from provisioner.diagnosis.doctor import (
-    fixes,
-    inspection,
-    library_search,
-    start_checks,
-)
+from provisioner.diagnosis.doctor import fixes, library_search, start_checks
 from provisioner.diagnosis.doctor.env_checks import broken_python, general_findings, start_modes_of, with_fixes_in_place
 from provisioner.diagnosis.doctor.fixes import Patient
-from provisioner.diagnosis.doctor.inspection import Inspection
+from provisioner.diagnosis.doctor.inspection import Inspection, inside, observation_from
 from provisioner.diagnosis.doctor.inspector import Inspector
 from provisioner.diagnosis.explain_failure import observe_log
 from provisioner.diagnosis.verify import checks
@@ -38,12 +33,14 @@ from provisioner.system.log import Progress, silent
 __all__ = ["Examination", "examine", "fix", "patient_for"]
 
 _SECONDS = 300.0
-_IN_VAIN = "The env was just rebuilt, so look outside it: at PYTHONPATH, LD_PRELOAD and XLA_FLAGS."
+_REBUILD_DID_NOT_HELP = "The env was just rebuilt, so look outside it: at PYTHONPATH, LD_PRELOAD and XLA_FLAGS."
 _INTERPRETER = re.compile(r"python[\d.]*w?(\.exe)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Examination:
+    """What `doctor` found, and what `--fix` repaired."""
+
     patient: Patient
     machine: Machine
     sights: tuple[Inspection, ...]  # one for each start
@@ -53,6 +50,7 @@ class Examination:
 
     @property
     def cause(self) -> str | None:
+        """The code of the first fault; None if there is none."""
         return next((finding.code for finding in faults(self.findings)), None)
 
 
@@ -85,32 +83,34 @@ def patient_for(env: str | None = None, python: str | None = None) -> Patient:
 
 def examine(patient: Patient, progress: Progress = silent) -> Examination:
     """Start the Python in each way and judge it, changing nothing. A fault is a finding, not an exception."""
-    machine, known, causes = detect(), load_catalog(), load_causes()
+    machine, catalog, causes = detect(), load_catalog(), load_causes()
     own = patient.own
     if own and not own.ready:
-        find(own.prefix)  # which says so
+        find(own.prefix)  # raises the error for an unfinished env
     hung = any(finding.code == "driver-hung" for finding in machine.findings)  # TensorFlow would hang in it too
     devices = bool(machine.gpus) and not hung and not (own and own.stack.cuda is None)
     stack = own.stack if own else None
-    looker = Inspector(known, machine.platform, patient.prefix, stack, devices, time_limit(_SECONDS), progress)
+    inspector = Inspector(catalog, machine.platform, patient.prefix, stack, devices, time_limit(_SECONDS), progress)
     judged: list[tuple[Inspection, list[Finding]]] = []
     for start in start_modes_of(patient, machine):
         loaded = [row.path for earlier, _ in judged for row in earlier.rows if row.path]
-        seen = looker.look(start, not hung, loaded)
+        inspection = inspector.inspect(start, not hung, loaded)
         if patient.prefix and integrity.forbids_programs(Path(patient.prefix)):
             ban = causes.by_code["execution-forbidden"]
-            judged.append((seen, [Finding(ban.code, "error", ban.cause, fixes=advice(ban.cure))]))
-        elif seen.python:
-            said = "\n".join((seen.report.log, *(row.error for row in seen.rows if seen.wanted)))
-            observation = inspection.observation(seen, observe_log(said), machine)
-            found = start_checks.judge_start(seen, observation, own, known, causes)
-            judged.append((seen, [*found, *checks.card_refusal(seen.facts("import"))]))
-        elif patient.env and seen.report.status == MOVED and env_files.outdated(patient.env):
-            judged.append((seen, []))  # the launcher has refused, and `_changes` says why
+            judged.append((inspection, [Finding(ban.code, "error", ban.cause, fixes=advice(ban.cure))]))
+        elif inspection.python:
+            log = "\n".join((inspection.report.log, *(row.error for row in inspection.rows if inspection.wanted)))
+            observation = observation_from(inspection, observe_log(log), machine)
+            found = start_checks.judge_start(inspection, observation, own, catalog, causes)
+            judged.append((inspection, [*found, *checks.card_refusal(inspection.facts("import"))]))
+        elif patient.env and inspection.report.status == MOVED and env_files.outdated(patient.env):
+            judged.append((inspection, []))  # the launcher has refused, and `general_findings` says why
             break
         else:
-            judged.append((seen, [broken_python(seen, patient)]))
-        if seen.report.timed_out or (patient.env and faults(judged[0][1])):  # the hook does no better than the launcher
+            judged.append((inspection, [broken_python(inspection, patient)]))
+        if inspection.report.timed_out or (
+            patient.env and faults(judged[0][1])
+        ):  # the hook does no better than the launcher
             break
     first = judged[0][0]
     if patient.program and (prefix := env_holding(Path(first.python.get("prefix", os.devnull)))):
@@ -120,17 +120,17 @@ def examine(patient: Patient, progress: Progress = silent) -> Examination:
             patient = replace(patient, env=env if env and env.ready else None)
     general = [*general_findings(patient, first, machine)]
     if patient.prefix and not patient.env and not has_condas_tensorflow(Path(patient.prefix)):
-        general += fixes.only_as_a_program(judged[-1][0], patient, machine.platform)
+        general += fixes.embedding_warning(judged[-1][0], patient, machine.platform)
     last = judged[-1][0]
-    outside = [
-        row.path for row in last.rows if row.path and not inspection.inside(row.path, patient.prefix, machine.platform)
-    ]
-    general += fixes.only_from_here(last, library_search.by_variable_alone(os.environ, outside), machine, known)
-    findings = fixes.gather(patient, judged, general, machine, known, causes)
+    outside = [row.path for row in last.rows if row.path and not inside(row.path, patient.prefix, machine.platform)]
+    general += fixes.terminal_path_warning(
+        last, library_search.by_variable_alone(os.environ, outside), machine, catalog
+    )
+    findings = fixes.merge_findings(patient, judged, general, machine, catalog, causes)
     if patient.prefix and not patient.own and first.tensorflow:
         findings = with_fixes_in_place(findings, patient, first, machine)
-    shown = next((seen for seen, found in judged if faults(found) and seen.rows), first)
-    return Examination(patient, machine, tuple(seen for seen, _ in judged), findings, shown)
+    shown = next((inspection for inspection, found in judged if faults(found) and inspection.rows), first)
+    return Examination(patient, machine, tuple(inspection for inspection, _ in judged), findings, shown)
 
 
 def fix(patient: Patient, options: Options | None = None) -> Examination:
@@ -142,10 +142,8 @@ def fix(patient: Patient, options: Options | None = None) -> Examination:
     place = Path(patient.prefix)
     if env and integrity.forbids_programs(place):  # no repair would help
         return examine(patient, options.progress)
-    damaged = patient.own and (
-        integrity.damaged_libraries(place) or prefixes.built_elsewhere(place)
-    )  # it takes a rebuild
-    if env and env.ready and not damaged and env_files.outdated(env):
+    needs_rebuild = patient.own and (integrity.damaged_libraries(place) or prefixes.built_elsewhere(place))
+    if env and env.ready and not needs_rebuild and env_files.outdated(env):
         options.progress("Writing the launchers and the hook again")
         adopt(env.prefix) if env.adopted else env_files.install(env)
         permissions.share(env)
@@ -158,7 +156,9 @@ def fix(patient: Patient, options: Options | None = None) -> Examination:
         repairs.append("rebuild")
         result = examine(_patient(Path(own.prefix)), options.progress)
         left = (
-            replace(finding, fixes=(Fix("outside", _IN_VAIN),)) if fixes.rebuild_helps(finding) else finding
+            replace(finding, fixes=(Fix("outside", _REBUILD_DID_NOT_HELP),))
+            if fixes.rebuild_helps(finding)
+            else finding
             for finding in result.findings
         )
         result = replace(result, findings=tuple(left))

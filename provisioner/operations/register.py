@@ -28,7 +28,7 @@ _NO_OPTIONS = Options()
 def register(env: Env, host_name: str, options: Options = _NO_OPTIONS) -> Outcome:
     """Change a host's settings so that it uses the env. `unregister` undoes it."""
     host = host_named(host_name)
-    options = _checked(options, host_name, host)
+    options = _checked_options(options, host_name, host)
     if host.needs_python and not env.stack.python:
         raise bad_input(
             "no-python",
@@ -44,15 +44,15 @@ def register(env: Env, host_name: str, options: Options = _NO_OPTIONS) -> Outcom
     findings, changes, backups = list(wiring.findings), [], []
     if wiring.interpreter and host.needs_python:
         findings += _without_launcher(env, host)
-    with transaction.held():
+    with transaction.locked():
         entries = load_entries()
         for edit in wiring.edits:
-            with transaction.explained(edit.path):
+            with transaction.file_errors(edit.path):
                 old = current_entry(entries, edit, host_name)
                 others = tuple(layer for layer in old.layers if layer.prefix != env.prefix)
                 new = ledger.with_layers(old, (*others, Layer(env.prefix, dict(edit.values))), edit.syntax)
             if new.written != old.written:
-                findings += _displaced(old, edit, env)
+                findings += _replaced_env_findings(old, edit, env)
                 changes.append(Change(edit.path, old.written, new.written))
                 if old.written is not None and edit.syntax is not WHOLE:
                     backups.append(backup_of(edit.path, old.written))
@@ -65,12 +65,12 @@ def register(env: Env, host_name: str, options: Options = _NO_OPTIONS) -> Outcom
 
 
 def _without_launcher(env: Env, host: Host) -> list[Finding]:
-    """The hook loads only the libraries that the env holds, and an adopted one may get them from a script."""
-    stack, known = env.stack, load_catalog()
-    release = known.build_of(stack)
-    if not (env.adopted and stack.cuda and release):
+    """Warn of libraries that an adopted env lacks. A script may supply them, but the hook loads only its own."""
+    stack, catalog = env.stack, load_catalog()
+    build = catalog.build_of(stack)
+    if not (env.adopted and stack.cuda and build):
         return []
-    if not (absent := [each.file for each in known.libraries(release, stack.platform) if each not in stack.libraries]):
+    if not (absent := [each.file for each in catalog.libraries(build, stack.platform) if each not in stack.libraries]):
         return []
     message = (
         f"The env lacks some CUDA libraries, and {host.title} runs none of its activation scripts. "
@@ -83,15 +83,15 @@ def _without_launcher(env: Env, host: Host) -> list[Finding]:
 def unregister(prefix: str, host_name: str, options: Options = _NO_OPTIONS) -> Outcome:
     """Undo the env's registrations with this host: all of them, or those that the options name."""
     host = host_named(host_name)
-    options = _checked(options, host_name, host)
-    with transaction.held():
+    options = _checked_options(options, host_name, host)
+    with transaction.locked():
         entries = load_entries()
         chosen = [each for each in entries_of(entries, prefix) if each.host == host_name and _is_named(each, options)]
         return undo(prefix, host, chosen, entries)
 
 
 def prefix_of(text: str) -> str:
-    """Like `envs.find`, but it also knows an env that is gone and still registered."""
+    """Find an env's folder as `envs.find` does, but also that of an env that is gone and still registered."""
     try:
         return envs.find(text, ready=False).prefix
     except GpuenvError:
@@ -102,8 +102,11 @@ def prefix_of(text: str) -> str:
         return found[0]
 
 
-def _displaced(old: Entry, edit: Edit, env: Env) -> list[Finding]:
-    """Two envs that each have a key of their own, as KNIME's Keras and TensorFlow 2 envs do, are both in use."""
+def _replaced_env_findings(old: Entry, edit: Edit, env: Env) -> list[Finding]:
+    """Say which env this one replaces in a file.
+
+    Two envs that each have a key of their own, as KNIME's Keras and TensorFlow 2 envs do, are both in use.
+    """
     keys = edit.values.keys()
     rivals = [each for each in old.layers if keys <= each.values.keys() or keys >= each.values.keys()]
     last = rivals[-1] if rivals else None
@@ -124,7 +127,7 @@ def _is_named(entry: Entry, options: Options) -> bool:
     return (inside or not places) and (not names or bool({path.parent.name.lower(), path.stem.lower()} & set(names)))
 
 
-def _checked(options: Options, host_name: str, host: Host) -> Options:
+def _checked_options(options: Options, host_name: str, host: Host) -> Options:
     given = {field: value for field, value in vars(options).items() if value is not None}
     for field, value in given.items():
         if field not in host.options:

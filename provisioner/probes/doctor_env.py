@@ -16,6 +16,7 @@ VARIABLES = re.compile(r"PATH|LD_LIBRARY_PATH|LD_PRELOAD|PYTHONPATH|XLA_FLAGS|CU
 
 
 def sibling(name: str) -> Any:
+    """Load another probe from this folder, which isn't on `sys.path`."""
     spec = importlib.util.spec_from_file_location("gpuenv_" + name, os.path.join(HERE, name + ".py"))
     assert spec and spec.loader
     module = importlib.util.module_from_spec(spec)
@@ -44,7 +45,7 @@ def interpreter() -> Facts:
 
 
 def packages() -> List[List[str]]:
-    """The name, version and folder of each, in the order in which Python looks."""
+    """List each package's name, version and folder, in the order in which Python looks."""
     found = []
     for folder in sys.path:
         for entry in sorted(os.listdir(folder)) if os.path.isdir(folder) and os.access(folder, os.R_OK) else ():
@@ -55,7 +56,7 @@ def packages() -> List[List[str]]:
 
 
 def import_tensorflow() -> Facts:
-    """On a card that the env's hook refuses, it goes on, since nothing is computed here."""
+    """Import TensorFlow and describe its build, even on a card that the env's hook refuses: nothing is computed."""
     try:
         facts: Facts = steps.import_tensorflow()
     except ImportError as error:
@@ -71,7 +72,7 @@ def import_tensorflow() -> Facts:
 
 
 def wanted(request: Facts, python: Facts, imported: Facts) -> List[List[str]]:
-    """The catalogue's files for this release, unless the build names others or has opened others."""
+    """Choose the libraries to open: the catalogue's for this release, unless the build names or has opened others."""
     if request["libraries"] is not None or imported.get("gpu_build") is False:
         return request["libraries"] or []
     listed = [version for name, version, _ in python["packages"] if name.lower() in request["packages"]]
@@ -100,6 +101,7 @@ def with_parts(files: List[List[str]], known: Facts) -> Iterator[Tuple[str, str]
 
 
 def mapped() -> List[str]:
+    """The paths of the libraries that this process has loaded; none on Windows."""
     try:
         with open("/proc/self/maps", encoding="utf-8", errors="replace") as maps:
             return sorted({line[line.index("/") :].rstrip("\n") for line in maps if "/lib" in line})
@@ -127,7 +129,7 @@ def open_all(files: List[List[str]], request: Facts, tf: Any) -> None:
 
 
 def describe(name: str, file: str, request: Facts, tf: Any, beside: str) -> Facts:
-    """cuDNN also looks for its parts in its own folder, which TensorFlow's loader wouldn't."""
+    """Open and describe a library. cuDNN's parts are also sought `beside` cuDNN, as it does and TensorFlow doesn't."""
     prefix, known = request["prefix"], request["known"]
     facts: Facts = libraries.describe(name, file, prefix, tf, known)
     if "unloadable" in facts and beside and os.path.isfile(os.path.join(beside, file)):
@@ -136,6 +138,7 @@ def describe(name: str, file: str, request: Facts, tf: Any, beside: str) -> Fact
 
 
 def examine(request: Facts) -> None:
+    """Run and report each step that the request asks for."""
     python = steps.step("python", "", interpreter)
     if python is None:
         return

@@ -14,6 +14,7 @@ NO_SUCH_FUNCTION = -1
 
 
 def places(linux_name: str, windows_name: str) -> List[str]:
+    """The paths at which to try one of the driver's libraries, in order."""
     if sys.platform != "win32":
         return [linux_name, "/usr/lib/wsl/lib/" + linux_name]
     folders = [
@@ -35,24 +36,26 @@ def load(paths: List[str], answer: Dict[str, Any]) -> Optional[ctypes.CDLL]:
 
 
 def call(library: ctypes.CDLL, name: str, *arguments: Any) -> int:
-    """The status of the function's second version, or else of its first. Zero is success."""
+    """Call the function's second version, or else its first, and return its status. Zero is success."""
     function = getattr(library, name + "_v2", None) or getattr(library, name, None)
     return int(function(*arguments)) if function else NO_SUCH_FUNCTION
 
 
 def number(library: ctypes.CDLL, name: str, *arguments: Any) -> Optional[int]:
+    """Call a function that writes an int to its first argument. Returns that, or None if it fails."""
     value = ctypes.c_int()
     return None if call(library, name, ctypes.byref(value), *arguments) else value.value
 
 
 def text(library: ctypes.CDLL, name: str, before: List[Any], after: List[Any]) -> Optional[str]:
+    """Call a function that fills a buffer, which goes between `before` and `after`. Returns None if it fails."""
     buffer = ctypes.create_string_buffer(256)
     failed = call(library, name, *before, buffer, len(buffer), *after)
     return None if failed else buffer.value.decode("utf-8", "replace")
 
 
 def ask_nvml() -> Dict[str, Any]:
-    """NVML knows the driver's release, and lists cards whatever CUDA_VISIBLE_DEVICES says."""
+    """Ask NVML, which knows the driver's release and lists cards whatever CUDA_VISIBLE_DEVICES says."""
     answer: Dict[str, Any] = {"library": "nvml", "gpus": []}
     nvml = load(places("libnvidia-ml.so.1", "nvml.dll"), answer)
     if nvml is None:
@@ -82,7 +85,7 @@ def ask_nvml() -> Dict[str, Any]:
 
 
 def ask_cuda() -> Dict[str, Any]:
-    """CUDA sees what TensorFlow will see."""
+    """Ask the driver's CUDA library, which sees the cards that TensorFlow will see."""
     answer: Dict[str, Any] = {"library": "cuda", "gpus": []}
     cuda = load(places("libcuda.so.1", "nvcuda.dll"), answer)
     if cuda is None:

@@ -1,6 +1,6 @@
 """Observes an env from inside: `python verify_env.py REQUEST.json`. It reports facts and judges nothing.
 
-Each step is announced before it starts, so that a crash or a hang can be laid at its door.
+Each step is announced before it starts, so that a crash or a hang can be traced to it.
 """
 
 import importlib
@@ -20,6 +20,7 @@ Facts = Dict[str, Any]
 
 
 def say(record: Facts) -> None:
+    """Write one record for the parent, on a marked line that can be told from TensorFlow's own output."""
     os.write(1, ("\n" + MARK + json.dumps(record) + "\n").encode("ascii"))
 
 
@@ -41,6 +42,7 @@ def step(kind: str, subject: str, action: Callable[[], Facts]) -> Optional[Facts
 
 
 def sibling(name: str) -> Any:
+    """Load another probe from this folder, which isn't on `sys.path`."""
     spec = importlib.util.spec_from_file_location("gpuenv_" + name, os.path.join(HERE, name + ".py"))
     assert spec and spec.loader
     module = importlib.util.module_from_spec(spec)
@@ -67,7 +69,7 @@ def list_gpus(tf: Any) -> Facts:
 
 
 def crash_quietly() -> None:
-    """A crash leaves no core file and opens no dialog box."""
+    """Keep a crash from leaving a core file or opening a dialog box."""
     if sys.platform == "win32":
         import ctypes
 
@@ -79,6 +81,7 @@ def crash_quietly() -> None:
 
 
 def examine(request: Facts) -> None:
+    """Run and report each step that the request asks for. Those that may abort the process come late."""
     tf, gpus = None, None
     if request["tensorflow"] and step("import", "", import_tensorflow):
         tf = sys.modules["tensorflow"]

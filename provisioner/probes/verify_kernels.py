@@ -100,7 +100,7 @@ def new_session(tf: Any, soft_placement: bool) -> Any:
 
 @contextlib.contextmanager
 def keras_session(tf: Any) -> Iterator[Any]:
-    """Keras keeps its counters and data on the CPU, so it needs soft placement, as it has by default."""
+    """Give a session for Keras; None in eager mode. It has soft placement, as Keras keeps counters on the CPU."""
     if tf.executing_eagerly():
         yield None
     else:
@@ -109,6 +109,7 @@ def keras_session(tf: Any) -> Iterator[Any]:
 
 
 def run_traced(tf: Any, session: Any, result: Any, feed: Dict[Any, Any]) -> Outcome:
+    """Run a graph, and return its result with the devices that ran its chief operations."""
     trace = tf.compat.v1.RunMetadata()
     value = session.run(result, feed, tf.compat.v1.RunOptions(output_partition_graphs=True), trace)
     nodes = [node for graph in trace.partition_graphs for node in graph.node]

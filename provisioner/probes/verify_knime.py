@@ -16,7 +16,7 @@ def module(name: str) -> Facts:
 
 
 def tf2_model() -> Facts:
-    """The TensorFlow 2 nodes pass a network on as a SavedModel folder, and call it on inputs of their own."""
+    """Save a network as a SavedModel folder, load it and call it on new inputs, as the TensorFlow 2 nodes do."""
     np, keras = importlib.import_module("numpy"), importlib.import_module("tensorflow").keras
     folder = os.path.abspath("network")
     network(keras).save(folder)
@@ -26,7 +26,7 @@ def tf2_model() -> Facts:
 
 
 def keras_model() -> Facts:
-    """The Keras nodes use stand-alone Keras: they train from a generator and pass a network on as HDF5."""
+    """Train from a generator with stand-alone Keras, then save and load as HDF5, as the Keras nodes do."""
     np, keras = importlib.import_module("numpy"), importlib.import_module("keras")
     model = network(keras)
     before = model.get_weights()[0]
@@ -43,7 +43,7 @@ def keras_model() -> Facts:
 
 
 def strings() -> Facts:
-    """Both kinds of network nodes recognise a string tensor by `numpy.object`."""
+    """Pass a string tensor through TensorFlow. Both kinds of network nodes recognise one by `numpy.object`."""
     np, tf = importlib.import_module("numpy"), importlib.import_module("tensorflow")
     words = [b"gpu", "grüß".encode()]
     tensor = tf.identity(words)
@@ -58,7 +58,7 @@ def strings() -> Facts:
 
 
 def table() -> Facts:
-    """A table comes and goes as an Arrow file: always for the Python Script nodes, and by choice for the others."""
+    """Write and read a table as an Arrow file, as the Python Script nodes always do and the others can."""
     pandas, arrow = importlib.import_module("pandas"), importlib.import_module("pyarrow")
     frame = pandas.DataFrame({"number": [1.5, 2.5], "text": ["gpu", "grüß"]})
     sent = arrow.Table.from_pandas(frame)

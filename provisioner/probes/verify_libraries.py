@@ -21,6 +21,7 @@ def with_parts(libraries: List[List[str]], known: Table) -> Iterator[Tuple[str, 
 
 
 def describe(name: str, file: str, prefix: str, tf: Any, known: Table) -> Facts:
+    """Open a library, and report its path and version, or why it doesn't load."""
     folders = ("lib", os.path.join("Library", "bin"), "bin")
     facts: Facts = {"file": file, "in_env": any(os.path.exists(os.path.join(prefix, f, file)) for f in folders)}
     try:
@@ -44,7 +45,7 @@ def folder_of(path: str) -> str:
 if sys.platform == "win32":
 
     def load(file: str, tf: Any) -> Tuple[ctypes.CDLL, str]:
-        """TensorFlow's own call, which searches PATH. ctypes' default call doesn't, from Python 3.8."""
+        """Open a DLL by TensorFlow's own call, which searches PATH. ctypes' default call doesn't, from Python 3.8."""
         kernel32 = ctypes.WinDLL("kernel32", use_last_error=True)
         kernel32.LoadLibraryExW.restype = ctypes.c_void_p
         with_altered_search_path = 8
@@ -61,9 +62,9 @@ if sys.platform == "win32":
 else:
 
     def load(file: str, tf: Any) -> Tuple[ctypes.CDLL, str]:
-        """The search depends on who asks: conda's ctypes looks in the env first, and TensorFlow may not.
+        """Have TensorFlow open a library, and then get that copy and its path through ctypes.
 
-        So TensorFlow opens the library, and ctypes then gets the copy that is already open.
+        The search depends on who asks: conda's ctypes looks in the env first, and TensorFlow may not.
         """
         if tf is not None:
             try:
@@ -77,7 +78,7 @@ else:
         return library, os.fsdecode(link_map[1])
 
     def portable(path: str) -> str:
-        """Python 3.6 decodes paths as ASCII in the C locale."""
+        """Decode a path again as UTF-8. Python 3.6 decodes paths as ASCII in the C locale."""
         return os.fsencode(path).decode("utf-8", "surrogateescape")
 
 
@@ -110,6 +111,7 @@ def ask_version(row: Facts, library: ctypes.CDLL) -> Facts:
 
 
 def xla_file(*parts: str) -> str:
+    """The path of a file in the CUDA folder that XLA_FLAGS names. It raises LookupError if that names none."""
     flags = os.environ.get("XLA_FLAGS", "")
     values = re.findall(r"""--xla_gpu_cuda_data_dir=(?:'([^']*)'|"((?:\\.|[^"\\])*)"|(\S+))""", flags)
     if not values:

@@ -11,7 +11,7 @@ from provisioner import __version__
 from provisioner.cli import options as o
 from provisioner.cli import render, views
 from provisioner.errors import Exit, GpuenvError, bad_input
-from provisioner.machine import machine_file as machine_format
+from provisioner.machine import machine_file
 
 if TYPE_CHECKING:
     from provisioner.diagnosis.doctor.inspection import Inspection, LibraryFile, LibraryRow
@@ -59,83 +59,83 @@ def doctor(
     detail = render.progress if verbose else silent
     options = Options(fresh=fresh, conda_exe=conda_exe, bundle=bundle, progress=render.progress, detail=detail)
     try:
-        found = operation.fix(patient, options) if fix else operation.examine(patient, render.progress)
+        examination = operation.fix(patient, options) if fix else operation.examine(patient, render.progress)
     except GpuenvError as error:
         if report or output is not None:  # the user will post the error instead
             error.message, error.hint = (anonymous(text, private_names()) for text in (error.message, error.hint))
         raise
-    options.detail(found.shown.report.log)
-    data = _json(found)
-    lines = [*_setup(found), *_table(found), *render.findings(found.findings), ""]
-    lines += [_REPAIRS[repair] for repair in found.repairs]
-    if fix and not found.repairs:
+    options.detail(examination.shown.report.log)
+    data = _json(examination)
+    lines = [*_setup_lines(examination), *_library_table(examination), *render.findings(examination.findings), ""]
+    lines += [_REPAIRS[repair] for repair in examination.repairs]
+    if fix and not examination.repairs:
         lines.append("Nothing was changed." + ("" if patient.env else " gpuenv repairs only the envs that it made."))
-    lines.append(render.colored(_outcome(found), "red" if found.cause else "green"))
+    lines.append(render.colored(_outcome(examination), "red" if examination.cause else "green"))
     if report or output is not None:
-        data["report"] = _report(found)
+        data["report"] = _report(examination)
         if output is None:
             lines = [data["report"].rstrip("\n")]
         else:
             files.write(Path(output), data["report"])
             lines.append(f"The report is in {output}. Read it before you post it.")
-    render.result(as_json, data, lines, Exit.FAULT if found.cause else Exit.DONE)
+    render.result(as_json, data, lines, Exit.FAULT if examination.cause else Exit.DONE)
 
 
-def _json(found: "Examination") -> dict[str, Any]:
-    def start(sight: "Inspection") -> dict[str, Any]:
+def _json(examination: "Examination") -> dict[str, Any]:
+    def start(inspection: "Inspection") -> dict[str, Any]:
         return {
-            "python": sight.python.get("executable"),
-            "python_version": sight.python.get("version"),
-            "tensorflow": sight.tensorflow,
-            "gpus_registered": sight.registered,
-            "libraries": [asdict(row) for row in sight.rows],
+            "python": inspection.python.get("executable"),
+            "python_version": inspection.python.get("version"),
+            "tensorflow": inspection.tensorflow,
+            "gpus_registered": inspection.registered,
+            "libraries": [asdict(row) for row in inspection.rows],
         }
 
     return {
-        "cause": found.cause,
-        "findings": render.findings_json(found.findings),
-        "prefix": found.patient.prefix or None,
-        **start(found.shown),
-        "starts": [{"start": sight.start, **start(sight)} for sight in found.sights],
-        "machine": machine_format.to_json(found.machine),
-        "repairs": list(found.repairs),
-        "changed": bool(found.repairs),
+        "cause": examination.cause,
+        "findings": render.findings_json(examination.findings),
+        "prefix": examination.patient.prefix or None,
+        **start(examination.shown),
+        "starts": [{"start": inspection.start, **start(inspection)} for inspection in examination.sights],
+        "machine": machine_file.to_json(examination.machine),
+        "repairs": list(examination.repairs),
+        "changed": bool(examination.repairs),
     }
 
 
-def _setup(found: "Examination") -> list[str]:
-    lines = views.machine_lines(found.machine)
-    patient, python = found.patient, found.shown.python
+def _setup_lines(examination: "Examination") -> list[str]:
+    lines = views.machine_lines(examination.machine)
+    patient, python = examination.patient, examination.shown.python
     lines += [f"Env     {patient.prefix}"] if patient.prefix else []
-    if python and (patient.program or len(found.sights) > 1):
+    if python and (patient.program or len(examination.sights) > 1):
         lines.append(f"Python  {python['version']}, {python['executable']}")
-    return lines + [f"Start   {sight.start}: {_result(sight)}" for sight in found.sights]
+    return lines + [f"Start   {inspection.start}: {_start_summary(inspection)}" for inspection in examination.sights]
 
 
-def _result(sight: "Inspection") -> str:
-    if not sight.python:
+def _start_summary(inspection: "Inspection") -> str:
+    if not inspection.python:
         return "Python doesn't start"
-    if not sight.python["tensorflow"]:
+    if not inspection.python["tensorflow"]:
         return "no TensorFlow"
-    title = f"TensorFlow {sight.tensorflow or ''}".strip()
-    if not sight.facts("import"):
+    title = f"TensorFlow {inspection.tensorflow or ''}".strip()
+    if not inspection.facts("import"):
         return f"{title} wasn't imported"
-    if sight.registered is None:
+    if inspection.registered is None:
         return f"{title} imports"
-    return f"{title} registers {sight.registered or 'no'} GPU{'s' if sight.registered > 1 else ''}"
+    return f"{title} registers {inspection.registered or 'no'} GPU{'s' if inspection.registered > 1 else ''}"
 
 
-def _table(found: "Examination") -> list[str]:
-    sight = found.shown
-    rows = [("Library", "Version", f"File (started {sight.start})" if len(found.sights) > 1 else "File")]
-    for row in sight.rows:
+def _library_table(examination: "Examination") -> list[str]:
+    inspection = examination.shown
+    rows = [("Library", "Version", f"File (started {inspection.start})" if len(examination.sights) > 1 else "File")]
+    for row in inspection.rows:
         rows.append((row.file, row.version or "", row.path or render.colored("not loaded", "red")))
-        others = row.others if sight.wanted else row.namesakes  # with no TensorFlow, each version has its own row
-        rows += [(f"  {_standing(other, row)}", other.version or "", other.path) for other in others]
-    return ["", *render.table(rows)] if sight.rows else []
+        others = row.others if inspection.wanted else row.namesakes  # with no TensorFlow, each version has its own row
+        rows += [(f"  {_status_of_copy(other, row)}", other.version or "", other.path) for other in others]
+    return ["", *render.table(rows)] if inspection.rows else []
 
 
-def _standing(other: "LibraryFile", row: "LibraryRow") -> str:
+def _status_of_copy(other: "LibraryFile", row: "LibraryRow") -> str:
     if other is row.unlinked:
         return "lacks its link"
     if other in row.behind_a_damaged[1:]:
@@ -149,26 +149,26 @@ def _standing(other: "LibraryFile", row: "LibraryRow") -> str:
     return "off the path" if not other.on_path else "shadowed" if row.path else "fails to load"
 
 
-def _outcome(found: "Examination") -> str:
-    if found.cause:
-        return f"Cause: {found.cause}"
-    if found.shown.registered:
+def _outcome(examination: "Examination") -> str:
+    if examination.cause:
+        return f"Cause: {examination.cause}"
+    if examination.shown.registered:
         return "No fault found: TensorFlow registers the GPU. Nothing was computed on it."
     return "No fault found. No GPU was used."
 
 
-def _report(found: "Examination") -> str:
+def _report(examination: "Examination") -> str:
     from provisioner.diagnosis.doctor.forum_report import markdown, private_names
 
-    sight = found.shown
+    inspection = examination.shown
     chief = re.compile(r"tensorflow.*|(tf-)?keras|numpy|protobuf|h5py|nvidia-.*")
     sections = {
-        "Setup": _setup(found),
-        "Findings": render.findings(found.findings),
-        "Libraries": _table(found),
-        "Packages": [f"{name} {version}" for name, version, _ in sight.packages if chief.fullmatch(name)],
-        "Variables": [f"{name}={value}" for name, value in sorted(sight.variables.items())],
-        "The end of TensorFlow's log": [line[:1000] for line in sight.report.log.splitlines()[-_LOG_LINES:]],
+        "Setup": _setup_lines(examination),
+        "Findings": render.findings(examination.findings),
+        "Libraries": _library_table(examination),
+        "Packages": [f"{name} {version}" for name, version, _ in inspection.packages if chief.fullmatch(name)],
+        "Variables": [f"{name}={value}" for name, value in sorted(inspection.variables.items())],
+        "The end of TensorFlow's log": [line[:1000] for line in inspection.report.log.splitlines()[-_LOG_LINES:]],
     }
     plain = ((heading, [re.sub(r"\x1b\[[0-9;]*m", "", line) for line in lines]) for heading, lines in sections.items())
-    return markdown(f"{_TITLE} {__version__}. {_outcome(found)}", plain, private_names())
+    return markdown(f"{_TITLE} {__version__}. {_outcome(examination)}", plain, private_names())

@@ -9,7 +9,7 @@ import typer
 from provisioner.cli import options as o
 from provisioner.cli import render
 from provisioner.errors import Exit
-from provisioner.machine import machine_file as machine_format
+from provisioner.machine import machine_file
 from provisioner.model import LINUX, WINDOWS
 
 if TYPE_CHECKING:
@@ -20,7 +20,9 @@ _VERDICTS = {
     "no-fault": "No fault shows in this text. It doesn't show whether TensorFlow found the GPU, either.",
     "nothing-recognised": "Nothing recognised: this text holds no message that gpuenv knows.",
 }
-_MORE = 'For a log that tells, run:  python -c "import tensorflow as tf; print(tf.test.gpu_device_name())"'
+_HOW_TO_GET_A_LOG = (
+    'To get a log that says more, run:  python -c "import tensorflow as tf; print(tf.test.gpu_device_name())"'
+)
 
 
 def explain(
@@ -38,51 +40,51 @@ def explain(
     if file == "-" and sys.stdin and sys.stdin.isatty():
         end = "Ctrl-Z and Enter" if sys.platform == "win32" else "Ctrl-D"
         render.progress(f"Paste the log, then press {end} on a new line.")
-    found = operation.explain(file)
+    diagnosis = operation.explain(file)
     data = {
-        "cause": found.cause,
-        "verdict": found.verdict,
-        "candidates": list(found.candidates),
-        "findings": render.findings_json(found.findings),
-        "facts": _facts(found),
-        "harmless": [asdict(each) for each in found.harmless],
+        "cause": diagnosis.cause,
+        "verdict": diagnosis.verdict,
+        "candidates": list(diagnosis.candidates),
+        "findings": render.findings_json(diagnosis.findings),
+        "facts": _facts(diagnosis),
+        "harmless": [asdict(each) for each in diagnosis.harmless],
     }
-    render.result(as_json, data, _lines(found), Exit.FAULT if found.cause else Exit.DONE)
+    render.result(as_json, data, _lines(diagnosis), Exit.FAULT if diagnosis.cause else Exit.DONE)
 
 
-def _facts(found: "Diagnosis") -> dict[str, Any]:
-    seen = found.observation
-    machine = machine_format.to_json(seen.machine)
+def _facts(diagnosis: "Diagnosis") -> dict[str, Any]:
+    observed = diagnosis.observation
+    machine = machine_file.to_json(observed.machine)
     return {
-        "platform": seen.machine.platform or None,
+        "platform": observed.machine.platform or None,
         **{key: machine[key] for key in ("wsl", "gpus", "driver", "driver_cuda")},
-        "tensorflow": found.tensorflow,
-        "gpus_registered": seen.registered,
-        "loaded": [load.file for load in seen.loads if load.loaded],
-        "not_loaded": [load.file for load in seen.loads if not load.loaded],
-        "search_path": list(seen.search_path),
-        "visible_devices": seen.visible_devices,
+        "tensorflow": diagnosis.tensorflow,
+        "gpus_registered": observed.registered,
+        "loaded": [load.file for load in observed.loads if load.loaded],
+        "not_loaded": [load.file for load in observed.loads if not load.loaded],
+        "search_path": list(observed.search_path),
+        "visible_devices": observed.visible_devices,
         "packages": [
             {"name": name, "version": version}
-            for name, version in dict.fromkeys((package.name, package.version) for package in seen.packages)
+            for name, version in dict.fromkeys((package.name, package.version) for package in observed.packages)
         ],
-        "hosts": list(seen.profiles),
+        "hosts": list(observed.profiles),
     }
 
 
-def _lines(found: "Diagnosis") -> list[str]:
-    if found.cause:
-        several = sum(finding.severity == "error" for finding in found.findings) > 1
-        label = "Likeliest cause" if found.candidates else "Cause"
-        lines = [f"{label}: {found.cause}" + (" (fix it first; the others follow)" if several else "")]
+def _lines(diagnosis: "Diagnosis") -> list[str]:
+    if diagnosis.cause:
+        several = sum(finding.severity == "error" for finding in diagnosis.findings) > 1
+        label = "Likeliest cause" if diagnosis.candidates else "Cause"
+        lines = [f"{label}: {diagnosis.cause}" + (" (fix it first; the others follow)" if several else "")]
     else:
-        lines = [_VERDICTS[found.verdict], *([] if found.verdict == "healthy" else [_MORE])]
-    lines += render.findings(found.findings)
-    if rows := _rows(_facts(found)) if found.verdict != "nothing-recognised" else []:
+        lines = [_VERDICTS[diagnosis.verdict], *([] if diagnosis.verdict == "healthy" else [_HOW_TO_GET_A_LOG])]
+    lines += render.findings(diagnosis.findings)
+    if rows := _rows(_facts(diagnosis)) if diagnosis.verdict != "nothing-recognised" else []:
         lines += ["", "The text shows:", *(f"  {row}" for row in render.table(rows))]
-    if found.harmless:
+    if diagnosis.harmless:
         lines += ["", "Harmless:"]
-        for each in found.harmless:
+        for each in diagnosis.harmless:
             lines += [f"    | {each.line}", f"  {each.why}"]
     return lines
 

@@ -1,6 +1,7 @@
 """The commands that point other programs at an env: register and unregister."""
 
 import os
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,9 +9,11 @@ import typer
 
 from provisioner.cli import options as o
 from provisioner.cli import render
+from provisioner.cli.option_groups import Group
 from provisioner.errors import bad_input
 
 if TYPE_CHECKING:
+    from provisioner.hosts import Options
     from provisioner.hosts.registrations import Outcome
 
 
@@ -32,16 +35,27 @@ Name = Annotated[str | None, o.option("--name", "NAME", "jupyter, modulefile: wh
 Wrap = Annotated[str | None, o.option("--wrap", "KERNEL", "jupyter: give an installed kernel the env's libraries.")]
 
 
-def register(
-    env: o.EnvName,
-    host: HostName,
-    workspace: Workspace = None,
-    profile_dir: ProfileDir = None,
-    output: Output = None,
-    name: Name = None,
-    wrap: Wrap = None,
-    as_json: o.Json = False,
-) -> None:
+@dataclass(frozen=True)
+class HostOptions:
+    """The options that `register` and `unregister` share."""
+
+    workspace: Workspace = None
+    profile_dir: ProfileDir = None
+    output: Output = None
+    name: Name = None
+    wrap: Wrap = None
+
+    def for_operation(self) -> "Options":
+        from provisioner.hosts import Options
+
+        output = None if self.output is None else Path(self.output)
+        return Options(self.workspace, self.profile_dir, output, self.name, self.wrap)
+
+
+SharedOptions = Annotated[HostOptions, Group(HostOptions)]
+
+
+def register(env: o.EnvName, host: HostName, options: SharedOptions, as_json: o.Json = False) -> None:
     """Make KNIME, Jupyter, R or another program use an env.
 
     \b
@@ -49,15 +63,15 @@ def register(
     gpuenv register tf-2.3 jupyter
     gpuenv register tf-2.3 r
     """
-    from provisioner.hosts import Options, host_named
+    from provisioner.hosts import host_named
     from provisioner.operations import envs
     from provisioner.operations import register as operation
 
+    output = options.output
     no_folder = output and output.endswith(("/", os.sep)) and not os.path.isdir(os.path.expanduser(output))
     if no_folder and host_named(host.lower()).output_is_file:  # a Path would lose the slash
         raise bad_input("no-such-folder", f"There is no folder {output}.", "Make it first, or name a file.")
-    options = Options(workspace, profile_dir, None if output is None else Path(output), name, wrap)
-    done = operation.register(envs.find(env), host.lower(), options)
+    done = operation.register(envs.find(env), host.lower(), options.for_operation())
     lines = [f"{'Wrote' if done.changed else 'Already up to date:'} {path}" for path in done.files]
     lines += [f"The earlier version is saved as {path}" for path in done.backups]
     data = _json(done, host) | {
@@ -68,26 +82,15 @@ def register(
     render.result(as_json, data, [*lines, *done.steps, *render.findings(done.findings)])
 
 
-def unregister(
-    env: o.EnvName,
-    host: HostName,
-    workspace: Workspace = None,
-    profile_dir: ProfileDir = None,
-    output: Output = None,
-    name: Name = None,
-    wrap: Wrap = None,
-    as_json: o.Json = False,
-) -> None:
+def unregister(env: o.EnvName, host: HostName, options: SharedOptions, as_json: o.Json = False) -> None:
     """Undo `register`: everywhere, or only where the options say.
 
     \b
     gpuenv unregister tf-2.3 jupyter
     """
-    from provisioner.hosts import Options
     from provisioner.operations import register as operation
 
-    options = Options(workspace, profile_dir, None if output is None else Path(output), name, wrap)
-    done = operation.unregister(operation.prefix_of(env), host.lower(), options)
+    done = operation.unregister(operation.prefix_of(env), host.lower(), options.for_operation())
     lines = [f"Unregistered {env} from {path}" for path in done.files] or [f"gpuenv has nothing to undo for {host}."]
     render.result(as_json, _json(done, host), [*lines, *render.findings(done.findings)])
 

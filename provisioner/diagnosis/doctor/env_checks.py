@@ -27,24 +27,27 @@ def _unmanaged(patient: Patient, machine: Machine) -> Env:
 
 
 def with_fixes_in_place(
-    findings: Sequence[Finding], patient: Patient, seen: Inspection, machine: Machine
+    findings: Sequence[Finding], patient: Patient, inspection: Inspection, machine: Machine
 ) -> tuple[Finding, ...]:
+    """Suggest adopting the env, or reinstalling a wheel, where its files show that this would mend a fault."""
     if not patient.env:
         held = [place for place, _ in contents_of(_unmanaged(patient, machine)).cuda_files]
-        findings = in_place_fixes.adopting(findings, held, patient.prefix, machine.platform)
-    broken = list(integrity.broken_cuda_files(Path(seen.python["tensorflow"]).parent.parent))
-    return tuple(in_place_fixes.reinstalling(findings, broken, seen.python["executable"], machine.platform))
+        findings = in_place_fixes.with_adopt_fix(findings, held, patient.prefix, machine.platform)
+    broken = list(integrity.broken_cuda_files(Path(inspection.python["tensorflow"]).parent.parent))
+    return tuple(in_place_fixes.with_reinstall_fix(findings, broken, inspection.python["executable"], machine.platform))
 
 
 def start_modes_of(patient: Patient, machine: Machine) -> tuple[start_modes.StartMode, ...]:
+    """The ways in which to start the Python that is examined."""
     if not patient.prefix:
         return (start_modes.given(Path(patient.program) if patient.program else None),)
     every = start_modes.of_env(patient.env or _unmanaged(patient, machine), managed=patient.env is not None)
     return every[:1] if patient.by_launcher else every
 
 
-def broken_python(seen: Inspection, patient: Patient) -> Finding:
-    report = seen.report
+def broken_python(inspection: Inspection, patient: Patient) -> Finding:
+    """The finding for an env whose Python doesn't start. For a program that the user named, it raises an error."""
+    report = inspection.report
     said = tuple(line[:300] for line in report.log.splitlines()[-6:])
     how = "gave no answer in time" if report.timed_out else f"ended with status {report.status}"
     if patient.program:
@@ -60,7 +63,8 @@ def broken_python(seen: Inspection, patient: Patient) -> Finding:
     )
 
 
-def general_findings(patient: Patient, seen: Inspection, machine: Machine) -> Iterator[Finding]:
+def general_findings(patient: Patient, inspection: Inspection, machine: Machine) -> Iterator[Finding]:
+    """Find the faults that hold however Python is started: in the driver, GPU memory, search paths and env files."""
     env = patient.env
     for_cpu = bool(patient.own and patient.own.stack.cuda is None)
     for finding in () if for_cpu else machine.findings:
@@ -73,7 +77,7 @@ def general_findings(patient: Patient, seen: Inspection, machine: Machine) -> It
         yield Finding("cpu-only", "info", "This env was made for the CPU, so it uses no GPU.")
     elif machine.gpus and not faults(machine.findings):
         yield from start_checks.memory_findings(gpu_memory.read_card_memory(), machine)
-    if dead := library_search.dead_entries(seen.python.get("variables", {})):
+    if dead := library_search.dead_entries(inspection.python.get("variables", {})):
         message = "A search path names folders that don't exist, as it does after a CUDA was removed."
         fix = "Take them out where the variable is set: your shell's start-up file, or Windows' settings."
         yield Finding("dead-path-entry", "warning", message, dead, advice(fix))

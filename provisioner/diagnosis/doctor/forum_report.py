@@ -1,4 +1,4 @@
-"""Markdown for a forum, with nothing in it that names the user or the computer."""
+"""Writes doctor's report as Markdown for a forum, with nothing in it that names the user or the computer."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from provisioner.system.redact import without_credentials
 
 _CODE_PAGES = (437, 720, 737, 775, 850, 852, 855, 857, 862, 866, 874, 932, 936, 949, 950, *range(1250, 1259))
 _SLASH = r"[\\/]+"
-_ELSEWHERE = (  # what is private on any machine, and what takes its place
+_PRIVATE_PATTERNS = (  # what is private on any machine, and what takes its place
     (r"(?i)((?<![a-z])[a-z]:[\\/]+Users[\\/]+|/mnt/[a-z]/Users/)[^\\/\n;:\"'|<>]+(?=[\\/])", r"\1<user>"),
     (r"(?i)([\\/](?:home|Users)[\\/]+)[^\\/\s;:\"'|<>]+", r"\1<user>"),
     (r"(?<![\w\\:])\\\\[\w.$-]+(?=\\)", r"\\\\<host>"),
@@ -34,11 +34,12 @@ class PrivateNames:
 
 
 def anonymous(text: str, private: PrivateNames) -> str:
+    """Take credentials, home folders, e-mail addresses and the names of users and computers out of a text."""
     text = without_credentials(text)
     for home in sorted(private.homes, key=len, reverse=True):
         if len(parts := re.split(_SLASH, home.rstrip("\\/"))) > 1:
             text = re.sub(_SLASH.join(map(re.escape, parts)) + r"(?![\w.-])", "~", text, flags=re.IGNORECASE)
-    for pattern, instead in _ELSEWHERE:
+    for pattern, instead in _PRIVATE_PATTERNS:
         text = re.sub(pattern, instead, text)
     names = {**dict.fromkeys(private.hosts, "<host>"), **dict.fromkeys(private.users, "<user>")}
     names |= {garbled: instead for name, instead in names.items() for garbled in _garbled(name)}
@@ -48,14 +49,14 @@ def anonymous(text: str, private: PrivateNames) -> str:
 
 
 def _garbled(name: str) -> Iterator[str]:
-    """cmd.exe echoes a launcher's lines in the console's code page, and they are read as UTF-8."""
+    """Each way that a name may be garbled: cmd.exe echoes in the console's code page, which is read as UTF-8."""
     for page in _CODE_PAGES:
         with contextlib.suppress(UnicodeError):
             yield name.encode(f"cp{page}").decode("utf-8", "replace")
 
 
 def markdown(title: str, sections: Iterable[tuple[str, Sequence[str]]], private: PrivateNames) -> str:
-    """Each section is a block of code, so that no path or log line is read as mark-up."""
+    """Make the anonymous report. Each section is a block of code, so that no path or log line is read as mark-up."""
     parts = [f"## {title}"]
     for heading, lines in sections:
         if body := anonymous("\n".join(lines), private).strip("\n"):
@@ -65,6 +66,8 @@ def markdown(title: str, sections: Iterable[tuple[str, Sequence[str]]], private:
 
 
 def private_names() -> PrivateNames:
+    """Collect this account's home folders and names, and this computer's names."""
+
     def values(*names: str) -> list[str]:
         return [value for name in names if (value := os.environ.get(name, "").strip("\\"))]
 

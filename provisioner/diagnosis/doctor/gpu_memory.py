@@ -12,7 +12,10 @@ from provisioner.system import process
 
 
 def read_card_memory() -> tuple[CardMemory, ...]:
-    """In nvidia-smi's order; empty where it doesn't answer. Windows doesn't tell each program's share."""
+    """Read each card's memory use, in nvidia-smi's order. The result is empty if nvidia-smi doesn't answer.
+
+    Windows doesn't tell each program's share.
+    """
     cards = _ask("--query-gpu=uuid,memory.total,memory.free", 3)
     programs = _ask("--query-compute-apps=gpu_uuid,pid,used_memory,process_name", 4) if cards else []
     return tuple(
@@ -40,7 +43,7 @@ def _ask(query: str, fields: int) -> list[list[str]]:
 
 @dataclass(frozen=True)
 class CardMemory:
-    """One card's, in MiB. A total of 0 is unknown."""
+    """One card's memory in MiB, and the programs that use it. A total of 0 means that it is unknown."""
 
     total: int
     free: int

@@ -1,4 +1,4 @@
-"""The cures that the files of an env allow, where gpuenv didn't make that env."""
+"""Suggests fixes that mend an env which gpuenv didn't make, without building a new one."""
 
 from __future__ import annotations
 
@@ -11,29 +11,35 @@ from provisioner.diagnosis.doctor.start_checks import SYMPTOMS
 from provisioner.envs.integrity import BrokenFile
 from provisioner.model import Finding, Fix, advice
 
-_OF_THE_COMPILER = ("ptxas-missing", "libdevice-missing")
-_OF_A_LOST_FILE = ("cuda-libs-missing", "cudnn-missing", *_OF_THE_COMPILER, *SYMPTOMS)
+_COMPILER_CODES = ("ptxas-missing", "libdevice-missing")
+_LOST_FILE_CODES = ("cuda-libs-missing", "cudnn-missing", *_COMPILER_CODES, *SYMPTOMS)
 
 
-def reinstalling(
+def with_reinstall_fix(
     findings: Sequence[Finding], broken: Sequence[BrokenFile], python: str, platform: str
 ) -> Sequence[Finding]:
-    """pip counts such a wheel as installed, so only a forced install mends it. Where a start works, the files do."""
-    follow = [each for each in findings if each.severity == "error" and each.code in _OF_A_LOST_FILE]
-    if not (follow and broken) or any(each.code == "activation-needed" for each in findings):
+    """Merge the symptoms of NVIDIA wheels' lost or damaged files into one finding, with the command to reinstall.
+
+    pip counts such a wheel as installed, so only a forced install mends it. If one of the starts works, the files
+    aren't the cause.
+    """
+    symptoms = [each for each in findings if each.severity == "error" and each.code in _LOST_FILE_CODES]
+    if not (symptoms and broken) or any(each.code == "activation-needed" for each in findings):
         return findings
     wheels = dict.fromkeys(each.wheel for each in broken)
     command = (python, "-m", "pip", "install", "--force-reinstall", "--no-deps", *wheels)
     fix, lines = Fix("run", "Put the files back", command, platform), tuple(each.line for each in broken[:8])
     if all(each.gone for each in broken):
-        cause = replace(follow[0], evidence=(*lines, *follow[0].evidence), fixes=advice(fix))
+        cause = replace(symptoms[0], evidence=(*lines, *symptoms[0].evidence), fixes=advice(fix))
     else:
         cause = Finding(DAMAGED, "error", "Some of NVIDIA's libraries in this env are damaged.", lines, advice(fix))
-    return [cause if each is follow[0] else each for each in findings if each is follow[0] or each not in follow]
+    return [cause if each is symptoms[0] else each for each in findings if each is symptoms[0] or each not in symptoms]
 
 
-def adopting(findings: Iterable[Finding], held: Sequence[str], prefix: str, platform: str) -> list[Finding]:
-    """`held` are the compiler's files that the env has."""
-    codes = [code for code in _OF_THE_COMPILER if any(code.removesuffix("-missing") in file for file in held)]
+def with_adopt_fix(
+    findings: Iterable[Finding], compiler_files: Sequence[str], prefix: str, platform: str
+) -> list[Finding]:
+    """Suggest `gpuenv adopt` for a ptxas or libdevice that TensorFlow misses and the env has in `compiler_files`."""
+    codes = [code for code in _COMPILER_CODES if any(code.removesuffix("-missing") in file for file in compiler_files)]
     fix = adopt_fix("The env has it. Let TensorFlow find it", prefix, platform)
     return [replace(each, fixes=advice(fix)) if each.code in codes else each for each in findings]

@@ -42,6 +42,7 @@ class LibraryRow:
 
     @property
     def namesakes(self) -> tuple[LibraryFile, ...]:
+        """The other copies that have the same file name."""
         return tuple(other for other in self.others if other.file.lower() == self.file.lower())
 
     @property
@@ -58,14 +59,15 @@ class LibraryRow:
     def unlinked(self) -> LibraryFile | None:
         """The right file, such as libcudnn.so.7.6.5, where the link that programs ask for is missing."""
         longer = (other for other in self.others if other.file.startswith(f"{self.file}."))
-        whole = (
-            other for other in longer if len(numbers(version_in_name(other.file) or "")) > 2
-        )  # not CUDA 10.0's .10.0
+        # It takes three numbers: CUDA 10.0's .so.10.0 is another library than .so.10.
+        whole = (other for other in longer if len(numbers(version_in_name(other.file) or "")) > 2)
         return None if self.path or self.namesakes else next(whole, None)
 
 
 @dataclass(frozen=True)
 class Inspection:
+    """What the probe saw in one start of an interpreter."""
+
     start: str  # ACTIVATED, BARE or GIVEN
     report: ProbeReport  # of the run with TensorFlow
     opened: tuple[Step, ...] = ()  # the libraries' steps; from a run without TensorFlow if it got in the way
@@ -74,10 +76,12 @@ class Inspection:
     compiler: Mapping[str, str | None] = field(default_factory=dict)  # where TensorFlow would find ptxas and libdevice
 
     def facts(self, kind: str) -> Mapping[str, Any]:
+        """The facts of the probe's step of this kind; empty if it failed or didn't run."""
         return next((step.facts for step in self.report.steps if step.kind == kind), {})
 
     @property
     def python(self) -> Mapping[str, Any]:
+        """The interpreter's paths, version, packages and variables; empty if it didn't start."""
         return self.facts("python")
 
     @property
@@ -86,7 +90,7 @@ class Inspection:
 
     @property
     def packages(self) -> list[tuple[str, str, str]]:
-        """Names, versions and folders. Of two with one name, Python takes the first."""
+        """Each package's name, version and folder. Of two with one name, Python takes the first."""
         return [(canonical_name(name), version, folder) for name, version, folder in self.python.get("packages", ())]
 
     @property
@@ -96,6 +100,7 @@ class Inspection:
 
     @property
     def registered(self) -> int | None:
+        """How many GPUs TensorFlow found; None if it wasn't asked or didn't answer."""
         return self.facts("devices").get("count")
 
 
@@ -104,7 +109,7 @@ def inside(path: str, folder: str, platform: str) -> bool:
 
 
 def version_in_name(path: str) -> str | None:
-    """That of libcudnn.so.7.6.5 or cudart64_101.dll. A name with the major version alone says too little."""
+    """The version in a name such as libcudnn.so.7.6.5 or cudart64_101.dll. A major version alone gives None."""
     if match := re.search(r"cudart64_(\d\d?)(\d)\.dll$", path.lower()):
         return None if match[1] == "1" else f"{match[1]}.{match[2]}"
     match = re.search(r"\.so\.(\d+(?:\.\d+)+)$", path)
@@ -112,25 +117,26 @@ def version_in_name(path: str) -> str | None:
 
 
 def library_row(step: Step, found: tuple[LibraryFile, ...], platform: str) -> LibraryRow:
+    """Join the probe's attempt to load a library with the other copies of it that were `found` on the disk."""
     facts, path = step.facts, step.facts.get("path")
     others = (each for each in found if each.name == step.subject and not inside(each.path, path or "", platform))
     version = facts.get("version") or version_in_name(path or "")
     return LibraryRow(step.subject, facts["file"], path, version, facts.get("unloadable", ""), tuple(others))
 
 
-def observation(sight: Inspection, logged: Observation, machine: Machine) -> Observation:
-    """`logged` is what the probe's log shows. What the probe saw for itself outranks that."""
+def observation_from(inspection: Inspection, logged: Observation, machine: Machine) -> Observation:
+    """Make the Observation of one start. `logged` is what the probe's log shows, and the probe's facts outrank it."""
     asked = {load.name: load for load in logged.loads}
-    loads = {} if not sight.wanted else dict(asked)
-    for each in sight.rows if sight.wanted else ():
+    loads = {} if not inspection.wanted else dict(asked)
+    for each in inspection.rows if inspection.wanted else ():
         said = asked.get(each.name)
         if said and said.file.lower() != each.file.lower():  # a build for another CUDA than the catalogue's
             continue
-        if sight.registered and not each.path and not each.name.startswith("cudnn"):  # this build does without it
+        if inspection.registered and not each.path and not each.name.startswith("cudnn"):  # this build does without it
             loads.pop(each.name, None)
             continue
         in_wheel = any("/site-packages/nvidia/" in other.path for other in each.namesakes)
-        if in_wheel and not each.path and not sight.facts("import"):  # only TensorFlow itself would look there
+        if in_wheel and not each.path and not inspection.facts("import"):  # only TensorFlow itself would look there
             loads.pop(each.name, None)
             continue
         line = f"{each.file}: {each.path}" if each.path else each.error if each.file in each.error else ""
@@ -138,31 +144,31 @@ def observation(sight: Inspection, logged: Observation, machine: Machine) -> Obs
         others = tuple(Copy(other.path, other.version) for other in each.namesakes)
         loads[each.name] = Load(each.file, bool(picked), line or f"{each.file}: {each.error}", picked, others)
     separator = ";" if machine.platform == WINDOWS else ":"
-    searched = sight.variables.get("PATH" if machine.platform == WINDOWS else "LD_LIBRARY_PATH", "")
-    base, executable = sight.python.get("base", ""), sight.python.get("executable", "")
+    searched = inspection.variables.get("PATH" if machine.platform == WINDOWS else "LD_LIBRARY_PATH", "")
+    base, executable = inspection.python.get("base", ""), inspection.python.get("executable", "")
     return replace(
         logged,
         machine=machine,
-        tensorflow=sight.tensorflow,
-        gpu_build=sight.facts("import").get("gpu_build"),
-        registered=sight.registered,
-        loads=tuple(loads.values()) if sight.wanted or not sight.tensorflow else logged.loads,
-        packages=tuple(_packages(sight)),
+        tensorflow=inspection.tensorflow,
+        gpu_build=inspection.facts("import").get("gpu_build"),
+        registered=inspection.registered,
+        loads=tuple(loads.values()) if inspection.wanted or not inspection.tensorflow else logged.loads,
+        packages=tuple(_installed_packages(inspection)),
         search_path=tuple(filter(None, searched.split(separator))),
-        visible_devices=sight.variables.get("CUDA_VISIBLE_DEVICES"),
+        visible_devices=inspection.variables.get("CUDA_VISIBLE_DEVICES"),
         python=executable if inside(executable, base, machine.platform) else f"{executable} (from {base})",
         profiles=(),
         searched=True,
     )
 
 
-def _packages(sight: Inspection) -> Iterator[Package]:
+def _installed_packages(inspection: Inspection) -> Iterator[Package]:
     first: dict[str, Package] = {}
-    for name, version, folder in sight.packages:
+    for name, version, folder in inspection.packages:
         first.setdefault(name, Package(name, version, f"{name} {version} in {folder}"))
     yield from (package for name, package in first.items() if name not in ("cuda", "cudnn"))
-    prefix = sight.python.get("prefix", "")
-    for each in sight.rows if sight.wanted else ():
+    prefix = inspection.python.get("prefix", "")
+    for each in inspection.rows if inspection.wanted else ():
         # Where the right runtime loads, another toolkit on the machine explains nothing.
         if part := {"cudart": "" if each.path else "cuda", "cudnn": "cudnn"}.get(each.name):
             nearest = sorted(each.others, key=lambda copy: (not copy.path.startswith(prefix), not copy.on_path))

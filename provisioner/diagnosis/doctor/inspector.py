@@ -10,8 +10,8 @@ from typing import Any
 
 from provisioner.catalog.schema import Catalog, libraries, library_file
 from provisioner.decide.request import TENSORFLOW_PACKAGES
-from provisioner.diagnosis.doctor import inspection, library_search, start_modes
-from provisioner.diagnosis.doctor.inspection import Inspection, LibraryFile
+from provisioner.diagnosis.doctor import library_search, start_modes
+from provisioner.diagnosis.doctor.inspection import Inspection, LibraryFile, library_row
 from provisioner.diagnosis.doctor.start_modes import StartMode
 from provisioner.diagnosis.verify.library_table import library_table
 from provisioner.errors import GpuenvError
@@ -23,11 +23,13 @@ from provisioner.system.log import Progress
 from provisioner.versions import minor_of
 
 PROBES = ("doctor_env", "verify_env", "verify_libraries")
-_LOUD = {"TF_CPP_MIN_LOG_LEVEL": "0"}  # the log says why a GPU is left out
+_FULL_LOG = {"TF_CPP_MIN_LOG_LEVEL": "0"}  # the log says why a GPU is left out
 
 
 @dataclass(frozen=True)
 class Inspector:
+    """Inspects the starts of one interpreter, with the settings that they share."""
+
     catalog: Catalog
     platform: str
     prefix: str  # "" where there is no env
@@ -36,30 +38,33 @@ class Inspector:
     timeout: float
     progress: Progress
 
-    def look(self, start: StartMode, tensorflow: bool = True, loaded: Iterable[str] = ()) -> Inspection:
-        """`loaded` are the libraries that another start has loaded, whose folders only it may have known."""
-        seen = Inspection(start.name, self._run(start, tensorflow=tensorflow))
-        if not seen.python:
-            return seen
-        opened = _opened(seen.report)
-        if seen.report.unfinished and not (opened and seen.report.unfinished.kind != "library"):
+    def inspect(self, start: StartMode, tensorflow: bool = True, loaded: Iterable[str] = ()) -> Inspection:
+        """Start Python in this way, and report what it imports and loads, and which other copies the disk has.
+
+        `loaded` are the libraries that another start has loaded, whose folders only it may have known.
+        """
+        inspection = Inspection(start.name, self._run(start, tensorflow=tensorflow))
+        if not inspection.python:
+            return inspection
+        opened = _opened(inspection.report)
+        if inspection.report.unfinished and not (opened and inspection.report.unfinished.kind != "library"):
             # On Linux TensorFlow has a search path of its own, which leads to NVIDIA's wheels.
-            asks = self.platform != WINDOWS and bool(seen.facts("import")) and not seen.report.timed_out
-            opened = self._open(start, tensorflow=asks, version=seen.tensorflow or "")
+            asks = self.platform != WINDOWS and bool(inspection.facts("import")) and not inspection.report.timed_out
+            opened = self._open(start, tensorflow=asks, version=inspection.tensorflow or "")
         folders = (Path(file).parent for file in loaded)
         found = self._with_versions(
-            library_search.libraries(seen.variables, (self.prefix, seen.python["prefix"]), folders)
+            library_search.libraries(inspection.variables, (self.prefix, inspection.python["prefix"]), folders)
         )
         wanted = bool(opened or self.own)
-        if not wanted and seen.facts("import").get("gpu_build") is not False:
+        if not wanted and inspection.facts("import").get("gpu_build") is not False:
             names = {"cudnn", *(name for cuda in self.catalog.cuda.values() for name in cuda.libraries)}
             present = sorted({(each.name, each.file) for each in found if each.name in names})
             opened = self._open(start, libraries=present, parts=False) if present else ()
-        rows = tuple(inspection.library_row(step, found, self.platform) for step in opened)
-        return replace(seen, opened=opened, rows=rows, wanted=wanted, compiler=self._compiler(seen))
+        rows = tuple(library_row(step, found, self.platform) for step in opened)
+        return replace(inspection, opened=opened, rows=rows, wanted=wanted, compiler=self._compiler(inspection))
 
     def _open(self, start: StartMode, tensorflow: bool = False, **request: Any) -> tuple[Step, ...]:
-        """Without looking for the GPU. A library that ends the probe counts as one that doesn't load."""
+        """Open the libraries without looking for the GPU. One that ends the probe counts as one that doesn't load."""
         fatal: dict[str, Step] = {}
         while True:
             report = self._run(start, tensorflow=tensorflow, devices=False, skip=list(fatal), **request)
@@ -72,30 +77,30 @@ class Inspector:
             fatal[file] = Step("library", name, {"file": file, "in_env": False, "unloadable": error})
 
     def _with_versions(self, found: tuple[LibraryFile, ...]) -> tuple[LibraryFile, ...]:
-        """A cuDNN is asked where its file's name doesn't tell, as it never does on Windows."""
+        """Ask each cuDNN for its version if its file's name doesn't tell, as it never does on Windows."""
         silent = [("cudnn", each.path) for each in found if each.name == "cudnn" and not each.version]
         steps = self._open(start_modes.given(None), libraries=silent, parts=False, ptxas=False) if silent else ()
         versions = {step.facts["file"]: step.facts.get("version") for step in steps}
         return tuple(replace(each, version=each.version or versions.get(each.path)) for each in found)
 
-    def _compiler(self, seen: Inspection) -> dict[str, str | None]:
-        release = self.catalog.releases.get(minor_of(seen.tensorflow or ""))
-        if self.own or not (release and "ptxas" in release.needs and self.catalog.cuda[release.built_cuda].ptxas):
+    def _compiler(self, inspection: Inspection) -> dict[str, str | None]:
+        build = self.catalog.releases.get(minor_of(inspection.tensorflow or ""))
+        if self.own or not (build and "ptxas" in build.needs and self.catalog.cuda[build.built_cuda].ptxas):
             return {}
-        prefix, site = Path(seen.python["prefix"]), Path(seen.python["tensorflow"]).parent.parent
+        prefix, site = Path(inspection.python["prefix"]), Path(inspection.python["tensorflow"]).parent.parent
         toolkits = "C:/Program Files/NVIDIA GPU Computing Toolkit/CUDA/v" if os.name == "nt" else "/usr/local/cuda-"
-        roots = [Path(toolkits + release.built_cuda), Path("/usr/local/cuda")]
-        if release.built_cuda.partition(".")[0] != "11":  # later builds also look in NVIDIA's wheel
+        roots = [Path(toolkits + build.built_cuda), Path("/usr/local/cuda")]
+        if build.built_cuda.partition(".")[0] != "11":  # later builds also look in NVIDIA's wheel
             roots += [site / "nvidia/cuda_nvcc", Path("/opt/cuda")]
         roots += [prefix] if has_condas_tensorflow(prefix) else []
-        return library_search.compiler_files(seen.variables, roots)
+        return library_search.compiler_files(inspection.variables, roots)
 
     def _run(self, start: StartMode, **changes: Any) -> ProbeReport:
         def pairs(files: Iterable[Library]) -> list[tuple[str, str]]:
             return [(library.name, library.file) for library in files]
 
-        known, platform = self.catalog, self.platform
-        majors = {version.partition(".")[0] for version in known.cudnn}
+        catalog, platform = self.catalog, self.platform
+        majors = {version.partition(".")[0] for version in catalog.cudnn}
         request = {
             "prefix": self.prefix,
             "devices": self.devices,
@@ -107,12 +112,12 @@ class Inspector:
             "version": "",
             "packages": [name.replace("-", "_") for name in TENSORFLOW_PACKAGES],
             "by_release": {
-                minor: pairs(known.libraries(release, platform))
-                for minor, release in known.releases.items()
-                if platform in release.platforms
+                minor: pairs(catalog.libraries(build, platform))
+                for minor, build in catalog.releases.items()
+                if platform in build.platforms
             },
-            "unused": {minor: release.unused for minor, release in known.releases.items()},
-            "by_cuda": {version: pairs(libraries(cuda, "", platform)[:-1]) for version, cuda in known.cuda.items()},
+            "unused": {minor: build.unused for minor, build in catalog.releases.items()},
+            "by_cuda": {version: pairs(libraries(cuda, "", platform)[:-1]) for version, cuda in catalog.cuda.items()},
             "by_cudnn": {major: pairs([library_file("cudnn", major, platform)]) for major in majors},
             **changes,
         }
@@ -122,7 +127,7 @@ class Inspector:
                 PROBES,
                 request,
                 timeout=self.timeout,
-                variables=_LOUD,
+                variables=_FULL_LOG,
                 inherited=start.variables,
                 on_step=self._announcer(start),
             )
@@ -140,7 +145,7 @@ class Inspector:
 
 
 def _opened(report: ProbeReport) -> tuple[Step, ...]:
-    """In the shape that verification's steps have. The probe names each by its library and its file."""
+    """The report's library steps, in the shape that `verify` gives them. This probe names each by library and file."""
     steps = []
     for step in report.steps:
         if step.kind == "library":

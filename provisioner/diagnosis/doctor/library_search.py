@@ -23,7 +23,10 @@ _SEARCH_PATH = "PATH" if _WINDOWS else "LD_LIBRARY_PATH"
 def libraries(
     variables: Mapping[str, str], prefixes: Iterable[str], more: Iterable[Path] = ()
 ) -> tuple[LibraryFile, ...]:
-    """`variables` are those of the process that loads them, and `prefixes` the folders of its env."""
+    """Find the CUDA and cuDNN files on the search path, in the env, in toolkits' usual folders and in `more`.
+
+    `variables` are those of the process that loads them, and `prefixes` the folders of its env.
+    """
     searched = [*_entries(variables.get(_SEARCH_PATH, "")), *_system_folders()]
     elsewhere = [
         folder

@@ -20,49 +20,54 @@ from provisioner.model import Env, Finding, Machine, Severity, advice, faults
 from provisioner.probe_report import ProbeReport
 from provisioner.versions import minor_of, numbers
 
-OF_LIBRARIES = (
+LIBRARY_CODES = (
     *("cuda-libs-missing", "cuda-version-mismatch", "cudnn-missing", "cudnn-version-mismatch", "library-shadowed"),
     *("zlib-missing", "store-python", "libdevice-missing", "ptxas-missing"),
 )
-OF_FIT = ("gpu-too-new", "gpu-too-old", "driver-too-old")
+HARDWARE_CODES = ("gpu-too-new", "gpu-too-old", "driver-too-old")
 SYMPTOMS = ("gpu-not-registered", "import-failed", "probe-crashed", "probe-hung")
 
-_FOLLOW_FROM_A_DAMAGED = ("cuda-libs-missing", "cudnn-missing", *SYMPTOMS)
+_SYMPTOMS_OF_A_DAMAGED_FILE = ("cuda-libs-missing", "cudnn-missing", *SYMPTOMS)
 _ILLEGAL_INSTRUCTION = (-4, 128 + 4, 0xC000001D)
 _KERAS_USES_XLA = (2, 11)  # from here on, a plain `fit` needs ptxas and libdevice
 _TOO_LITTLE_MIB = 700  # a context, with cuDNN's and cuBLAS's handles, takes about this much
 
 
 def judge_start(
-    sight: Inspection, seen: Observation, own: Env | None, catalog: Catalog, causes: Causes
+    inspection: Inspection, observed: Observation, own: Env | None, catalog: Catalog, causes: Causes
 ) -> list[Finding]:
-    """`own` is the env if gpuenv made it; its prefix must be a real path."""
-    machine = seen.machine
+    """Find the faults of one start. `own` is the env if gpuenv made it; its prefix must be a real path."""
+    machine = observed.machine
     cardless = not machine.gpus and not faults(machine.findings)
-    certain = _against_stack(sight, seen, own, catalog, causes) if own else []
-    if not sight.python.get("tensorflow"):
+    certain = _against_stack(inspection, observed, own, catalog, causes) if own else []
+    if not inspection.python.get("tensorflow"):
         if own and own.stack.tensorflow:
             certain.append(Finding("import-failed", "error", "The env's TensorFlow is gone."))
-        return certain if own else [*_not_activated(seen, causes), *_older_first(sight)]
+        return certain if own else [*_not_activated(observed, causes), *_shadowing_cudnn(inspection)]
     for_cpu = own is not None and own.stack.cuda is None
     if cardless or for_cpu:  # TensorFlow's complaints about the driver are then no news
-        seen = replace(seen, loads=tuple(load for load in seen.loads if load.name != "cuda"))
-    case = evidence_from(seen, catalog, causes)
-    more = [*_packages(case, own), *_stopped(sight, cardless), *_mixed(sight), *_compiler(sight)]
-    found = list(diagnose(seen, catalog, causes, more).findings)
-    if blocked := list(_damaged_first(sight)):
-        found = [*blocked, *(finding for finding in found if finding.code not in _FOLLOW_FROM_A_DAMAGED)]
+        observed = replace(observed, loads=tuple(load for load in observed.loads if load.name != "cuda"))
+    evidence = evidence_from(observed, catalog, causes)
+    more = [
+        *_packages_past_caps(evidence, own),
+        *_probe_failures(inspection, cardless),
+        *_mixed_cudnn_parts(inspection),
+        *_missing_compiler_files(inspection),
+    ]
+    found = list(diagnose(observed, catalog, causes, more).findings)
+    if blocked := list(_shadowing_damaged_file(inspection)):
+        found = [*blocked, *(finding for finding in found if finding.code not in _SYMPTOMS_OF_A_DAMAGED_FILE)]
     if own:  # its stack says more than the catalogue can: which files are its own, and which CUDA was chosen
-        known = (*OF_FIT, *((*OF_LIBRARIES, *SYMPTOMS) if certain else ()))
+        known = (*HARDWARE_CODES, *((*LIBRARY_CODES, *SYMPTOMS) if certain else ()))
         found = [*certain, *(finding for finding in found if finding.code not in known)]
     if not (cardless or for_cpu):
         return found
     about_gpu = [finding for finding in found if _needs_card(finding, causes)]
     rest = [finding for finding in found if finding not in about_gpu]
     if own:
-        return rest + [finding for finding in about_gpu if finding.code in OF_LIBRARIES and not for_cpu]
-    later = (finding for finding in about_gpu if finding.code in (*OF_LIBRARIES, "cpu-only-build"))
-    imported = bool(sight.facts("import"))
+        return rest + [finding for finding in about_gpu if finding.code in LIBRARY_CODES and not for_cpu]
+    later = (finding for finding in about_gpu if finding.code in (*LIBRARY_CODES, "cpu-only-build"))
+    imported = bool(inspection.facts("import"))
     return rest + [replace(finding, severity="warning") if imported else finding for finding in later]
 
 
@@ -70,26 +75,28 @@ def _needs_card(finding: Finding, causes: Causes) -> bool:
     return causes.rank("cpu-only-build") <= causes.rank(finding.code) <= causes.rank("gpu-not-registered")
 
 
-def _against_stack(sight: Inspection, seen: Observation, env: Env, catalog: Catalog, causes: Causes) -> list[Finding]:
-    """By the rules of `verify`."""
-    steps = [step for step in sight.report.steps if step.kind == "import" and not step.error]
-    steps += [*sight.opened, *(step for step in sight.report.steps if step.kind in ("ptxas", "libdevice"))]
-    where = replace(choose_device(env, seen.machine), findings=())
+def _against_stack(
+    inspection: Inspection, observed: Observation, env: Env, catalog: Catalog, causes: Causes
+) -> list[Finding]:
+    """Judge the start against the env's recorded stack, by the rules of `verify`."""
+    steps = [step for step in inspection.report.steps if step.kind == "import" and not step.error]
+    steps += [*inspection.opened, *(step for step in inspection.report.steps if step.kind in ("ptxas", "libdevice"))]
+    where = replace(choose_device(env, observed.machine), findings=())
     result = checks.judge_verification(
-        env, "libraries", where, ProbeReport(tuple(steps)), lambda text: diagnose(seen, catalog, causes)
+        env, "libraries", where, ProbeReport(tuple(steps)), lambda text: diagnose(observed, catalog, causes)
     )
     return list(faults(result.findings))
 
 
-def _not_activated(seen: Observation, causes: Causes) -> Iterator[Finding]:
-    if lines := seen.lines("activation-failed"):
+def _not_activated(observed: Observation, causes: Causes) -> Iterator[Finding]:
+    if lines := observed.lines("activation-failed"):
         known = causes.by_code["activation-failed"]
         yield Finding(known.code, "error", known.cause, lines, advice(known.cure))
 
 
-def _older_first(sight: Inspection) -> Iterator[Finding]:
-    """With no TensorFlow to say what it needs, the fault is an old cuDNN that hides a newer one."""
-    for row in sight.rows:
+def _shadowing_cudnn(inspection: Inspection) -> Iterator[Finding]:
+    """Find an old cuDNN that hides a newer one. It is the only fault to tell without a TensorFlow's needs."""
+    for row in inspection.rows:
         has = numbers(row.version or "")[:2]
         newer = [other for other in row.namesakes if other.on_path and numbers(other.version or "")[:2] > has]
         if row.name == "cudnn" and has and newer:
@@ -98,8 +105,8 @@ def _older_first(sight: Inspection) -> Iterator[Finding]:
             yield Finding("library-shadowed", "error", message, _copies(row))
 
 
-def _damaged_first(sight: Inspection) -> Iterator[Finding]:
-    for row in sight.rows if not sight.registered else ():
+def _shadowing_damaged_file(inspection: Inspection) -> Iterator[Finding]:
+    for row in inspection.rows if not inspection.registered else ():
         if copies := row.behind_a_damaged:
             message = f"A damaged {row.file} comes first on the search path, and hides another."
             fix = f"Delete {copies[0].path}, or take its folder off the search path."
@@ -113,22 +120,22 @@ def _copies(row: LibraryRow) -> tuple[str, ...]:
     return (f"{row.path}: {row.version} (loaded)", *others)
 
 
-def _packages(case: Evidence, own: Env | None) -> Iterator[Hypothesis]:
-    """Beyond a cap, a package may still work. It doesn't once a whole major version separates the two."""
+def _packages_past_caps(evidence: Evidence, own: Env | None) -> Iterator[Hypothesis]:
+    """Find packages beyond their caps. In others' envs, only one that is a whole major version beyond counts."""
     from packaging.requirements import Requirement
 
-    release = case.catalog.releases.get(minor_of(case.seen.tensorflow or ""))
-    for cap in own.stack.caps if own else release.caps if release else ():
+    build = evidence.catalog.releases.get(minor_of(evidence.observed.tensorflow or ""))
+    for cap in own.stack.caps if own else build.caps if build else ():
         name, allowed = package_name(cap), Requirement(cap).specifier
-        for package in case.seen.installed(name) if f"{name}-mismatch" in case.causes.by_code else ():
+        for package in evidence.observed.installed(name) if f"{name}-mismatch" in evidence.causes.by_code else ():
             version = numbers(package.version)[:3]
             limits = [numbers(each.version) for each in allowed if each.operator == "<"]
             if not allowed.contains(".".join(map(str, version))) and (own or any(version[:1] >= x for x in limits)):
-                yield Hypothesis(f"{name}-mismatch", (package.line,), f"{case.title} needs {cap}.")
+                yield Hypothesis(f"{name}-mismatch", (package.line,), f"{evidence.title} needs {cap}.")
 
 
-def _stopped(sight: Inspection, cardless: bool) -> Iterator[Hypothesis]:
-    report = sight.report
+def _probe_failures(inspection: Inspection, cardless: bool) -> Iterator[Hypothesis]:
+    report = inspection.report
     last = tuple(line.rstrip()[:500] for line in report.log.splitlines()[-6:])
     for step in report.steps:
         if step.kind == "import" and step.error and not (cardless and "libcuda.so" in step.error):
@@ -145,28 +152,28 @@ def _stopped(sight: Inspection, cardless: bool) -> Iterator[Hypothesis]:
             yield Hypothesis("probe-crashed", (f"exit status {report.status}", *last), detail, weak=True)
 
 
-def _mixed(sight: Inspection) -> Iterator[Hypothesis]:
-    for step in sight.opened if sight.wanted else ():
+def _mixed_cudnn_parts(inspection: Inspection) -> Iterator[Hypothesis]:
+    for step in inspection.opened if inspection.wanted else ():
         if step.subject.startswith("cudnn_") and step.facts.get("status"):
             detail = "cuDNN's parts come from different versions."
-            paths = (row.path for row in sight.rows if row.path and row.name in ("cudnn", step.subject))
+            paths = (row.path for row in inspection.rows if row.path and row.name in ("cudnn", step.subject))
             yield Hypothesis("library-shadowed", tuple(paths), detail)
 
 
-def _compiler(sight: Inspection) -> Iterator[Hypothesis]:
-    needed = numbers(sight.tensorflow or "")[:2] >= _KERAS_USES_XLA
+def _missing_compiler_files(inspection: Inspection) -> Iterator[Hypothesis]:
+    needed = numbers(inspection.tensorflow or "")[:2] >= _KERAS_USES_XLA
     severity: Severity = "error" if needed else "warning"
-    for name, path in sight.compiler.items():
-        if path is None and sight.registered:
+    for name, path in inspection.compiler.items():
+        if path is None and inspection.registered:
             detail = "Training a Keras model needs it." if needed else f"TensorFlow finds no {name}; XLA needs it."
             yield Hypothesis(f"{name}-missing", (f"no {name} where TensorFlow looks",), detail, severity=severity)
 
 
-def user_site_packages(sight: Inspection, prefix: str, platform: str) -> tuple[str, ...]:
+def user_site_packages(inspection: Inspection, prefix: str, platform: str) -> tuple[str, ...]:
     """The packages that Python takes from the user's own folder: TensorFlow's chief ones, and any that the env has."""
-    user = sight.python.get("user_site", "")
-    own = {name for name, _, folder in sight.packages if inside(folder, prefix, platform)}
-    first = {name: (version, folder) for name, version, folder in reversed(sight.packages)}
+    user = inspection.python.get("user_site", "")
+    own = {name for name, _, folder in inspection.packages if inside(folder, prefix, platform)}
+    first = {name: (version, folder) for name, version, folder in reversed(inspection.packages)}
     return tuple(
         f"{name} {version} in {folder}"
         for name, (version, folder) in sorted(first.items())
@@ -176,7 +183,7 @@ def user_site_packages(sight: Inspection, prefix: str, platform: str) -> tuple[s
 
 
 def memory_findings(cards: tuple[CardMemory, ...], machine: Machine) -> Iterator[Finding]:
-    """TensorFlow starts on the first card that it sees, so that one's being full is a fault."""
+    """Report cards whose memory other programs hold. A full first card is a fault, since TensorFlow starts there."""
     visible = [(gpu, card) for gpu, card in zip(machine.gpus, cards, strict=False) if not gpu.hidden]
     for number, (gpu, card) in enumerate(visible):
         if card.free < card.total // 2:

@@ -26,13 +26,15 @@ _OWN_PYTHON = (sys.executable, "-I")
 
 @dataclass(frozen=True)
 class StartMode:
+    """One way to start an interpreter: a command and its environment variables."""
+
     name: str
     command: tuple[str, ...]  # it takes Python's arguments
     variables: Mapping[str, str]
 
 
 def given(program: Path | None) -> StartMode:
-    """An interpreter or a launcher, started from here. With None, gpuenv's own Python looks at the machine."""
+    """Start an interpreter or a launcher as it is given. With None, gpuenv's own Python looks at the machine."""
     if program is None:
         return StartMode(GIVEN, _OWN_PYTHON, os.environ)
     if _WINDOWS and program.suffix.lower() in (".bat", ".cmd"):
@@ -56,9 +58,12 @@ def script_fault(program: Path) -> str | None:
 
 
 def of_env(env: Env, managed: bool) -> tuple[StartMode, ...]:
-    """A `managed` env has gpuenv's launchers. Any other is activated as conda or venv would do it."""
+    """The starts of an env: activated and then, if it has a Python, bare.
+
+    A `managed` env has gpuenv's launchers. Any other is activated as conda or venv would do it.
+    """
     activation = env_files.activation_of(env)
-    outside = _without(activation)
+    outside = _deactivated_variables(activation)
     python = (activation.path(activation.python),) if activation.python else _OWN_PYTHON
     if managed and activation.python and env_files.python_program(env).is_file():
         first = StartMode(ACTIVATED, (str(env_files.python_program(env)),), os.environ)
@@ -67,11 +72,11 @@ def of_env(env: Env, managed: bool) -> tuple[StartMode, ...]:
     elif managed:
         first = StartMode(ACTIVATED, python, {**os.environ, **variables_set_by(activation, os.environ)})
     else:
-        first = StartMode(ACTIVATED, python, _activated(activation))
+        first = StartMode(ACTIVATED, python, _activated_variables(activation))
     return (first, StartMode(BARE, python, outside)) if activation.python else (first,)
 
 
-def _without(activation: Activation) -> dict[str, str]:
+def _deactivated_variables(activation: Activation) -> dict[str, str]:
     """This terminal's variables, less those that lead into the env."""
     variables = dict(os.environ)
     prefix = Path(os.path.realpath(activation.prefix))
@@ -90,15 +95,15 @@ def _without(activation: Activation) -> dict[str, str]:
     return variables
 
 
-def _activated(activation: Activation) -> dict[str, str]:
+def _activated_variables(activation: Activation) -> dict[str, str]:
     path = os.pathsep.join([*map(activation.path, activation.programs), os.environ.get("PATH", os.defpath)])
     variables = {**os.environ, "PATH": path, activation.root_variable: activation.prefix}
     variables |= inventory.conda_variables(Path(activation.prefix))
     scripts = sorted(Path(activation.prefix).glob(f"etc/conda/activate.d/*.{'bat' if _WINDOWS else 'sh'}"))
-    return _after(scripts, variables) if scripts else variables
+    return _after_scripts(scripts, variables) if scripts else variables
 
 
-def _after(scripts: list[Path], variables: dict[str, str]) -> dict[str, str]:
+def _after_scripts(scripts: list[Path], variables: dict[str, str]) -> dict[str, str]:
     """The variables once the packages' and the user's activation scripts have run."""
     named = {f"_GPUENV_SCRIPT_{number}": str(script) for number, script in enumerate(scripts)}
     environment = {**variables, **named, "_GPUENV_PYTHON": sys.executable}

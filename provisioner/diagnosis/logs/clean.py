@@ -31,7 +31,7 @@ _RUN_TOGETHER = re.compile(rb" (?=\d{4}-\d\d-\d\d )")
 _GLUED = re.compile(r"(?<=[\w.])(?=20\d\d-\d\d-\d\d \d\d:\d\d:\d\d|[IWEF]0000 00:00:\d)")
 _MARKDOWN = re.compile(r"\\(?:(?<=[A-Z]{2}\\)(?=_[A-Z])|(?<=64\\)(?=_\d))")  # CUDA\_ERROR, cudnn64\_8.dll
 _TABLE = re.compile(r"^[|+]|\S {3}")
-_SAME = {
+_REPLACEMENTS = {
     **dict.fromkeys(("\u2018", "\u2019", "&#39;", "&#x27;", "\\'"), "'"),
     # UTF-8's curly quotes, where a stray byte had the file read as cp1252 or as Latin-1; and cp1252's own in the latter
     **dict.fromkeys(("\xe2\u20ac\u02dc", "\xe2\u20ac\u2122", "\xe2\x80\x98", "\xe2\x80\x99", "\x91", "\x92"), "'"),
@@ -49,7 +49,7 @@ _SAME = {
 
 
 def blocks(text: str) -> Iterator[str]:
-    """Blocks of bounded size. Each repeats the end of the one before, and ends at a line's end if there is one."""
+    """Cut a text into blocks of bounded size, at line ends where it can. Each repeats the end of the one before."""
     held = ""
     for start in range(0, len(text), BLOCK):
         held += text[start : start + BLOCK]
@@ -63,16 +63,16 @@ def blocks(text: str) -> Iterator[str]:
 
 
 def _thinned(block: str) -> str:
-    """Only what lies near a keyword; and only the last of lines that differ just in hexadecimal digits."""
+    """Keep only what lies near a keyword, and only the last of lines that differ just in hexadecimal digits."""
     raw = block.encode("utf-8", "replace").replace(b"\r", b"\n").replace(b"\0", b"")
     if raw.count(b"\n") < len(raw) // 2000:
         raw = _RUN_TOGETHER.sub(b"\n", raw)
     lines = raw.split(b"\n")
     last = dict(zip(raw.translate(None, b"0123456789abcdef").split(b"\n"), range(len(lines)), strict=True))
-    return _sifted(b"\n".join([lines[index] for index in sorted(last.values())])).decode("utf-8", "replace")
+    return _near_keywords(b"\n".join([lines[index] for index in sorted(last.values())])).decode("utf-8", "replace")
 
 
-def _sifted(raw: bytes) -> bytes:
+def _near_keywords(raw: bytes) -> bytes:
     """The lines near a keyword, and the last few, which tell of the host and the system."""
     folded, places = raw.lower(), [len(raw) - _NEAR]
     for word in _KEYWORDS:
@@ -94,7 +94,7 @@ def _sifted(raw: bytes) -> bytes:
 
 
 def tidy(block: str) -> str:
-    """Plain quotes and no colours; of a crowded block, only the part that matters.
+    """Make a block's quotes plain and take out its colours. Of a crowded block, keep only the part that matters.
 
     A smaller one also gets single spaces, no prefixes or empty lines, and the lines that a console cut joined again.
     """
@@ -105,7 +105,7 @@ def tidy(block: str) -> str:
     plain = block.isascii()
     if '\\n",' in block:
         block = _CELL.sub("", block).replace("\\\\", "\\")
-    for odd, same in _SAME.items():
+    for odd, same in _REPLACEMENTS.items():
         if (odd.isascii() or not plain) and odd[0] in block:
             block = block.replace(odd, same)
     if "\x1b" in block or not crowded:
@@ -120,9 +120,9 @@ def tidy(block: str) -> str:
 
 
 def _unwrapped(lines: list[str], bare: list[str]) -> list[str]:
-    """A console cuts at one width, even inside a word. That width shows as many lines of one length.
+    """Join the lines that a console cut. The result is made of `bare`, the same lines without their prefixes.
 
-    The result is made of `bare`, the same lines without their prefixes.
+    A console cuts at one width, even inside a word. That width shows as many lines of one length.
     """
     cuts = [
         index

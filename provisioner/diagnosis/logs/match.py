@@ -11,7 +11,7 @@ from provisioner.catalog.causes import Message
 from provisioner.diagnosis.observation import Sign
 from provisioner.system.redact import without_credentials
 
-MOST = 40  # different values of one message that are kept
+MAX_VALUES = 40  # different values of one message that are kept
 _LIBRARY = r"((?:lib)?(?:cu|nvcu)[a-z_]{2,30}(?:64_\d{1,3}\.dll|\.dll|\.so(?:\.\d{1,3}){0,3}))"
 _NOT_LITERAL = re.compile(r"\{lib\}|(?:\\.|\[(?:\\.|[^\]])*\])\??|[^()]\?")
 _LETTERS = bytes(byte if 97 <= byte <= 122 else 32 for byte in range(256))
@@ -50,6 +50,7 @@ class Hit:
     after: str
 
     def sign(self) -> Sign:
+        """Make the Sign of this match, with a line and values that are safe to print."""
         values = tuple(safe(value.replace("\n", " ")) for value in self.values)
         return Sign(self.form.name, _line(self.before, self.match, self.after), values, self.at)
 
@@ -73,11 +74,15 @@ def _words(form: str) -> tuple[str, ...]:
 
 @cache
 def compiled(form: str) -> re.Pattern[str]:
+    """Compile a message's form, in which `{lib}` is any CUDA library's file name and a space is any white space."""
     return re.compile(form.replace("{lib}", _LIBRARY).replace(" ", r"\s"), re.S)
 
 
 def find(text: str, messages: Iterable[Message], offset: int, crowded: bool = False) -> Iterator[Hit]:
-    """For each form, the last match of each value. Of a crowded text, the end is enough where it has a match."""
+    """Find the last match of each value of each form. Of a crowded text, the end is enough where it has a match.
+
+    `offset` is where this text starts in the whole log.
+    """
     folded = text.lower().replace('"', "'").replace("`", "'")
     runs = set(folded.encode("ascii", "replace").translate(_LETTERS).split())
     letters = b" ".join([run if len(run) < 200 else run[:100] + run[-100:] for run in runs]).decode()
@@ -89,7 +94,7 @@ def find(text: str, messages: Iterable[Message], offset: int, crowded: bool = Fa
         for start in starts:
             if last := {match.groups(): match for match in compiled(form.source).finditer(folded, start)}:
                 break
-        for match in sorted(last.values(), key=re.Match.start)[-MOST:]:
+        for match in sorted(last.values(), key=re.Match.start)[-MAX_VALUES:]:
             values = tuple(text[slice(*match.span(group))] for group in range(1, len(match.groups()) + 1))
             start, end = match.end() - len(match[0].lstrip()), match.start() + len(match[0].rstrip())
             before, after = text[max(0, start - _MARGIN) : start], text[end : end + _MARGIN]
@@ -97,7 +102,7 @@ def find(text: str, messages: Iterable[Message], offset: int, crowded: bool = Fa
 
 
 def find_cut(text: str, messages: Iterable[Message], offset: int) -> Iterator[Hit]:
-    """The faults that show only without the line breaks, which a narrow window may put anywhere."""
+    """Find the faults that match only without the line breaks, which a narrow window may put anywhere."""
     # A form that rules something out needs its surroundings as they were.
     faults = [
         replace(message, forms=tuple(form.replace(" ", " ?") for form in message.forms if not _RULES_OUT.search(form)))
@@ -118,7 +123,7 @@ def _line(before: str, match: str, after: str) -> str:
 
 
 def safe(text: str) -> str:
-    """Without credentials, and without characters that would steer a terminal."""
+    """Take credentials out of a text, and the characters that would steer a terminal."""
     if not text.isprintable():
         text = "".join(letter if letter.isprintable() else " " * letter.isspace() for letter in text)
     return _SECRET.sub(lambda match: f"{match[1] or ''}***", without_credentials(text))

@@ -30,21 +30,26 @@ Explain = Callable[[str], Diagnosis]  # what `explain` makes of some text from t
 def judge_verification(
     env: Env, level: Level, where: DeviceChoice, report: ProbeReport, explain: Explain, nodes: Sequence[KnimeNodes] = ()
 ) -> Verification:
-    """`env.prefix` must be a real path, since the probe reports real paths."""
+    """Turn a probe's report into checks and findings.
+
+    `env.prefix` must be a real path, since the probe reports real paths.
+    """
     checks: list[Check] = []
     found: list[tuple[Step, Finding]] = []
     log = report.log if where.device == "gpu" else ""  # with the GPU hidden on purpose, the log complains of that
     for step in report.steps:
         for_knime = step.kind in ("module", "knime")
-        detail, finding = _knime(step, env, where, nodes) if for_knime else _judge_step(step, env, where, report.log)
-        finding = finding and _explained(finding, step, env, log, explain)
-        finding = finding and _excused(finding, step, env, nodes)
+        detail, finding = (
+            _judge_knime_step(step, env, where, nodes) if for_knime else _judge_step(step, env, where, report.log)
+        )
+        finding = finding and _with_cause(finding, step, env, log, explain)
+        finding = finding and _as_caveat(finding, step, env, nodes)
         passed = finding is None or finding.code == "gpu-skipped"
         checks.append(Check(step.name, passed, detail, step.seconds))
         if finding:
             found.append((step, finding))
     if report.unfinished:
-        finding = _explained(_stopped(report.unfinished, report, env), report.unfinished, env, log, explain)
+        finding = _with_cause(_unfinished_finding(report.unfinished, report, env), report.unfinished, env, log, explain)
         checks.append(Check(report.unfinished.name, False, finding.message, report.unfinished.seconds))
         found.append((report.unfinished, finding))
     if any(step.kind == "matmul" for step, _ in found):  # then XLA's failure says nothing of XLA
@@ -71,7 +76,7 @@ def judge_verification(
 
 def _judge_step(step: Step, env: Env, where: DeviceChoice, log: str) -> tuple[str, Finding | None]:
     if step.error:
-        return step.error.splitlines()[0], _raised(step, env, where)
+        return step.error.splitlines()[0], _exception_finding(step, env, where)
     facts = step.facts
     if step.kind == "import":
         detail = f"TensorFlow {facts['version']}"
@@ -83,13 +88,13 @@ def _judge_step(step: Step, env: Env, where: DeviceChoice, log: str) -> tuple[st
         )
         return detail, Finding("tensorflow-version-mismatch", "error", message, (facts["path"],), advice(fix))
     if step.kind == "devices":
-        return f"{facts['count']} of {where.gpus} registered", _registered(facts["count"], where.gpus, log, env)
+        return f"{facts['count']} of {where.gpus} registered", _judge_gpu_count(facts["count"], where.gpus, log, env)
     if step.kind == "library":
         if env.adopted and facts.get("by_hook") and not inside(facts["path"], env):  # from a site that it sees
             env = replace(env, prefix=facts["path"])
         return judge_library(step, env, where)
     if step.kind in KERNELS:
-        return _kernel(step, env)
+        return _judge_kernel(step, env)
     return f"{facts.get('version', '')} {facts['path']}".strip(), None
 
 
@@ -101,10 +106,10 @@ def card_refusal(facts: Mapping[str, Any]) -> tuple[Finding, ...]:
     return (Finding(refusal["code"], "error", refusal["message"], evidence, advice(refusal["fix"])),)
 
 
-def _raised(step: Step, env: Env, where: DeviceChoice) -> Finding:
+def _exception_finding(step: Step, env: Env, where: DeviceChoice) -> Finding:
     if found := card_refusal(step.facts):
         return found[0]
-    evidence = _last(step.error)
+    evidence = _last_lines(step.error)
     if step.kind == "import" and where.device == "cpu" and WANTS_DRIVER.search(step.error):
         message = f"TensorFlow {env.stack.tensorflow} can't start without an NVIDIA driver, so it wasn't checked."
         fix = f"On a machine with the driver, run: gpuenv verify {shell_join(env.stack.platform, env.prefix)}"
@@ -122,8 +127,8 @@ def _raised(step: Step, env: Env, where: DeviceChoice) -> Finding:
     return Finding(code, "error", message, evidence, fixes=_next_step(step, env))
 
 
-def _explained(finding: Finding, step: Step, env: Env, log: str, explain: Explain) -> Finding:
-    """A failure that has no name yet, under the name that the rules of diagnosis give it."""
+def _with_cause(finding: Finding, step: Step, env: Env, log: str, explain: Explain) -> Finding:
+    """Give a failure that has no named cause yet the one that the rules of diagnosis find."""
     if finding.code not in (f"{step.kind}-failed", "kernel-failed", "probe-crashed", "gpu-not-registered"):
         return finding
     found = explain(step.error or log)
@@ -144,8 +149,8 @@ def _explained(finding: Finding, step: Step, env: Env, log: str, explain: Explai
     return Finding(cause.code, "error", f"{finding.message}\n{cause.message}", (*shown, *finding.evidence), fixes=fixes)
 
 
-def _stopped(step: Step, report: ProbeReport, env: Env) -> Finding:
-    evidence = _last(report.log)
+def _unfinished_finding(step: Step, report: ProbeReport, env: Env) -> Finding:
+    evidence = _last_lines(report.log)
     if report.timed_out:
         message = f"The check ran out of time, after {step.seconds:.0f} s of {step.doing}."
         fix = "A first start can be slow: set GPUENV_VERIFY_TIMEOUT to more seconds. If it still hangs, reboot."
@@ -169,7 +174,7 @@ def _next_step(step: Step, env: Env) -> tuple[Fix, ...]:
 
 
 def _xla_is_optional(step: Step, stack: Stack) -> bool:
-    """A stack without ptxas doesn't promise XLA on the GPU, and the older Windows builds have no XLA at all."""
+    """Whether XLA may fail. A stack without ptxas doesn't promise it on a GPU, and older Windows builds lack it."""
     return step.kind == "xla" and not stack.ptxas and (step.subject != "CPU:0" or stack.platform == WINDOWS)
 
 
@@ -178,7 +183,7 @@ def _no_xla(evidence: tuple[str, ...]) -> Finding:
     return Finding("xla-unavailable", "warning", message, evidence, advice("If you need XLA, use a newer TensorFlow."))
 
 
-def _registered(count: int, expected: int, log: str, env: Env) -> Finding | None:
+def _judge_gpu_count(count: int, expected: int, log: str, env: Env) -> Finding | None:
     if count >= expected:
         return None
     ignored = tuple(line for line in log.splitlines() if "Ignoring visible gpu device" in line)
@@ -191,10 +196,10 @@ def _registered(count: int, expected: int, log: str, env: Env) -> Finding | None
         return Finding(
             "gpu-skipped", "warning", f"{message} It skips a small card beside a larger one.", ignored, advice(fix)
         )
-    return Finding("gpu-not-registered", "error", message, _last(log), fixes=_next_step(Step("devices"), env))
+    return Finding("gpu-not-registered", "error", message, _last_lines(log), fixes=_next_step(Step("devices"), env))
 
 
-def _kernel(step: Step, env: Env) -> tuple[str, Finding | None]:
+def _judge_kernel(step: Step, env: Env) -> tuple[str, Finding | None]:
     what, deviation = KERNELS[step.kind], step.facts["deviation"]
     devices = {device.removeprefix("XLA_") for device in step.facts["devices"]}
     if devices != {step.subject}:
@@ -210,9 +215,11 @@ def _kernel(step: Step, env: Env) -> tuple[str, Finding | None]:
     )
 
 
-def _knime(step: Step, env: Env, where: DeviceChoice, nodes: Sequence[KnimeNodes]) -> tuple[str, Finding | None]:
+def _judge_knime_step(
+    step: Step, env: Env, where: DeviceChoice, nodes: Sequence[KnimeNodes]
+) -> tuple[str, Finding | None]:
     if step.error:
-        return step.error.splitlines()[0], _raised(step, env, where)
+        return step.error.splitlines()[0], _exception_finding(step, env, where)
     if step.kind == "module":
         message = node_needs.wrong_version(step.subject, version := step.facts["version"], nodes) or ""
         finding = Finding(node_needs.LACKS, "error", message, (step.facts["path"],), advice(rebuild(env)))
@@ -226,7 +233,7 @@ def _knime(step: Step, env: Env, where: DeviceChoice, nodes: Sequence[KnimeNodes
     return detail, None if step.facts["deviation"] <= TOLERANCE else finding
 
 
-def _excused(finding: Finding, step: Step, env: Env, nodes: Sequence[KnimeNodes]) -> Finding:
+def _as_caveat(finding: Finding, step: Step, env: Env, nodes: Sequence[KnimeNodes]) -> Finding:
     if (
         step.subject == "strings"
         and finding.code == "numpy-mismatch"
@@ -237,13 +244,13 @@ def _excused(finding: Finding, step: Step, env: Env, nodes: Sequence[KnimeNodes]
     return finding
 
 
-def _last(text: str, lines: int = 12) -> tuple[str, ...]:
+def _last_lines(text: str, lines: int = 12) -> tuple[str, ...]:
     said = [line.rstrip()[:500] for line in text.splitlines() if line.strip()]
     return tuple(said[-lines:])
 
 
 def _merged(findings: list[Finding]) -> tuple[Finding, ...]:
-    """Seven missing libraries are one finding with seven lines of evidence."""
+    """Merge findings of one code and message, so that seven missing libraries are one with seven lines of evidence."""
     merged: dict[tuple[str, str], Finding] = {}
     for finding in findings:
         earlier = merged.get(key := (finding.code, finding.message))

@@ -19,7 +19,10 @@ class DeviceChoice:
 
 
 def choose_device(env: Env, machine: Machine, allow_cpu: bool = True) -> DeviceChoice:
-    """Unless `allow_cpu` is true, a GPU env has a fault wherever there is no card."""
+    """Choose the GPU if the env and the machine can use one; otherwise the CPU, with a finding if that isn't meant.
+
+    Unless `allow_cpu` is true, a GPU env has a fault wherever there is no card.
+    """
     if env.stack.cuda is None:
         return DeviceChoice("cpu")
     if faults(machine.findings):

@@ -15,7 +15,10 @@ from provisioner.versions import minor_of
 
 
 def drift_findings(env: Env, machine: Machine) -> tuple[Finding, ...]:
-    """Any change to the packages of an env that was replayed from a lock is a fault. Others are free to add some."""
+    """Compare the env with its lock, and the machine with the one that it was built for.
+
+    Any change to the packages of an env that was replayed from a lock is a fault. Others are free to add some.
+    """
     found = []
     if lock := lock_of(env):
         changes = compare_with_lock(env, lock.stacks[0])
@@ -35,16 +38,16 @@ def drift_findings(env: Env, machine: Machine) -> tuple[Finding, ...]:
         message = f"The NVIDIA driver was {env.machine.driver} when the env was built, and is {machine.driver} now."
         found.append(Finding("driver-changed", "warning", message))
     if not env.adopted:
-        known = load_catalog()
+        catalog = load_catalog()
         # These faults were there when it was built: with --force, or for another machine.
-        then = {finding.code for finding in faults(judge_stack(env.stack, env.machine, known))}
-        for fault in faults(judge_stack(env.stack, machine, known)):
-            fault = replace(fault, fixes=(*fault.fixes, *_another(env, machine)))
+        then = {finding.code for finding in faults(judge_stack(env.stack, env.machine, catalog))}
+        for fault in faults(judge_stack(env.stack, machine, catalog)):
+            fault = replace(fault, fixes=(*fault.fixes, *_second_env(env, machine)))
             found.append(replace(fault, severity="warning") if fault.code in then else fault)
     return tuple(found)
 
 
-def _another(env: Env, machine: Machine) -> tuple[Fix, ...]:
+def _second_env(env: Env, machine: Machine) -> tuple[Fix, ...]:
     """Suggest a second env, like this one, that works on the machine as it is now."""
     minor = minor_of(env.stack.tensorflow or env.stack.cuda or "")
     return suggest_alternative(

@@ -18,6 +18,7 @@ _UPDATE_DRIVER = "Update the NVIDIA driver, and verify again."
 
 
 def judge_library(step: Step, env: Env, where: DeviceChoice) -> tuple[str, Finding | None]:
+    """Judge one library's step. Returns the detail to show for the check, and its fault if it has one."""
     facts, file = step.facts, step.facts["file"]
     cudnn = step.subject.startswith("cudnn")
     family = "cuDNN" if cudnn else "CUDA"

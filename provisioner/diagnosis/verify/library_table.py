@@ -8,7 +8,7 @@ from provisioner.catalog.load import load_libraries
 
 
 def library_table() -> dict[str, dict[str, Any]]:
-    """By lower-case name: the function that tells each one's version, and the files that are opened with it."""
+    """Map each library's lower-case name to the function that tells its version, and the files opened with it."""
     table: dict[str, dict[str, Any]] = {}
     for library in load_libraries().values():
         table[library.name.lower()] = {

@@ -1,4 +1,4 @@
-"""What a probe saw, and what verification makes of it."""
+"""The values that `verify` returns."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ Device = Literal["gpu", "cpu"]
 
 @dataclass(frozen=True)
 class Check:
+    """One step of the probe, and whether it passed."""
+
     name: str
     passed: bool
     detail: str
@@ -28,6 +30,8 @@ class LoadedLibrary:
 
 @dataclass(frozen=True)
 class Verification:
+    """The result of verifying an env. `ok` is true if no finding is a fault."""
+
     level: Level
     device: Device  # where it was verified
     ok: bool

@@ -59,7 +59,12 @@ def verify_env(
         if stack.python is None and stack.platform == WINDOWS:
             variables = {**program_variables(env), **variables}
         report = probe.run(
-            _python(env), PROBES, request, timeout=timeout, variables=variables, on_step=lambda s: progress(_words(s))
+            _python_command(env),
+            PROBES,
+            request,
+            timeout=timeout,
+            variables=variables,
+            on_step=lambda s: progress(_progress_line(s)),
         )
     except GpuenvError as error:
         if error.code != "cannot-start":
@@ -72,7 +77,7 @@ def verify_env(
     return replace(result, findings=findings, ok=not faults(findings))
 
 
-def _python(env: Env) -> list[str | os.PathLike[str]]:
+def _python_command(env: Env) -> list[str | os.PathLike[str]]:
     if env.stack.python is None and env.stack.platform == WINDOWS:  # no .exe, and cmd misreads some paths
         return [sys.executable, "-I"]
     if env.stack.python is None:
@@ -80,12 +85,13 @@ def _python(env: Env) -> list[str | os.PathLike[str]]:
     return [env_files.python_program(env)]
 
 
-def _words(step: Step) -> str:
+def _progress_line(step: Step) -> str:
     slow = " (a first start can take many minutes)" if step.name == "matmul GPU:0" else ""
     return step.doing[0].upper() + step.doing[1:] + slow
 
 
 def time_limit(default: float) -> float:
+    """The seconds that a probe may take: GPUENV_VERIFY_TIMEOUT if it is set, and otherwise `default`."""
     text = os.environ.get("GPUENV_VERIFY_TIMEOUT", "").strip()
     try:
         seconds = float(text or default)

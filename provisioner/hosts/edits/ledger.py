@@ -19,12 +19,16 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class Layer:
+    """The keys that one env has set in a file."""
+
     prefix: str
     values: dict[str, str]
 
 
 @dataclass(frozen=True)
 class Entry:
+    """One file of a host that gpuenv has changed: the user's own content, and the layers on top of it."""
+
     path: str  # as the host knows it, which may be a link
     host: str
     syntax: str
@@ -59,6 +63,7 @@ class _LedgerJson:
 
 
 def in_force(layers: Iterable[Layer]) -> dict[str, str]:
+    """The values that these layers give together. A later layer wins."""
     return {key: value for layer in layers for key, value in layer.values.items()}
 
 

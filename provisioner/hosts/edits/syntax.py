@@ -12,7 +12,10 @@ from provisioner.system.text import encoding_of
 
 @dataclass(frozen=True)
 class Syntax:
-    """Both functions raise ValueError on text that they can't read. A file of CRLF lines reaches them with LF."""
+    """How to read and set the keys of one kind of settings file.
+
+    Both functions raise ValueError on text that they can't read. A file of CRLF lines reaches them with LF.
+    """
 
     name: str  # stored in the ledger
     values: Callable[[str], Mapping[str, str]]
@@ -24,54 +27,44 @@ class Syntax:
 WHOLE = Syntax("whole", lambda text: {"": text} if text else {}, lambda text, key, value: value or "")
 
 
-def physical_lines(text: str) -> list[str]:
+def _lines(text: str) -> list[str]:
     return re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
 
 
-def line_syntax(
-    name: str,
-    parse: Callable[[str], tuple[str, str] | None],
-    spell: Callable[[str, str], str],
-    split: Callable[[str], list[str]] = physical_lines,
-    encoding: str = "utf-8",
-    blank: str = "",
-) -> Syntax:
-    """One setting to an entry, where the last entry for a key counts. Other entries keep their bytes.
+def line_syntax(name: str, parse: Callable[[str], tuple[str, str] | None], spell: Callable[[str, str], str]) -> Syntax:
+    """Make the Syntax of a file with one setting a line, where a key's last line counts. Others keep their bytes.
 
-    `split` cuts the text into entries with their line ends. `parse` gets one without its last line end, and gives
-    its key and value, or None for a comment. `spell` is the reverse.
+    `parse` gets a line without its end, and gives its key and value, or None for a comment. `spell` is the reverse.
     """
 
-    def parsed(entry: str) -> tuple[str, str] | None:
-        return parse(entry.rstrip("\r\n"))
+    def parsed(line: str) -> tuple[str, str] | None:
+        return parse(line.rstrip("\r\n"))
 
     def values(text: str) -> dict[str, str]:
-        return dict(filter(None, map(parsed, split(text))))
+        return dict(filter(None, map(parsed, _lines(text))))
 
     def put(text: str, key: str, value: str | None) -> str:
-        entries = split(text)
-        places = [place for place, entry in enumerate(entries) if (pair := parsed(entry)) and pair[0] == key]
+        lines = _lines(text)
+        places = [place for place, line in enumerate(lines) if (pair := parsed(line)) and pair[0] == key]
         if value is None:
-            return "".join(entry for place, entry in enumerate(entries) if place not in places)
+            return "".join(line for place, line in enumerate(lines) if place not in places)
         if places:
-            old = entries[places[-1]]
-            entries[places[-1]] = spell(key, value) + old[len(old.rstrip("\r\n")) :]
-            return "".join(entries)
+            old = lines[places[-1]]
+            lines[places[-1]] = spell(key, value) + old[len(old.rstrip("\r\n")) :]
+            return "".join(lines)
         gap = "\n" if text and not text.endswith(("\r", "\n")) else ""
-        line = spell(key, value) + "\n"
-        if split(text + gap + line)[-1] != line:  # the last entry ends in a continuation mark
-            gap += "\n"
-        return text + gap + line
+        return text + gap + spell(key, value) + "\n"
 
-    return Syntax(name, values, put, encoding, blank)
+    return Syntax(name, values, put)
 
 
 def values_in(content: bytes | None, syntax: Syntax) -> Mapping[str, str]:
-    """None stands for a missing file."""
+    """Read the keys and values in a file's content. None stands for a missing file."""
     return syntax.values(_decoded(content, syntax)[0])
 
 
 def with_values(content: bytes | None, syntax: Syntax, values: Mapping[str, str | None]) -> bytes:
+    """Give a file's content with these keys set, and without those given as None. Its line ends are kept."""
     text, newline = _decoded(content, syntax)
     for key, value in values.items():
         if syntax.values(text).get(key) != value:

@@ -31,7 +31,7 @@ class Change:
 
 
 def folder() -> Path:
-    """Only its owner may look inside: a file such as .Renviron holds passwords."""
+    """The folder of the ledger, the journal and the backups. Only its owner may look in: .Renviron holds passwords."""
     return home_folder() / "registrations"
 
 
@@ -40,6 +40,7 @@ def real(path: str | Path) -> Path:
 
 
 def read(path: Path, limit: int = SMALL_FILE_LIMIT) -> bytes | None:
+    """Read a settings file; None if it is missing. One that is unreadable or too large is an error."""
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
@@ -60,8 +61,8 @@ def read(path: Path, limit: int = SMALL_FILE_LIMIT) -> bytes | None:
 
 
 @contextlib.contextmanager
-def explained(path: Path) -> Iterator[None]:
-    """Puts into words what a Syntax or an encoding finds wrong with the file."""
+def file_errors(path: Path) -> Iterator[None]:
+    """Turn what a Syntax or an encoding finds wrong with the file into an error for the user."""
     try:
         yield
     except UnicodeEncodeError as error:
@@ -76,18 +77,19 @@ def explained(path: Path) -> Iterator[None]:
 
 
 def missing_folders(path: Path) -> tuple[Path, ...]:
-    """Those that writing `path` would make, innermost first."""
+    """The folders that writing `path` would make, innermost first."""
     return tuple(parent for parent in real(path).parents if not parent.exists())
 
 
 def prune(folders: Sequence[str | Path]) -> None:
+    """Remove those of the folders that are empty."""
     for each in folders:
         with contextlib.suppress(OSError):  # it holds something
             os.rmdir(each)
 
 
 @contextlib.contextmanager
-def held() -> Iterator[None]:
+def locked() -> Iterator[None]:
     """Be the only gpuenv that changes hosts' files, and first undo what an interrupted one left."""
     from filelock import FileLock
 
@@ -98,7 +100,7 @@ def held() -> Iterator[None]:
 
 
 def apply(changes: Sequence[Change]) -> None:
-    """Call it inside `held`."""
+    """Make all the changes, or none if one fails. Call it inside `locked`."""
     changes = [change for change in changes if change.before != change.after]
     if not changes:
         return

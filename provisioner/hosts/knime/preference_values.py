@@ -11,8 +11,8 @@ Preferences = Mapping[str, Mapping[str, str]]  # by plug-in
 
 MODE = "pythonEnvironmentType"
 CONDA, MANUAL, BUNDLED = "conda", "manual", "bundled"
-_PAGE = "pythonConfigSelection"  # unless it is "dl", the deep learning nodes follow the page "Python (legacy)"
-_LIBRARY = "librarySelection"  # whose env the DL Python scripting nodes use
+_PAGE_KEY = "pythonConfigSelection"  # unless it is "dl", the deep learning nodes follow the page "Python (legacy)"
+_LIBRARY_KEY = "librarySelection"  # whose env the DL Python scripting nodes use
 _FIRST_LIBRARY = "keras"
 LEGACY = "org.knime.python2"
 _LEGACY_KEYS = {CONDA: "python3CondaEnvironmentDirectoryPath", MANUAL: "python3Path"}
@@ -30,7 +30,11 @@ class PythonSetting:
 def setting_of(nodes: KnimeNodes, saved: Preferences) -> PythonSetting | None:
     """What these nodes start with the saved preferences. None if nobody has set them up."""
     page = saved.get(nodes.plugin, {})
-    if _PAGE in nodes.preferences and page.get(_PAGE) != nodes.preferences[_PAGE] and (legacy := _legacy(saved)):
+    if (
+        _PAGE_KEY in nodes.preferences
+        and page.get(_PAGE_KEY) != nodes.preferences[_PAGE_KEY]
+        and (legacy := _legacy(saved))
+    ):
         return legacy
     mode = page.get(MODE, nodes.default_mode)
     return PythonSetting(BUNDLED, "") if mode == BUNDLED else _setting(mode, page.get(_key(nodes, mode), ""))
@@ -44,6 +48,7 @@ def neighbours(nodes: KnimeNodes, families: Iterable[KnimeNodes], known: Iterabl
 def working(
     others: Iterable[KnimeNodes], saved: Preferences, works: Callable[[PythonSetting], bool]
 ) -> list[KnimeNodes]:
+    """The families among `others` that are set up with a Python that `works`."""
     return [other for other in others if (setting := setting_of(other, saved)) and works(setting)]
 
 
@@ -58,8 +63,8 @@ def values_for(
             values |= {MODE: CONDA, nodes.conda_key: prefix}
         if theirs and theirs == _legacy(saved):  # that page stops counting, so its env moves to this one
             values[_key(other, theirs.mode)] = theirs.path
-        if saved.get(other.plugin, {}).get(_LIBRARY, _FIRST_LIBRARY) == other.preferences.get(_LIBRARY):
-            del values[_LIBRARY]
+        if saved.get(other.plugin, {}).get(_LIBRARY_KEY, _FIRST_LIBRARY) == other.preferences.get(_LIBRARY_KEY):
+            del values[_LIBRARY_KEY]
     return values
 
 

@@ -11,7 +11,7 @@ ENCODING = "iso-8859-1"  # it maps every byte, so other lines survive whatever t
 
 
 def parse(text: str) -> dict[str, str]:
-    """Raises ValueError where Java does: on a \\u without four hex digits."""
+    """Read the keys and values. It raises ValueError where Java does: on a \\u without four hex digits."""
     import javaproperties
 
     try:

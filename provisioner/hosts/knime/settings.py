@@ -48,6 +48,7 @@ EPF = _syntax("eclipse-epf", "file_export_version=3.0\n")
 
 
 def wire(env: Env, launcher: Path, options: Options) -> Wiring:
+    """Ask for KNIME's preferences to name the env: in a workspace, in a lab's profile or in a file to import."""
     families, findings = _families(env)
     parts = []
     if options.workspace:
@@ -63,7 +64,7 @@ def wire(env: Env, launcher: Path, options: Options) -> Wiring:
 
 
 def guard(path: Path) -> None:
-    """KNIME keeps its preferences in memory, and would write them back over ours."""
+    """Refuse to change a workspace that KNIME has open. It keeps preferences in memory, and would overwrite ours."""
     if path.parent.parts[-len(SETTINGS.parts) :] != SETTINGS.parts:
         return
     workspace = path.parents[len(SETTINGS.parts)]
@@ -99,7 +100,7 @@ def _families(env: Env) -> tuple[list[_Family], list[Finding]]:
 
 
 def _workspace(folder: Path, env: Env, launcher: Path, families: list[_Family]) -> Wiring:
-    """Here gpuenv can see what is set up, and changes none of it that works, unless this env can take its place."""
+    """Set up one workspace. What works there is changed only if this env can take its place."""
     if not os.path.isdir(folder / ".metadata"):
         raise _not_a_workspace(folder)
     guard(_prefs(folder, preference_values.LEGACY))  # even if the files are right: what an open KNIME holds may not be
@@ -113,15 +114,15 @@ def _workspace(folder: Path, env: Env, launcher: Path, families: list[_Family]) 
             and now.path not in (str(launcher), env.prefix)
             and _may_work(now, bool(nodes.profile.tensorflow))
         ):
-            raise _unfit(lacks, f"They keep what they use now: {now.path or 'the env that comes with KNIME'}")
+            raise _refusal(lacks, f"They keep what they use now: {now.path or 'the env that comes with KNIME'}")
         kept = preference_values.working(others, saved, lambda setting: _may_work(setting, needs_tensorflow=True))
         values = preference_values.values_for(nodes, str(launcher), env.prefix, kept, saved)
         edits.append(Edit(_prefs(folder, nodes.plugin), PREFS, values))
         if values[preference_values.MODE] == preference_values.CONDA:
             interpreter = _conda_python(env, kept[0])
-            message = f"The page stays on Conda, so that {kept[0].profile.title} keep their env."
+            message = f"KNIME's preferences stay set to Conda, so that {kept[0].profile.title} keep their env."
             findings.append(Finding("knime-conda-kept", "info", message))
-        steps.append(_shown(nodes, values.get(nodes.conda_key, str(launcher))))
+        steps.append(_where_to_see(nodes, values.get(nodes.conda_key, str(launcher))))
         findings += [_needs_its_own(other, "") for other in others if other not in kept]
     return Wiring(tuple(edits), tuple(steps), tuple(findings), interpreter)
 
@@ -135,7 +136,10 @@ def _saved(workspace: Path, plugins: set[str]) -> Preferences:
 
 
 def _may_work(setting: PythonSetting, needs_tensorflow: bool) -> bool:
-    """False only if the disk shows otherwise. KNIME fills an unused family's Conda box with any env, such as base."""
+    """Whether a saved Python may work, which is false only if the disk shows otherwise.
+
+    KNIME fills an unused family's Conda box with any env, such as base.
+    """
     path = Path(setting.path)
     if not path.is_absolute() or not os.path.exists(path.anchor):  # a command, or on a drive that is away just now
         return True
@@ -157,17 +161,17 @@ def _conda_python(env: Env, other: KnimeNodes) -> Path:
     return python
 
 
-def _unfit(lacks: Finding, why: str) -> GpuenvError:
+def _refusal(lacks: Finding, why: str) -> GpuenvError:
     hint = f"Nothing was changed. {lacks.fix}\nOr add what it lacks, and register it again."
     return GpuenvError(lacks.code, f"{lacks.message}\n{why}", hint, Exit.REFUSED)
 
 
 def _for_any_workspace(env: Env, launcher: Path, options: Options, families: list[_Family]) -> Iterator[Wiring]:
-    """A profile or a file to import, which meets settings that gpuenv can't see."""
+    """Make a profile or a file to import. These meet settings that gpuenv can't see, so the env must lack nothing."""
     preferences = {}
     for nodes, lacks, _ in families:
         if lacks:
-            raise _unfit(lacks, "These preferences could take the place of some that work.")
+            raise _refusal(lacks, "These preferences could take the place of some that work.")
         preferences[nodes.plugin] = preference_values.values_for(nodes, str(launcher), env.prefix, (), {})
     if options.profile_dir:
         yield _profile(options.profile_dir, preferences)
@@ -175,17 +179,17 @@ def _for_any_workspace(env: Env, launcher: Path, options: Options, families: lis
         yield _importable(env, options.output, preferences)
     instead = " If they use a Conda env, register with --workspace instead, which keeps it."
     yield Wiring(
-        steps=tuple(_shown(family.nodes, str(launcher)) for family in families),
+        steps=tuple(_where_to_see(family.nodes, str(launcher)) for family in families),
         findings=tuple(_needs_its_own(other, instead) for family in families for other in family.others),
     )
 
 
-def _shown(nodes: KnimeNodes, path: str) -> str:
+def _where_to_see(nodes: KnimeNodes, path: str) -> str:
     return f"{nodes.profile.title} then show {path} under Preferences > KNIME > {nodes.page}."
 
 
 def _needs_its_own(other: KnimeNodes, more: str) -> Finding:
-    message = f"{other.profile.title} share this page's switch to Manual, so they need an env of their own too.{more}"
+    message = f"This also sets {other.profile.title} to Manual in the preferences, so they need their own env.{more}"
     fix = f"If you use them, make an env with `gpuenv create --for {other.profile.name}` and register it too."
     return Finding("knime-other-nodes", "info", message, fixes=advice(fix))
 
@@ -236,7 +240,10 @@ def _profile(folder: Path, preferences: Preferences) -> Wiring:
 
 
 def _location(folder: Path) -> str:
-    """KNIME tries it as a URI first, so C:/x would be a scheme. A path with a backslash is never a valid URI."""
+    """Write a profile's folder for knime.ini.
+
+    KNIME tries it as a URI first, so C:/x would be a scheme. A path with a backslash is never a valid URI.
+    """
     return str(folder) if os.name == "nt" else folder.as_uri()
 
 

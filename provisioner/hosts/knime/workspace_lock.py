@@ -8,7 +8,10 @@ import sys
 
 
 def is_held(path: str | os.PathLike[str]) -> bool:
-    """The file outlives the lock, so only an attempt to lock its first byte can tell. Raises OSError if it can't."""
+    """Tell whether the file is locked, by trying to lock its first byte. It raises OSError if it can't tell.
+
+    The file outlives the lock, so its being there says nothing.
+    """
     try:
         descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0))
     except FileNotFoundError:

@@ -208,7 +208,7 @@ def stop(event, arguments):
             if how == "kill":
                 os._exit(9)
             raise OSError(28, "No space left on device")
-with transaction.held():
+with transaction.locked():
     sys.addaudithook(stop)
     changes = (("a", b"old", b"new"), ("deep/er/b", None, b"new"), ("c", b"old", None), ("d", b"old", b"new"))
     transaction.apply([transaction.Change(folder / name, before, after) for name, before, after in changes])
@@ -226,7 +226,7 @@ def test_several_files_change_all_or_none(tmp_path, how):
         done = subprocess.run([sys.executable, "-c", STOPPED, folder, how, str(step)], capture_output=True)
         if how == "kill":
             outcomes.append(snapshot(folder) != before)
-            with transaction.held():
+            with transaction.locked():
                 pass
         if done.returncode == 0:
             break
