@@ -30,6 +30,7 @@ class GpuenvError(Exception):
 
 
 def bad_input(code: str, message: str, hint: str) -> GpuenvError:
+    """Make the error for bad usage or input, which exits with status 2."""
     return GpuenvError(code, message, hint, Exit.USAGE)
 
 

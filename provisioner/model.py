@@ -45,7 +45,10 @@ class Origin:
 
 @dataclass(frozen=True)
 class Request:
-    """Versions are as typed: "2.3", "2.3.1" or a PEP 440 range. None leaves the choice to gpuenv."""
+    """What the user asks an env to be.
+
+    Versions are as typed: "2.3", "2.3.1" or a PEP 440 range. None leaves the choice to gpuenv.
+    """
 
     tensorflow: str | None = None
     python: str | None = None
@@ -58,7 +61,7 @@ class Request:
     cpu: bool = False
     force: bool = False
     require_gpu: bool = False
-    profiles: tuple[str, ...] = ()  # the hosts that it is for
+    profiles: tuple[str, ...] = ()  # the host programs that it is for, as named with --for
     no_tf: bool = False  # CUDA and cuDNN alone
     pip_settings: Variables = ()  # where pip packages come from, by pip.conf's names: ("index-url", ADDRESS)
     constraints: tuple[str, ...] = ()  # limits on packages, should anything need them
@@ -99,6 +102,7 @@ def advice(*parts: str | Fix | None) -> tuple[Fix, ...]:
 
 
 def in_words(fixes: Iterable[Fix]) -> str:
+    """Write fixes as the user reads them, each on a line."""
     return "\n".join(map(str, fixes))
 
 
@@ -119,6 +123,7 @@ class Finding:
 
 
 def faults(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """Keep only the findings that are errors."""
     return tuple(finding for finding in findings if finding.severity == "error")
 
 
@@ -132,7 +137,7 @@ class Gpu:
 
 @dataclass(frozen=True)
 class Machine:
-    """This computer or another one. None means unknown, and an unknown never causes a refusal."""
+    """A computer's system, cards and driver. None means unknown, and an unknown never causes a refusal."""
 
     platform: str  # a conda subdir; only PLATFORMS can have envs
     gpus: tuple[Gpu, ...] = ()
@@ -155,7 +160,7 @@ class Library:
 
 @dataclass(frozen=True)
 class Stack:
-    """What goes into an env. It holds no path, and serves every machine that it fits."""
+    """The versions and packages that go into an env. It holds no path, and serves every machine that it fits."""
 
     platform: str
     tensorflow: str | None  # "2.3.4"; None in a libraries-only env
@@ -176,6 +181,8 @@ class Stack:
 
 @dataclass(frozen=True)
 class Plan:
+    """The stack chosen for a machine, with the warnings, the reasons for the choice and its estimated size."""
+
     stack: Stack
     machine: Machine
     findings: tuple[Finding, ...] = ()
@@ -215,7 +222,7 @@ class LockedStack:
 
 @dataclass(frozen=True)
 class Lock:
-    """The stacks that cover a room, best first."""
+    """The content of a lock file: the solved stacks for one machine or a room of them, best first."""
 
     stacks: tuple[LockedStack, ...]
     name: str | None = None
@@ -244,12 +251,15 @@ class Env:
 
 
 def describe(stack: Stack) -> str:
+    """Name a stack's versions in one line, such as "TensorFlow 2.3.4, Python 3.8, CUDA 10.1, cuDNN 7.6.5"."""
     parts = (("TensorFlow", stack.tensorflow), ("Python", stack.python), ("CUDA", stack.cuda), ("cuDNN", stack.cudnn))
     return ", ".join(f"{name} {version}" for name, version in parts if version) + ("" if stack.cuda else ", CPU only")
 
 
 @dataclass(frozen=True)
 class Pc:
+    """A machine with a name, as one of a room."""
+
     name: str
     machine: Machine
     file: str | None = None  # where it was read from

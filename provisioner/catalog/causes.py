@@ -11,6 +11,8 @@ from provisioner.catalog.fields import Lines, Version
 
 @dataclass(frozen=True)
 class Cause:
+    """A row of causes.yaml: a fault and its cure."""
+
     code: str
     cause: str
     cure: str
@@ -21,6 +23,8 @@ class Cause:
 
 @dataclass(frozen=True)
 class Message:
+    """A row of a messages.yaml: a line that programs print, and the causes that it points to."""
+
     name: str
     forms: Lines  # regular expressions
     means: tuple[str, ...] = ()  # one code; or the candidates, the likeliest first
@@ -38,4 +42,5 @@ class Causes:
     messages: Mapping[str, Message]
 
     def rank(self, code: str) -> int:
+        """Return a cause's place in the order of fixing. An unknown code comes last."""
         return list(self.by_code).index(code) if code in self.by_code else len(self.by_code)

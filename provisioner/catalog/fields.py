@@ -1,4 +1,4 @@
-"""The kinds of field that are written in envspecs/ in another form than the code uses."""
+"""Field types that check a value as it is written in envspecs/, and convert it to the form that the code uses."""
 
 from __future__ import annotations
 

@@ -65,16 +65,17 @@ def load_knime_nodes() -> tuple[KnimeNodes, ...]:
 
 
 def pins_file(release: str, variant: str, platform: str) -> Path:
+    """Return the path of the file that lists the package versions that a build was tested with."""
     return datafiles.ENVSPECS / TENSORFLOW / "pins" / variant / platform / f"{release}.txt"
 
 
 def all_tested_pins(platform: str) -> set[str]:
-    """The pins of every build on this platform."""
+    """Return the tested package versions of every build on this platform."""
     return {pin for build in load_catalog().builds for pin in _pins(pins_file(build.release, build.variant, platform))}
 
 
 def tested_pins(stack: Stack) -> tuple[str, ...]:
-    """The versions that this stack's build was tested with. A resolve keeps each one that still fits."""
+    """Return the package versions that this stack's build was tested with. A solve keeps each that still fits."""
     build = load_catalog().build_of(stack)  # a lock may name any variant, so the path comes from the row
     return _pins(pins_file(build.release, build.variant, stack.platform)) if build else ()
 
@@ -85,7 +86,7 @@ def _pins(file: Path) -> tuple[str, ...]:
 
 
 def _load(name: str, module: str, *files: str) -> Any:
-    """What `validate.read_NAME` makes of these files. `module` defines the classes of its rows."""
+    """Return what `validate.read_NAME` makes of these files, cached. `module` defines the classes of its rows."""
     # A cached file can name these classes and no others, so reading one runs no other code.
     defined = vars(import_module(f"provisioner.catalog.{module}")).values()
     classes = {kind.__name__: kind for kind in defined if isinstance(kind, type) and dataclasses.is_dataclass(kind)}

@@ -15,6 +15,7 @@ Drivers = Mapping[Platform, Version]
 
 
 def library_file(name: str, suffix: str, platform: str) -> Library:
+    """Name a library's file on this platform, such as libcudnn.so.7 or cudnn64_7.dll."""
     file = f"{name}64_{suffix.replace('.', '')}.dll" if platform == WINDOWS else f"lib{name}.so.{suffix}"
     return Library(name, file)
 
@@ -29,9 +30,11 @@ class Kernels:
     isa: str = ""  # the version of its PTX
 
     def native(self, card: Capability) -> bool:
+        """Whether it has machine code that this card runs."""
         return any(built.major == card.major and built.minor <= card.minor for built in self.sass)
 
     def compilable(self, card: Capability) -> bool:
+        """Whether it has PTX that the driver can compile for this card."""
         return card in self.ptx_exact or any(target <= card for target in self.ptx)
 
 
@@ -95,7 +98,7 @@ class Build:
 
     @property
     def name(self) -> str:
-        """As messages call it: "2.14", or "2.14 (conda-forge)"."""
+        """Its name in messages: "2.14", or "2.14 (conda-forge)"."""
         return self.release if self.usual else f"{self.release} ({self.variant})"
 
     @property
@@ -141,6 +144,7 @@ class Cudnn:
     caps: tuple[str, ...] = ()
 
     def suits(self, cuda: Cuda) -> bool:
+        """Whether this cuDNN is built for that CUDA."""
         return any(starts_with(cuda.version, wanted) for wanted in self.cuda)
 
 
@@ -216,16 +220,17 @@ class Catalog:
         return {build.release: build for build in self.builds if build.usual}
 
     def build_of(self, stack: Stack) -> Build | None:
-        """The row that a stack was chosen from. None without TensorFlow, or if this gpuenv doesn't have the row."""
+        """Find the row that a stack was chosen from. None without TensorFlow, or if this gpuenv lacks the row."""
         key = minor_of(stack.tensorflow or ""), stack.variant
         return next((build for build in self.builds if (build.release, build.variant) == key), None)
 
     def libraries(self, build: Build, platform: str) -> tuple[Library, ...]:
-        """The files that this TensorFlow asks the loader for."""
+        """List the CUDA library files that this build asks the loader for."""
         every = libraries(self.cuda[build.built_cuda], build.built_cudnn, platform)
         return tuple(library for library in every if library.name not in build.unused)
 
 
 def libraries(cuda: Cuda, cudnn: str, platform: str) -> tuple[Library, ...]:
+    """List the library files that this CUDA and cuDNN supply on the platform."""
     suffixes = {**cuda.libraries, "cudnn": cudnn.partition(".")[0]}
     return tuple(library_file(name, suffix, platform) for name, suffix in suffixes.items())

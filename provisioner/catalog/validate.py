@@ -145,7 +145,7 @@ def _cuda(version: str, row: dict[str, Any], majors: Table, libraries: Mapping[s
 
 
 def _contradictions(build: Build, catalog: Catalog) -> Iterator[str]:
-    """What is wrong with a row whose fields all have the right types. Each check relies on the earlier ones."""
+    """Yield what is wrong with a row whose fields all have the right types. Each check relies on the earlier ones."""
     for name in ("patches", "cuda"):
         if not getattr(build, name):
             yield f"`{name}` is empty"

@@ -40,7 +40,10 @@ COMMANDS = {
 
 
 def application(first_word: str = "") -> typer.Typer:
-    """Only the command that is named is loaded, since loading them all is a tenth of what `plan` takes."""
+    """Build the typer app. If `first_word` names a command, only that one is loaded.
+
+    Loading them all is a tenth of what `plan` takes.
+    """
     app = typer.Typer(
         rich_markup_mode=None, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
     )

@@ -45,7 +45,7 @@ Profiles = Annotated[
 ]
 NoTf = Annotated[bool, option("--no-tf", None, "Only CUDA and cuDNN, for another program.", _STACK)]
 Cpu = Annotated[bool, option("--cpu", None, "Leave out CUDA; run on the CPU.", _STACK)]
-Force = Annotated[bool, option("--force", None, "Go on with a stack that gpuenv would refuse.", _STACK)]
+Force = Annotated[bool, option("--force", None, "Go on with versions that gpuenv would refuse.", _STACK)]
 RequireGpu = Annotated[bool, option("--require-gpu", None, "Refuse if there is no NVIDIA card.", _STACK)]
 Fresh = Annotated[bool, option("--fresh", None, "In a rebuild, drop the packages and settings that you added.")]
 CondaExe = Annotated[
@@ -109,10 +109,11 @@ class MachineOptions:
         return target(self.gpu or (), self.driver, self.platform, self.machine_file)
 
     def other_machine(self) -> Machine | None:
+        """Return the machine that they describe, or None if none of them was given."""
         return self.machine() if self.gpu or self.driver or self.platform or self.machine_file else None
 
     def noted_in(self, request: Request) -> Request:
-        """Have the commands that are suggested for this request choose for the same machine."""
+        """Record these options in the request, so that suggested commands choose for the same machine."""
         given = [("--driver", self.driver), ("--machine", self.machine_file), *(("--gpu", g) for g in self.gpu or ())]
         return replace(request, origin=Origin(others=tuple((flag, value) for flag, value in given if value)))
 

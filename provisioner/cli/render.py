@@ -49,7 +49,7 @@ def error(problem: GpuenvError, as_json: bool) -> None:
 
 
 def confirm(question: str) -> bool | None:
-    """The user's answer; None if there is nobody to ask."""
+    """Ask a yes-or-no question. Returns None if there is no terminal to ask on."""
     if not (sys.stdin and sys.stdin.isatty()):
         return None
     return typer.confirm(question, err=True)
@@ -60,6 +60,7 @@ def findings_json(found: Iterable[Finding]) -> list[dict[str, Any]]:
 
 
 def findings(found: Iterable[Finding]) -> list[str]:
+    """Format findings as lines, each with its evidence and its fixes."""
     lines = []
     for finding in found:
         label, color = _SEVERITY[finding.severity]
@@ -71,7 +72,7 @@ def findings(found: Iterable[Finding]) -> list[str]:
 
 
 def table(rows: Sequence[Sequence[str]]) -> list[str]:
-    """Plain columns, which read the same in a pipe and on any console."""
+    """Format rows as plain columns, which read the same in a pipe and on any console."""
     widths = [max(len(_plain(cell)) for cell in column) for column in zip(*rows, strict=True)]
     return [
         "  ".join(cell + " " * (width - len(_plain(cell))) for cell, width in zip(row, widths, strict=True)).rstrip()

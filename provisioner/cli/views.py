@@ -1,4 +1,4 @@
-"""How machines, plans, envs and verifications read, as lines and as JSON."""
+"""Formats machines, plans, stacks and verifications as lines and as JSON."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from provisioner.cli import render
-from provisioner.machine import machine_file as machine_format
+from provisioner.machine import machine_file
 from provisioner.model import LINUX, WINDOWS, Gpu, Machine, Plan, Stack, describe
 from provisioner.quoting import shell_join
 
@@ -25,12 +25,12 @@ def card(gpu: Gpu) -> str:
 
 
 def command(*words: str) -> str:
-    """A gpuenv command to paste on this computer."""
+    """Write a gpuenv command, quoted so that it can be pasted on this computer."""
     return shell_join(WINDOWS if sys.platform == "win32" else LINUX, "gpuenv", *words)
 
 
 def size(count: int) -> str:
-    """A number of bytes in the unit that reads best."""
+    """Write a number of bytes in the unit that reads best."""
     for unit, scale in (("GB", 10**9), ("MB", 10**6), ("kB", 10**3)):
         if count >= scale:
             return f"{count / scale:.1f} {unit}"
@@ -62,7 +62,7 @@ def plan_json(plan: Plan) -> dict[str, Any]:
     return {
         **stack_json(plan.stack),
         **{key: getattr(plan.stack, key) for key in ("channels", "conda", "pip", "caps")},
-        "machine": machine_format.to_json(plan.machine),
+        "machine": machine_file.to_json(plan.machine),
         "reasons": plan.reasons,
         "download_mb": plan.download_mb,
         "disk_mb": plan.disk_mb,

@@ -52,7 +52,7 @@ class CardTable:
 
 
 def build_card_table(names: CardNames) -> CardTable:
-    """The content of gpus.yaml, ready for look-ups."""
+    """Prepare the content of gpus.yaml for look-ups."""
     cards = []
     for capability, families in names.cards.items():
         for family, models in families.items():
@@ -63,7 +63,7 @@ def build_card_table(names: CardNames) -> CardTable:
 
 
 def parse_gpu(text: str, known: CardTable) -> Gpu:
-    """The card that a user means by `text`, a name or a capability. It never guesses."""
+    """Find the card that a user means by `text`, a name or a capability. An unknown or ambiguous one is refused."""
     typed = _plain(text).strip("\"'\u201c\u201d\u2018\u2019 ")
     if match := _CAPABILITY.fullmatch(typed):
         capability = Capability(*(int(part) for part in match.groups() if part))
@@ -82,7 +82,10 @@ def parse_gpu(text: str, known: CardTable) -> Gpu:
 
 
 def capability_of(name: str, known: CardTable) -> Capability | None:
-    """The capability of a card that a tool names, perhaps cut short with "...". None unless all matches agree."""
+    """Look up the capability of a card that a tool names, perhaps cut short with "...".
+
+    Returns None unless all of the cards that match agree.
+    """
     name = _plain(name)
     if name.endswith("..."):
         return _agreed(_beginning_with(name, known))

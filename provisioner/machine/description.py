@@ -10,7 +10,7 @@ from provisioner.model import LINUX, WINDOWS
 
 
 def parse_driver(text: str) -> str:
-    """A driver's release as nvidia-smi gives it, from that form or from Windows Device Manager's."""
+    """Read a driver's version, in nvidia-smi's form or in Windows Device Manager's, and return nvidia-smi's form."""
     typed = unicodedata.normalize("NFKC", text).strip().lower().replace(",", ".")
     if windows := re.fullmatch(r"[0-9]{1,2}\.[0-9]{1,2}\.1([0-9])\.([0-9]{1,4})", typed):
         digits = windows[1] + windows[2].zfill(4)  # 31.0.15.3623 ends in 5 3623
@@ -26,6 +26,7 @@ def parse_driver(text: str) -> str:
 
 
 def parse_platform(text: str) -> str:
+    """Read a name such as "windows" or "wsl2", and return linux-64 or win-64."""
     typed = re.sub(r"[\s_-]", "", text.lower())
     if re.fullmatch(r"(linux|wsl2?)(64|x64|x8664|amd64)?", typed):
         return LINUX

@@ -14,12 +14,11 @@ from pathlib import Path
 
 from provisioner.errors import GpuenvError, bad_input
 from provisioner.machine import cards, driver_findings, hardware, nvidia_smi
-from provisioner.machine import detect as system
 from provisioner.machine.hardware import this_platform
 from provisioner.model import LINUX, PLATFORMS, Capability, Finding, Gpu, Machine
 from provisioner.system import datafiles, process
 
-__all__ = ["card_table", "detect", "smi_program", "this_platform", "with_capabilities"]
+__all__ = ["card_table", "detect", "smi_program", "this_platform", "usual_platform", "with_capabilities"]
 
 DEFAULT_TIMEOUT = 20.0
 _VISIBLE = "CUDA_VISIBLE_DEVICES"
@@ -55,7 +54,10 @@ def with_capabilities(gpus: Iterable[Gpu]) -> tuple[Gpu, ...]:
 
 
 def detect(root: Path = hardware.ROOT, environ: Mapping[str, str] = os.environ) -> Machine:
-    """This computer. `root` holds /proc, /sys and /etc, and the driver is asked under `environ`."""
+    """Detect this computer's system, cards and driver.
+
+    `root` holds /proc, /sys and /etc, and the driver is asked under `environ`.
+    """
     machine = hardware.describe(root)
     if machine.platform.startswith("osx"):
         return replace(machine, findings=(driver_findings.no_gpu(),))
@@ -102,7 +104,7 @@ def _timeout(environ: Mapping[str, str]) -> float:
 
 
 def _ask_libraries(environ: Mapping[str, str], seconds: float) -> tuple[_Answer, _Answer, Finding | None]:
-    """NVML's and CUDA's answers, and a finding if the child hung or crashed before it gave both."""
+    """Return NVML's and CUDA's answers, and a finding if the child hung or crashed before it gave both."""
     result = process.run([sys.executable, "-I", "-S", datafiles.probe("driver")], env=environ, timeout=seconds)
     answers = {}
     for line in result.stdout.splitlines():
@@ -137,6 +139,7 @@ def _ask_libraries(environ: Mapping[str, str], seconds: float) -> tuple[_Answer,
 
 
 def smi_program(environ: Mapping[str, str]) -> str | None:
+    """Find nvidia-smi, on PATH or in its usual folder."""
     usual = "/usr/lib/wsl/lib"
     if sys.platform == "win32":
         usual = os.path.join(environ.get("PROGRAMW6432", r"C:\Program Files"), "NVIDIA Corporation", "NVSMI")
@@ -144,7 +147,7 @@ def smi_program(environ: Mapping[str, str]) -> str | None:
 
 
 def _ask_smi(environ: Mapping[str, str], seconds: float) -> nvidia_smi.SmiOutput | None:
-    """None if it hangs."""
+    """Ask nvidia-smi for the cards and the driver. Returns None if it hangs."""
     program = smi_program(environ)
     if program is None:
         return nvidia_smi.SmiOutput()
@@ -160,7 +163,7 @@ def _ask_smi(environ: Mapping[str, str], seconds: float) -> nvidia_smi.SmiOutput
 
 
 def _merge(installed: tuple[Gpu, ...], uuids: tuple[str, ...], cuda: _Answer, can_hide: bool) -> tuple[Gpu, ...]:
-    """All the cards, with what CUDA adds. Those that CUDA doesn't list are the hidden ones."""
+    """Add what CUDA reports to the installed cards. Those that CUDA doesn't list are the hidden ones."""
     if not installed:
         return cuda.gpus
     merged = [replace(gpu, hidden=can_hide) for gpu in installed]
@@ -193,7 +196,7 @@ def _fault(
     gpus: tuple[Gpu, ...],
     listed: bool,
 ) -> Finding | None:
-    """Why CUDA has no card to offer. `listed` says that the cards came from the driver and not from the PCI bus."""
+    """Find why CUDA has no card to offer. `listed` says that the cards came from the driver, not from the PCI bus."""
     platform, wsl = machine.platform, machine.wsl
     evidence = (*cuda.evidence, *nvml.evidence, *report.evidence)
     if loaded:
@@ -219,6 +222,6 @@ def _fault(
 
 
 def usual_platform() -> str:
-    """For a machine whose platform isn't given: this one's, but someone on a Mac is planning for Linux."""
-    here = system.this_platform()
+    """Return the platform to assume where none is given: this computer's, or Linux if that can't have envs."""
+    here = this_platform()
     return here if here in PLATFORMS else LINUX

@@ -1,4 +1,4 @@
-"""What the operating system knows without NVIDIA's driver: its own name, glibc, AVX and the cards on the PCI bus."""
+"""Asks the operating system, without NVIDIA's driver, for its name, glibc, AVX and the cards on the PCI bus."""
 
 from __future__ import annotations
 
@@ -24,13 +24,14 @@ def this_platform() -> str:
 
 
 def subdir(system: str, processor: str) -> str:
+    """Name a system and a processor as conda does, such as linux-64."""
     bits = {"x86_64": "64", "amd64": "64", "x86": "32", "i386": "32", "i686": "32"}
     name = {"darwin": "osx"}.get(system, system.rstrip("0123456789"))
     return f"{name}-{bits.get(processor.lower(), processor.lower())}"
 
 
 def describe(root: Path = ROOT) -> Machine:
-    """This computer, less its cards and driver."""
+    """Describe this computer's system, without its cards and driver."""
     if sys.platform == "win32":
         return Machine(this_platform(), avx=_windows_avx(), os=_windows_name())
     if sys.platform == "darwin":
@@ -48,7 +49,7 @@ def describe(root: Path = ROOT) -> Machine:
 
 
 def pci_cards(root: Path = ROOT) -> list[str]:
-    """The names of the NVIDIA cards that are plugged in. Their audio, USB and bridge devices don't count."""
+    """List the names of the NVIDIA cards that are plugged in. Their audio, USB and bridge devices don't count."""
     if sys.platform == "win32":
         return _registry_cards()
     names = []
@@ -62,7 +63,7 @@ def pci_cards(root: Path = ROOT) -> list[str]:
 
 
 def kernel_driver(root: Path = ROOT) -> str | None:
-    """The release of the NVIDIA module that Linux has loaded."""
+    """Return the version of the NVIDIA module that Linux has loaded, if any."""
     match = re.search(r"NVRM version:.*?\s(\d{3,4}(?:\.\d+)+)\s", _read(root / "proc/driver/nvidia/version") + "\n")
     return match[1] if match else None
 

@@ -71,7 +71,10 @@ class SmiOutput:
 
 
 def parse(text: str) -> SmiOutput | None:
-    """None if the text holds no nvidia-smi output. Of several tables, the last one with cards counts."""
+    """Read the cards, the driver or the complaint in nvidia-smi's output. Returns None if the text holds none.
+
+    Of several tables, the last one with cards counts.
+    """
     text = re.sub(r" ?\n\s*", "\n", plain(text))
     section = _last_table(text)
     queried, queried_driver = _queried(text)
@@ -96,17 +99,17 @@ def parse(text: str) -> SmiOutput | None:
 
 
 def without_colours(text: str) -> str:
-    """The text without a terminal's escapes and the invisible characters that pasting leaves."""
+    """Remove a terminal's escapes and the invisible characters that pasting leaves."""
     return _COLOUR.sub("", text)
 
 
 def plain(text: str) -> str:
-    """The text without colours and with single spaces, on the same lines."""
+    """Remove colours and reduce spacing to single spaces. The lines stay as they are."""
     return re.sub(r"[^\S\n]+", " ", unicodedata.normalize("NFKC", without_colours(text))).replace("\u2502", "|")
 
 
 def run_starts(text: str) -> list[tuple[int, str]]:
-    """Where each run of nvidia-smi starts in plain text, and its kind: "table", "list", "details" or "complaint"."""
+    """Find where each run of nvidia-smi starts in plain text, and its kind: table, list, details or complaint."""
     return [(match.start(), str(match.lastgroup)) for match in _START.finditer(text)]
 
 
@@ -179,7 +182,7 @@ def _is_record(record: dict[str, str]) -> bool:
 
 
 def _by_shape(cells: list[str]) -> dict[str, str]:
-    """Only the values that nothing else looks like: a bare 8192 MiB might be the free memory."""
+    """Guess the fields of a row with no header, but only unmistakable ones: 8192 MiB might be the free memory."""
     shapes = {
         "name": _CARD_CELL.pattern,
         "driver_version": r"[3-9]\d\d\.\d{2,3}(?:\.\d\d)?",
@@ -208,7 +211,7 @@ def _complaint(text: str) -> tuple[str | None, tuple[str, ...]]:
 
 
 def _platform(text: str, table: str, driver: str | None) -> str | None:
-    """The tool's own marks count before the paths and prompts around it."""
+    """Tell the platform from the output. The tool's own marks count before the paths and prompts around it."""
     if _WINDOWS_MARK.search(table):
         return WINDOWS
     if _LINUX_MARK.search(table) or (driver and driver.count(".") == 2):

@@ -1,4 +1,4 @@
-"""Give an existing conda env or venv the launchers and the hook, and take them away again."""
+"""Gives an existing conda env or venv the launchers and the hook."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ class Adopted:
 
 
 def locate(text: str) -> Path:
-    """The conda env or venv with this name, folder or interpreter."""
+    """Find the conda env or venv with this name, folder or interpreter."""
     if text and text.isprintable():
         if prefix := env_holding(absolute(text)):
             return prefix.resolve()

@@ -8,16 +8,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from provisioner.bundles import archive, gpuenv_wheel, user_changes
-from provisioner.bundles import manifest as layout
+from provisioner.bundles import archive, gpuenv_wheel, manifest, user_changes
 from provisioner.bundles.fetch import fetch_all
 from provisioner.bundles.manifest import Manifest, Member
 from provisioner.bundles.runtime import installer_files, micromamba_files, solve_runtime
 from provisioner.errors import GpuenvError, bad_input
 from provisioner.model import Finding, Lock, advice
-from provisioner.packages import lockfile as lock_format
-from provisioner.packages import stored_stack
-from provisioner.packages.lockfile import read_lock
+from provisioner.packages import lockfile, stored_stack
 from provisioner.packages.tools import package_tools
 from provisioner.system import datafiles
 from provisioner.system.log import Log, Progress, silent
@@ -49,13 +46,16 @@ def bundle(
 
     With `installer`, it also holds a Python and this gpuenv for each platform, and scripts that set those up.
     """
-    lock, file = _for_platform(read_lock(lock_file), platform), Path(os.path.realpath(os.path.expanduser(output)))
-    text, wheel = lock_format.dumps(lock).encode(), gpuenv_wheel.wheel() if installer else b""
+    lock, file = (
+        _for_platform(lockfile.read_lock(lock_file), platform),
+        Path(os.path.realpath(os.path.expanduser(output))),
+    )
+    text, wheel = lockfile.dumps(lock).encode(), gpuenv_wheel.wheel() if installer else b""
     micromamba = datafiles.load("micromamba.yaml")["version"]
     recipe = hashlib.sha256(text + micromamba.encode() + wheel).hexdigest()
     findings = tuple(_source_packages(lock))
     stamp = _stamp(file)
-    if _replaceable(file) == recipe:
+    if _check_replaceable(file) == recipe:
         return Bundled(file, lock, file.stat().st_size, False, findings)
     file.parent.mkdir(parents=True, exist_ok=True)
     if not os.access(file.parent, os.W_OK):
@@ -68,7 +68,7 @@ def bundle(
     stacks = (*runtimes, *lock.stacks)
     fetched = fetch_all(stacks, conda, pip)
 
-    made = {layout.LOCK: text, "README.txt": layout.template("bundle-readme.txt")}
+    made = {manifest.LOCK: text, "README.txt": manifest.template("bundle-readme.txt")}
     programs = {each: micromamba_files(each, stacks, fetched, conda) for each in platforms}
     for files in programs.values():
         made |= files
@@ -76,14 +76,14 @@ def bundle(
         made |= installer_files(runtime, wheel, programs[runtime.stack.platform])
     members = [archive.member_for(name, content) for name, content in made.items()]
     members += sorted(
-        {Member(layout.name_of(package), package.sha256, path.stat().st_size) for package, path in fetched.items()},
+        {Member(manifest.name_of(package), package.sha256, path.stat().st_size) for package, path in fetched.items()},
         key=lambda member: member.name,
     )
-    layout.check_names((member.name for member in members), str(file))
+    manifest.check_names((member.name for member in members), str(file))
     log.say(f"Writing {file} ({sum(member.size for member in members) // 10**6} MB)")
-    contents: dict[str, bytes | Path] = {**made, **{layout.name_of(p): path for p, path in fetched.items()}}
+    contents: dict[str, bytes | Path] = {**made, **{manifest.name_of(p): path for p, path in fetched.items()}}
     if _stamp(file) != stamp:  # the downloads may have taken an hour
-        _replaceable(file)
+        _check_replaceable(file)
     number = stored_stack.format_for(locked.stack for locked in lock.stacks)
     archive.write(file, Manifest(recipe, micromamba, tuple(members), number), contents)
     return Bundled(file, lock, file.stat().st_size, True, findings)
@@ -98,8 +98,8 @@ def _for_platform(lock: Lock, platform: str | None) -> Lock:
     return replace(lock, stacks=stacks)
 
 
-def _replaceable(file: Path) -> str | None:
-    """Refuse a file that may hold anything of the user's. Returns the recipe of a whole bundle."""
+def _check_replaceable(file: Path) -> str | None:
+    """Refuse a file that may hold anything of the user's. For an intact bundle, return the hash of its inputs."""
     if not file.exists() or (file.is_file() and not file.stat().st_size):
         return None
     if not (file.is_file() and archive.is_bundle(file)):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from provisioner.building.ensure import Created, Options, ensure_env, env_folder, machine_to_build_on, with_place
 from provisioner.building.prepare import create_planned, fetch_parts, named_after, plan_from_lock
@@ -13,14 +12,11 @@ from provisioner.model import Machine
 from provisioner.operations.plan import plan
 from provisioner.system.files import absolute
 
-if TYPE_CHECKING:
-    pass
-
 __all__ = ["Created", "Options", "create", "create_from_lock"]
 
 
 def create(request: Request, machine: Machine | None = None, options: Options | None = None) -> Created:
-    """Build the env for `machine`, by default this one. A failed verification keeps it, and is in the result."""
+    """Build the env for `machine`, by default this one. If verification fails, the result says so and the env stays."""
     options = options or Options()
     request = with_place(request, options)
     here = machine_to_build_on(request, machine)

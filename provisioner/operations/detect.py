@@ -8,11 +8,9 @@ from pathlib import Path
 
 from provisioner.errors import bad_input
 from provisioner.machine import cards, driver_findings, hardware
-from provisioner.machine import detect as system
+from provisioner.machine import detect as detection
 from provisioner.machine.description import parse_driver, parse_platform
-from provisioner.machine.detect import usual_platform
-from provisioner.machine.machine_file import SavedPc
-from provisioner.machine.room.saved_files import part_names, pcs_in, read_saved, source_name
+from provisioner.machine.room.saved_files import part_names, read_saved, source_name
 from provisioner.model import Machine
 
 __all__ = ["detect", "read_machine", "target"]
@@ -20,20 +18,12 @@ __all__ = ["detect", "read_machine", "target"]
 
 def detect() -> Machine:
     """Detect this computer's cards and system. The state of its driver is in `findings`."""
-    return system.detect()
+    return detection.detect()
 
 
 def read_machine(path: str | Path) -> Machine:
     """Read one machine from a sheet, or from saved output. FILE#NAME picks one of several."""
-    return _only(read_saved(path), source_name(path))
-
-
-def parse_machine(text: str, source: str) -> Machine:
-    """Like read_machine, for text. `source` names it in errors."""
-    return _only(pcs_in(text, source), source)
-
-
-def _only(found: list[SavedPc], source: str) -> Machine:
+    found, source = read_saved(path), source_name(path)
     if len({pc.machine for pc in found}) > 1:
         file = "FILE" if source == source_name("-") else source
         raise bad_input(
@@ -50,7 +40,7 @@ def target(
     """Return the machine that --gpu, --driver, --platform and --machine describe; this one if none is given."""
     driver = None if driver is None else parse_driver(driver)
     platform = None if platform is None else parse_platform(platform)
-    named = tuple(cards.parse_gpu(text, system.card_table()) for text in gpus if text.strip().lower() != "none")
+    named = tuple(cards.parse_gpu(text, detection.card_table()) for text in gpus if text.strip().lower() != "none")
     if named and len(named) < len(gpus):
         raise bad_input("bad-gpu", "--gpu none contradicts the other --gpu.", "Give either the cards or none.")
 
@@ -59,8 +49,8 @@ def target(
         if platform and platform != machine.platform:
             machine = replace(machine, platform=platform, glibc=None, os=None, wsl=False)
     elif gpus:
-        platform = platform or usual_platform()
-        machine = hardware.describe() if platform == system.this_platform() else Machine(platform)
+        platform = platform or detection.usual_platform()
+        machine = hardware.describe() if platform == detection.this_platform() else Machine(platform)
     else:
         machine = detect()
         if platform and platform != machine.platform:  # the same cards under another system

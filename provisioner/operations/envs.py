@@ -74,7 +74,7 @@ def find(text: str, *, ready: bool = True) -> Env:
 
 
 def users_files(env: Env) -> tuple[list[Path], int]:
-    """What is in the env's folder that neither gpuenv nor a package put there, and how many bytes that is."""
+    """List what neither gpuenv nor a package put in the env's folder, and return its size in bytes too."""
     return prefixes.users_files(Path(env.prefix))
 
 

@@ -59,7 +59,7 @@ def export(
     locked, found = _chosen(lock, stack, machine)
 
     @cache
-    def started() -> tuple[Conda, Pip]:
+    def tools() -> tuple[Conda, Pip]:
         from provisioner.packages.tools import package_tools
 
         settings = package_settings.pip_settings(env) if env else ()
@@ -68,16 +68,16 @@ def export(
     if env:
         from provisioner.envs.snapshot import as_installed
 
-        locked, left_out = as_installed(env, locked, started)
+        locked, left_out = as_installed(env, locked, tools)
         found += left_out
     if form == "requirements":
         text = export_formats.requirements(locked)
-        found += _half("CUDA and Python" if locked.stack.cuda else "Python", "explicit")
+        found += _partial_export("CUDA and Python" if locked.stack.cuda else "Python", "explicit")
     else:
-        address = started()[0].settings.address
+        address = tools()[0].settings.address
         if form == "explicit":
             text = export_formats.explicit(locked, address)
-            found += _half("TensorFlow", "requirements") if locked.stack.tensorflow else ()
+            found += _partial_export("TensorFlow", "requirements") if locked.stack.tensorflow else ()
         else:
             index = os.environ.get("UV_DEFAULT_INDEX") or pip_config.pip_settings(os.environ).get("index-url")
             text = export_formats.pixi(locked, lock.name or default_name(locked.stack), address, index)
@@ -88,7 +88,7 @@ def export(
     return Exported(locked, text, output is not None and generated_file.write(output, text), found)
 
 
-def _half(missing: str, other: str) -> tuple[Finding, ...]:
+def _partial_export(missing: str, other: str) -> tuple[Finding, ...]:
     fix = f"Export --format {other} too. After installing both, `gpuenv adopt` adds the launchers and the hook."
     return (Finding("partial-export", "info", f"This file leaves out {missing}.", fixes=advice(fix)),)
 

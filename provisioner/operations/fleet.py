@@ -13,7 +13,7 @@ from provisioner.errors import bad_input
 from provisioner.machine.room.saved_files import read_pcs
 from provisioner.model import PLATFORMS, faults
 from provisioner.operations.spec import read_spec
-from provisioner.project import spec as spec_format
+from provisioner.project import spec
 from provisioner.project.spec import Spec
 from provisioner.project.spec_machines import entry_for
 from provisioner.project.spec_request import LoadedSpec, request_for_room
@@ -24,8 +24,10 @@ __all__ = ["Covered", "fleet"]
 
 @dataclass(frozen=True)
 class Covered:
+    """The result of `fleet`: the stacks that serve the room, and a spec for them."""
+
     fleet: Fleet
-    spec: str  # locks to the same stacks
+    spec: str  # the text of a spec that locks to the same stacks
     changed: bool  # whether `output` was written
 
 
@@ -38,7 +40,7 @@ def fleet(
     output: str | Path | None = None,
 ) -> Covered:
     """Choose the fewest stacks for the PCs in `places` and in the spec, and write a spec for them."""
-    if name is not None and not spec_format.is_name(name):
+    if name is not None and not spec.is_name(name):
         raise bad_input("bad-name", f"{name!r} can't be an env's name.", "Use up to 64 letters, digits and dashes.")
     loaded = LoadedSpec(Spec(None, Request()), ()) if spec_file is None else read_spec(spec_file)
     pcs = (*loaded.pcs, *read_pcs(places))
@@ -52,7 +54,7 @@ def fleet(
         raise bad_input("bad-machine-file", message, "Save the input as a file, and give that.")
     folder = Path(output).parent if output else Path()
     pinned = replace(request, tensorflow=request.tensorflow or common_release(room), profiles=room.stacks[0].profiles)
-    entries = tuple(entry_for(seat.pc, folder) for seat in room.seats if seat.pc.machine.platform in PLATFORMS)
-    text = spec_format.dumps(Spec(name or loaded.spec.name, pinned, entries))
+    entries = tuple(entry_for(each.pc, folder) for each in room.seats if each.pc.machine.platform in PLATFORMS)
+    text = spec.dumps(Spec(name or loaded.spec.name, pinned, entries))
     changed = output is not None and generated_file.write(output, text)
     return Covered(replace(room, findings=(*room.findings, *notes)), text, changed)

@@ -45,20 +45,20 @@ def lock(
     detail: Progress = silent,
 ) -> Locked:
     """Choose every file for a spec, and write the lock. A spec with no machines is locked for `machine` or this one."""
-    lab, file = read_spec(spec_file), Path(os.path.realpath(os.path.expanduser(output)))
-    if machine and lab.pcs:
+    loaded, file = read_spec(spec_file), Path(os.path.realpath(os.path.expanduser(output)))
+    if machine and loaded.pcs:
         hint = "Add that machine to the spec, and leave out --gpu, --driver, --platform and --machine."
         raise bad_input("conflicting-options", "The spec lists its machines already.", hint)
-    old, meaning = _existing(file, upgrade), digest(lab, machine)
-    if old and old.spec == meaning and not upgrade:
+    old, spec_digest = _existing(file, upgrade), digest(loaded, machine)
+    if old and old.spec == spec_digest and not upgrade:
         return Locked(old, file, False, None, ())
 
-    room = choose_for_room(lab.spec.request, lab.pcs, load_catalog()) if lab.pcs else None
+    room = choose_for_room(loaded.spec.request, loaded.pcs, load_catalog()) if loaded.pcs else None
     if room:
-        request, findings = lab.spec.request, room.findings
+        request, findings = loaded.spec.request, room.findings
         stacks = tuple(with_constraints(stack, request.constraints) for stack in room.stacks)
     else:
-        chosen, request = plan_from_spec(lab, Request(), machine or detect())
+        chosen, request = plan_from_spec(loaded, Request(), machine or detect())
         stacks, findings = (chosen.stack,), chosen.findings
     for stack in stacks:
         check_variables(stack.variables, stack.platform)
@@ -69,7 +69,7 @@ def lock(
         message = "The lock names no hosts, so each PC that installs or bundles it must be told of the spec's index."
         fix = "Set PIP_EXTRA_INDEX_URL to its address, or PIP_FIND_LINKS to its folder. A bundle needs neither."
         findings += (Finding("own-index", "info", message, fixes=advice(fix)),)
-    new = Lock(solved, lab.spec.name, meaning, room.cpu_cards if room else ())
+    new = Lock(solved, loaded.spec.name, spec_digest, room.cpu_cards if room else ())
     return Locked(new, file, new != old and write_lock(file, new), room, findings)
 
 
@@ -97,7 +97,7 @@ def _solved(
 ) -> tuple[LockedStack, ...]:
     from provisioner.packages.solve import solve
 
-    started = cache(lambda: package_tools(log, conda_exe, request.channels, None, request.pip_settings))
+    tools = cache(lambda: package_tools(log, conda_exe, request.channels, None, request.pip_settings))
     done = []
     for stack in stacks:
         old = max(earlier, key=lambda each: _likeness(each.stack, stack), default=None)
@@ -111,7 +111,7 @@ def _solved(
         had = {package.name: package.version for package in old.pip} if old else {}
         preferred = tested | had if old and old.stack.tensorflow == stack.tensorflow else had | tested
         kept = old.conda if old and (old.stack.platform, old.stack.python) == (stack.platform, stack.python) else ()
-        conda, pip = started()
+        conda, pip = tools()
         try:
             done.append(solve(stack, conda, pip, preferred, kept))
         except GpuenvError as error:

@@ -44,9 +44,8 @@ def create_from_bundle(
         created = ensure_env(
             replace(chosen, download_mb=0), here, named, prepare, locked, source, before, request.force
         )
-    if (
-        created.env.source != source and not created.put_back
-    ):  # the same files from a new place, where a repair should look
+    # The same files may come from a new place, which is where a repair should look.
+    if created.env.source != source and not created.put_back:
         with contextlib.suppress(OSError):
             prefixes.write(moved := replace(created.env, source=source))
             permissions.share(moved)

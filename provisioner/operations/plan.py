@@ -29,12 +29,12 @@ class Version:
 
 
 def plan(request: Request, machine: Machine) -> Plan:
-    """The stack that suits the request on this machine, and why. Raises GpuenvError if there is none."""
+    """Choose the stack that suits the request on this machine, and say why. Raises GpuenvError if there is none."""
     return choose(request, machine, load_catalog())
 
 
 def environment_text(chosen: Plan, request: Request, name: str | None = None) -> str:
-    """The environment.yml for a plan. The tested pins are shown only where nothing added could move them."""
+    """Write the environment.yml for a plan. It has the tested pins only where nothing added could move them."""
     stack = replace(chosen.stack, caps=tuple(cap for cap in chosen.stack.caps if cap not in request.constraints))
     build = load_catalog().build_of(stack)
     as_tested = (
@@ -48,18 +48,18 @@ def environment_text(chosen: Plan, request: Request, name: str | None = None) ->
 
 
 def versions(machine: Machine) -> tuple[Version, ...]:
-    """Every release, oldest first, against the machine."""
+    """Judge every release of TensorFlow against the machine, oldest first."""
     check_platform(machine)
     return tuple(
         Version(
-            option.version,
+            candidate.version,
             build.latest,
-            option.python,
-            option.pairing.cuda.version if option.pairing.cuda else None,
-            option.pairing.cudnn.version if option.pairing.cudnn else None,
-            verdict(option.findings),
-            option.findings,
+            candidate.python,
+            candidate.pairing.cuda.version if candidate.pairing.cuda else None,
+            candidate.pairing.cudnn.version if candidate.pairing.cudnn else None,
+            verdict(candidate.findings),
+            candidate.findings,
         )
-        for option in reversed(list_candidates(Request(), machine, load_catalog()))
-        if (build := option.pairing.build)
+        for candidate in reversed(list_candidates(Request(), machine, load_catalog()))
+        if (build := candidate.pairing.build)
     )

@@ -1,4 +1,4 @@
-"""`run` and `env`: an env's activation, given to a command, a shell or a script."""
+"""Activates an env for a command (`run`), or for a shell or a script (`env`)."""
 
 from __future__ import annotations
 

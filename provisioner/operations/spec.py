@@ -12,8 +12,7 @@ from provisioner.decide.reconcile import with_constraints
 from provisioner.decide.request import Request
 from provisioner.model import Machine, Plan
 from provisioner.operations.create import Created, Options
-from provisioner.project import environment_yml
-from provisioner.project import spec as spec_format
+from provisioner.project import environment_yml, spec
 from provisioner.project.requirements_txt import Includes
 from provisioner.project.spec import NodeReader
 from provisioner.project.spec_machines import pcs_of_entry
@@ -26,22 +25,23 @@ __all__ = ["create_from_spec", "plan_from_spec", "read_spec"]
 def read_spec(path: str | Path, force: bool = False) -> LoadedSpec:
     """Read a spec or an environment.yml, with the files that it names. "-" is standard input."""
     source = "standard input" if str(path) == "-" else str(path)
-    text = spec_format.with_plain_spaces(files.read_text(path))
-    root = yaml_file.load(text, source, spec_format.CODE)
+    text = spec.with_plain_spaces(files.read_text(path))
+    root = yaml_file.load(text, source, spec.CODE)
     folder, read, includes = Path(path).parent, NodeReader(source), Includes(files.read_text, os.environ)
     if environment_yml.is_environment(root):
-        spec = environment_yml.parse(root, text, source, folder, includes)
+        parsed = environment_yml.parse(root, text, source, folder, includes)
     else:
-        spec = spec_format.parse(root, source, folder, includes)
-    pcs = tuple(pc for number, entry in enumerate(spec.machines, 1) for pc in pcs_of_entry(entry, number, folder, read))
-    if not spec.is_environment_yml:
-        check_spec(spec, pcs, read, force)
-    return LoadedSpec(spec, pcs, str(path))
+        parsed = spec.parse(root, source, folder, includes)
+    numbered = enumerate(parsed.machines, 1)
+    pcs = tuple(pc for number, entry in numbered for pc in pcs_of_entry(entry, number, folder, read))
+    if not parsed.is_environment_yml:
+        check_spec(parsed, pcs, read, force)
+    return LoadedSpec(parsed, pcs, str(path))
 
 
-def plan_from_spec(loaded: LoadedSpec, given: Request, machine: Machine) -> tuple[Plan, Request]:
+def plan_from_spec(lab: LoadedSpec, given: Request, machine: Machine) -> tuple[Plan, Request]:
     """Choose the versions for a spec. If it lists machines, they are those that `fleet` would choose for this PC."""
-    chosen, request = choose_for_spec(loaded, with_spec(given, loaded), machine)
+    chosen, request = choose_for_spec(lab, with_spec(given, lab), machine)
     return replace(chosen, stack=with_constraints(chosen.stack, request.constraints)), request
 
 

@@ -15,7 +15,9 @@ def bundle(
     platform: Annotated[
         Literal["linux-64", "win-64"] | None, o.option("--platform", None, "Default: all of the lock's.")
     ] = None,
-    no_installer: Annotated[bool, o.option("--no-installer", None, "Only for PCs that have gpuenv.")] = False,
+    no_installer: Annotated[
+        bool, o.option("--no-installer", None, "Leave out gpuenv itself, for PCs that have it.")
+    ] = False,
     channel: o.Channels = None,
     conda_exe: o.CondaExe = None,
     verbose: o.Verbose = False,

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from provisioner.cli import options as o
 from provisioner.cli import render, views
-from provisioner.machine import machine_file as machine_format
+from provisioner.machine import machine_file
 
 
 def detect(
@@ -21,4 +21,4 @@ def detect(
 
     machine = operation.detect() if file is None else operation.read_machine(file)
     lines = [*views.machine_lines(machine), *render.findings(machine.findings)]
-    render.result(as_json, machine_format.to_json(machine), lines)
+    render.result(as_json, machine_file.to_json(machine), lines)

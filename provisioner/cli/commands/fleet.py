@@ -9,7 +9,7 @@ import typer
 from provisioner.cli import options as o
 from provisioner.cli import render, views
 from provisioner.cli.options import output_file
-from provisioner.machine import machine_file as machine_format
+from provisioner.machine import machine_file
 from provisioner.model import describe
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def fleet(
     output: Annotated[str | None, output_file("Write the room's spec here.")] = None,
     as_json: o.Json = False,
 ) -> None:
-    """Find the fewest stacks for a room of PCs. Shows what each PC gets, and needs no network.
+    """Find the fewest sets of versions (stacks) for a room of PCs. Shows what each PC gets, and needs no network.
 
     \b
     gpuenv fleet machines
@@ -45,19 +45,19 @@ def fleet(
     """
     from provisioner.operations import fleet as operation
 
-    covered = operation.fleet(files or (), request, spec_file=spec, name=name, output=output)
-    room = covered.fleet
-    counts = Counter(seat.stack for seat in room.seats)
+    done = operation.fleet(files or (), request, spec_file=spec, name=name, output=output)
+    room = done.fleet
+    counts = Counter(assignment.stack for assignment in room.seats)
     data = {
         "tensorflow": room.versions[0] if len(room.versions) == 1 else None,
         "stacks": [
-            {"stack": n + 1, **views.stack_json(stack), "machines": [s.pc.name for s in room.seats if s.stack == n]}
+            {"stack": n + 1, **views.stack_json(stack), "machines": [a.pc.name for a in room.seats if a.stack == n]}
             for n, stack in enumerate(room.stacks)
         ],
-        "machines": [_seat_json(seat) for seat in room.seats],
-        "spec": covered.spec,
+        "machines": [_assignment_json(assignment) for assignment in room.seats],
+        "spec": done.spec,
         "file": output,
-        "changed": covered.changed,
+        "changed": done.changed,
         "findings": render.findings_json(room.findings),
     }
     rows = [(str(n + 1), stack.platform, str(counts[n]), describe(stack)) for n, stack in enumerate(room.stacks)]
@@ -65,38 +65,42 @@ def fleet(
     if output:
         lock_file = re.sub(r"\.ya?ml$", "", output) + ".lock"
         after = f"The spec is in {output}. Next:  {views.command('lock', output, '-o', lock_file)}"
-    lines = [*_seat_lines(room), "", *render.table([("Stack", "System", "PCs", "Holds"), *rows])]
+    lines = [*_assignment_lines(room), "", *render.table([("Stack", "System", "PCs", "Holds"), *rows])]
     render.result(as_json, data, [*lines, *render.findings(room.findings), "", after])
 
 
-def _seat_json(seat: "Assignment") -> dict[str, Any]:
-    machine = machine_format.to_json(seat.pc.machine)
+def _assignment_json(assignment: "Assignment") -> dict[str, Any]:
+    machine = machine_file.to_json(assignment.pc.machine)
     return {
-        "name": seat.pc.name,
-        "file": seat.pc.file,
+        "name": assignment.pc.name,
+        "file": assignment.pc.file,
         **{key: machine[key] for key in ("platform", "gpus", "driver")},
-        "verdict": seat.verdict,
-        "stack": None if seat.stack is None else seat.stack + 1,
-        "driver_needed": seat.driver,
-        "findings": render.findings_json(seat.findings),
+        "verdict": assignment.verdict,
+        "stack": None if assignment.stack is None else assignment.stack + 1,
+        "driver_needed": assignment.driver,
+        "findings": render.findings_json(assignment.findings),
     }
 
 
-def _seat_lines(room: "Fleet") -> list[str]:
+def _assignment_lines(room: "Fleet") -> list[str]:
     rows: list[tuple[str, ...]] = [("PC", "System", "Cards", "Driver", "Stack", "Verdict")]
-    for seat in room.seats:
-        machine = seat.pc.machine
+    for assignment in room.seats:
+        machine = assignment.pc.machine
         cards = Counter(gpu.name for gpu in machine.gpus)
         named = ", ".join(name if count == 1 else f"{count} x {name}" for name, count in cards.items())
-        words, color = _VERDICTS[seat.verdict]
-        why = seat.findings[0] if seat.findings else None
-        if seat.verdict == "update-driver":
+        words, color = _VERDICTS[assignment.verdict]
+        why = assignment.findings[0] if assignment.findings else None
+        if assignment.verdict == "update-driver":
             broken = why and why.code != "driver-too-old"
-            words = f"repair the driver ({seat.driver} or later)" if broken else f"{words} to at least {seat.driver}"
+            words = (
+                f"repair the driver ({assignment.driver} or later)"
+                if broken
+                else f"{words} to at least {assignment.driver}"
+            )
         told = why and why.code not in ("driver-too-old", "compiled-on-first-use")
         reason = ". " + why.message.rpartition("\n")[2] if why and told else ""
-        number = "-" if seat.stack is None else str(seat.stack + 1)
-        cells = (seat.pc.name, machine.platform, named or "-", machine.driver or "-", number)
+        number = "-" if assignment.stack is None else str(assignment.stack + 1)
+        cells = (assignment.pc.name, machine.platform, named or "-", machine.driver or "-", number)
         printable = ("".join(c if c.isprintable() else "?" for c in cell) for cell in cells)
         rows.append((*printable, render.colored(words, color) + reason))
     return render.table(rows)

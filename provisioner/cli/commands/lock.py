@@ -20,7 +20,7 @@ def lock(
     verbose: o.Verbose = False,
     as_json: o.Json = False,
 ) -> None:
-    """Record every file of a spec's stacks, with its hash. Covers all of the spec's machines.
+    """Record every package that a spec needs, with its hash. One lock serves all of the spec's machines.
 
     \b
     gpuenv lock course.yml -o course.lock

@@ -25,8 +25,8 @@ def plan(
     else:
         from provisioner.operations.spec import plan_from_spec, read_spec
 
-        lab = read_spec(spec, request.force)
-        (chosen, request), name = plan_from_spec(lab, request, machine), lab.spec.name
+        loaded = read_spec(spec, request.force)
+        (chosen, request), name = plan_from_spec(loaded, request, machine), loaded.spec.name
     environment = operation.environment_text(chosen, request, name)
     lines = [
         *views.plan_lines(chosen),

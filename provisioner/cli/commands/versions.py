@@ -2,7 +2,7 @@
 
 from provisioner.cli import options as o
 from provisioner.cli import render, views
-from provisioner.machine import machine_file as machine_format
+from provisioner.machine import machine_file
 
 _COLORS = {"native": "green", "caveat": "yellow", "refused": "red"}
 
@@ -29,7 +29,7 @@ def versions(
         verdict = render.colored(each.verdict, _COLORS[each.verdict])
         rows.append((each.tensorflow, each.python or "", each.cuda or "", each.cudnn or "", verdict, why))
     data = {
-        "machine": machine_format.to_json(machine),
+        "machine": machine_file.to_json(machine),
         "versions": [{**vars(each), "findings": render.findings_json(each.findings)} for each in found],
         "findings": render.findings_json(machine.findings),
     }

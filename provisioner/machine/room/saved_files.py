@@ -1,4 +1,4 @@
-"""Read the saved detections of many PCs."""
+"""Reads PCs from the files, folders and patterns that the user names."""
 
 from __future__ import annotations
 
@@ -10,8 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from provisioner.errors import GpuenvError, bad_input
-from provisioner.machine import detect as system
-from provisioner.machine.detect import usual_platform
+from provisioner.machine.detect import card_table, usual_platform, with_capabilities
 from provisioner.machine.machine_file import SavedPc
 from provisioner.machine.room import saved_text
 from provisioner.model import Pc
@@ -22,7 +21,7 @@ _SHOWN = 10
 
 
 def read_pcs(places: Iterable[str], base: Path = Path()) -> list[Pc]:
-    """Every PC in these places. All bad files are named.
+    """Read every PC in these places, and give each a name. One error reports the bad files together.
 
     A place is a file, FILE#NAME, a folder, or a pattern, which cmd.exe doesn't expand.
     """
@@ -50,7 +49,7 @@ def read_pcs(places: Iterable[str], base: Path = Path()) -> list[Pc]:
 
 
 def place_of(pc: Pc, file: str | None = None) -> str:
-    """The place that `read_pcs` reads as this PC alone. `file` is another path to its file."""
+    """Write the place, FILE or FILE#NAME, that `read_pcs` reads as this PC alone. `file` is another path to it."""
     return f"{file or pc.file or '-'}{f'#{pc.part}' if pc.part else ''}"
 
 
@@ -72,7 +71,7 @@ def _files(place: str, base: Path) -> list[str]:
 
 
 def read_saved(path: str | Path) -> list[SavedPc]:
-    """The PCs in a sheet, or in saved nvidia-smi or `detect --json` output.
+    """Read the PCs in a sheet, or in saved nvidia-smi or `detect --json` output.
 
     "-" is standard input, and FILE#NAME is one of a file's PCs.
     """
@@ -99,11 +98,13 @@ def source_name(path: str | Path) -> str:
 
 
 def pcs_in(text: str, source: str) -> list[SavedPc]:
+    """Read the PCs in a file's text, and look up their cards' capabilities. `source` names the file in errors."""
     return [
-        replace(pc, machine=replace(pc.machine, gpus=system.with_capabilities(pc.machine.gpus)))
-        for pc in saved_text.parse(text, source, system.card_table(), usual_platform())
+        replace(pc, machine=replace(pc.machine, gpus=with_capabilities(pc.machine.gpus)))
+        for pc in saved_text.parse(text, source, card_table(), usual_platform())
     ]
 
 
 def part_names(found: list[SavedPc]) -> str:
+    """List, for a message, the names that can follow FILE#."""
     return ", ".join(pc.part or "1" for pc in found[:10]) + ", ..." * (len(found) > 10)

@@ -9,8 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from provisioner.errors import GpuenvError, bad_input
-from provisioner.machine import cards, nvidia_smi
-from provisioner.machine import machine_file as machine_format
+from provisioner.machine import cards, machine_file, nvidia_smi
 from provisioner.machine.machine_file import SavedPc
 from provisioner.machine.room import sheet, sheet_rows
 from provisioner.model import Machine
@@ -38,17 +37,20 @@ class _Run:
 
 
 def parse(text: str, source: str, known: cards.CardTable, platform: str) -> list[SavedPc]:
-    """At least one PC. `platform` is for those that show none, and `source` names the file in errors."""
+    """Find the PCs in a file's text, and refuse a text that has none.
+
+    `platform` is for the PCs that show none, and `source` names the file in errors.
+    """
     if _WORKBOOK.match(text):
         hint = "Save the sheet as CSV, and give that file."
         raise bad_input("bad-machine-file", f"{source} is a workbook or an archive, not text.", hint)
     start = _FIRST_OBJECT.search(text)
     if start and (_OWN_KEY.search(text) or nvidia_smi.parse(text) is None):
-        return _headed(_detections(text, start.start(1), source, platform))
+        return _labelled(_detections(text, start.start(1), source, platform))
     if table := sheet.parse(text, source, known):
         return _numbered(sheet_rows.pcs_of_sheet(table, source, known, platform))
     if found := _outputs(nvidia_smi.plain(text), source, platform):
-        return _headed(found)
+        return _labelled(found)
     raise bad_input(
         "bad-machine-file",
         f"{source} holds neither nvidia-smi's output nor gpuenv's, and isn't a sheet with a column of cards."
@@ -59,8 +61,8 @@ def parse(text: str, source: str, known: cards.CardTable, platform: str) -> list
     )
 
 
-def _headed(outputs: list[SavedPc]) -> list[SavedPc]:
-    """A file of one output is known by its own name, whatever stands above the output."""
+def _labelled(outputs: list[SavedPc]) -> list[SavedPc]:
+    """Give each of several outputs its `part`. A single one gets none, so that it is named after its file."""
     return _numbered(outputs) if len(outputs) > 1 else [SavedPc(outputs[0].machine)]
 
 
@@ -91,7 +93,7 @@ def _detections(text: str, start: int, source: str, platform: str) -> list[Saved
         found += outputs(end, end + above)
         data, end = _json_at(text, start, source)
         try:
-            machine = machine_format.from_json(data, source)
+            machine = machine_file.from_json(data, source)
         except GpuenvError as error:
             where = _line(source, text, start) if found else source
             raise bad_input(error.code, where + error.message.removeprefix(source), error.hint) from None
@@ -102,12 +104,12 @@ def _detections(text: str, start: int, source: str, platform: str) -> list[Saved
         start = following.start()
     found += outputs(end, len(text))
     others = [pc for pc in found if pc.machine is not machine]
-    if len(others) == 1 and others[0].host == host and _is_glimpse(others[0].machine, machine):
+    if len(others) == 1 and others[0].host == host and _is_smi_view(others[0].machine, machine):
         return [SavedPc(machine)]
     return found
 
 
-def _is_glimpse(shown: Machine, detected: Machine) -> bool:
+def _is_smi_view(shown: Machine, detected: Machine) -> bool:
     """Whether this is nvidia-smi's view of the detected PC, which lacks the capabilities that a detection has."""
     memory = [[gpu.memory_mib for gpu in machine.gpus] for machine in (shown, detected)]
     same = shown.driver == detected.driver and memory[0] == memory[1]
@@ -120,11 +122,11 @@ def _json_at(text: str, start: int, source: str) -> tuple[object, int]:
         data, end = json.JSONDecoder().raw_decode(text, start)
     except json.JSONDecodeError as error:
         why = f"its JSON is broken at line {error.lineno}, column {error.colno} ({error.msg})"
-        raise machine_format.not_a_machine(source, why) from None
+        raise machine_file.not_a_machine(source, why) from None
     except (ValueError, RecursionError):
-        raise machine_format.not_a_machine(source, too_much) from None
+        raise machine_file.not_a_machine(source, too_much) from None
     if depth_of(data) > MAX_DEPTH:
-        raise machine_format.not_a_machine(source, too_much)
+        raise machine_file.not_a_machine(source, too_much)
     return data, end
 
 

@@ -68,7 +68,10 @@ class _Layout:
 
 
 def parse(text: str, source: str, known: cards.CardTable) -> Sheet | None:
-    """None if the text is no sheet. Beside a table or a list of nvidia-smi's, only headed rows with names are one."""
+    """Read the text as a sheet of PCs, or return None if it isn't one.
+
+    If it also holds nvidia-smi's table or list, it counts as a sheet only if it has headings and names its PCs.
+    """
     text = unicodedata.normalize("NFKC", nvidia_smi.without_colours(text))
     layout = _layout(text, known)
     if layout is None:
@@ -142,7 +145,7 @@ def _top(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
 
 
 def _body(text: str, delimiter: str, start: int, source: str) -> list[tuple[int, list[str]]]:
-    """Read strictly, since a quote that is never closed would swallow the rows below it."""
+    """Read the filled rows strictly, since a quote that is never closed would swallow the rows below it."""
     found: list[tuple[int, list[str]]] = []
     try:
         found.extend(_records(text, delimiter, start, strict=True))
@@ -208,7 +211,7 @@ def _has_card(cells: Sequence[str], known: cards.CardTable) -> bool:
 
 
 def _is_data(cells: Sequence[str], known: cards.CardTable) -> bool:
-    """A PC may be called gpu1 or server, as a column may."""
+    """Whether a row holds a card or a driver, and so isn't the headings. A PC may be called gpu1, as a column may."""
     headings = {n for _, n in _named(cells)}
     return _has_driver(cells) or _has_card([cell for n, cell in enumerate(cells) if n not in headings], known)
 

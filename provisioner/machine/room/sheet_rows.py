@@ -41,11 +41,14 @@ class _Facts:
     gpus: tuple[Gpu, ...]
     driver: str | None
     system: str | None  # a platform, or _WSL
-    complaint: str | None  # as in smi.Report
+    complaint: str | None  # as in nvidia_smi.SmiOutput
 
 
 def pcs_of_sheet(sheet: Sheet, source: str, known: cards.CardTable, platform: str) -> list[SavedPc]:
-    """`platform` is for the PCs whose rows don't show theirs. All bad rows are named."""
+    """Group a sheet's rows into PCs. One error reports the bad rows together.
+
+    `platform` is for the PCs whose rows don't show theirs.
+    """
     card = cache(partial(_card, known=known, printed=sheet.is_query))
     facts, errors = [], []
     for row in sheet.rows:
@@ -108,9 +111,8 @@ def _facts(row: Row, card: Callable[[str, Capability | None], Gpu]) -> _Facts:
     if not any(row.cards):
         raise _bad("it names no card.", "Write `none` for a PC without an NVIDIA card, or delete the row.")
     system = _system(cells.get("os", ""))
-    if nvidia_smi.run_starts(row.cards[0]) and (
-        report := nvidia_smi.parse(row.cards[0])
-    ):  # a script saved whatever nvidia-smi said
+    # A script may have saved whatever nvidia-smi said in the cell.
+    if nvidia_smi.run_starts(row.cards[0]) and (report := nvidia_smi.parse(row.cards[0])):
         if report.complaint:
             return _Facts(row, (), None, system, report.complaint)
         return _Facts(row, report.gpus, report.driver or _driver(cells.get("driver", "")), system, None)
@@ -138,7 +140,7 @@ def _names(cell: str) -> Iterator[str]:
 
 
 def _card(name: str, capability: Capability | None, known: cards.CardTable, printed: bool) -> Gpu:
-    """A name that a tool printed may be of a card that is newer than gpuenv. One that was typed is a slip."""
+    """Look up a card. An unknown name is refused if it was typed, but kept if a tool printed it: it may be new."""
     if capability := capability or cards.capability_of(name, known):
         return Gpu(name, capability)
     try:
@@ -159,7 +161,7 @@ def _capability(cell: str) -> Capability | None:
 
 
 def _driver(cell: str) -> str | None:
-    """A spreadsheet takes 536.40 for a number, and saves 536.4 or 536,4."""
+    """Read a driver's version, restoring any zero that a spreadsheet dropped: it saves 536.40 as 536.4 or 536,4."""
     if _UNKNOWN.fullmatch(cell):
         return None
     driver = parse_driver(cell)

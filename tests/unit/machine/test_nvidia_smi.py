@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from provisioner.errors import Exit, GpuenvError
 from provisioner.machine import machine_file as machine_format
 from provisioner.machine import nvidia_smi
+from provisioner.machine.room.saved_files import pcs_in
 from provisioner.model import Capability, Gpu
-from provisioner.operations.detect import parse_machine, read_machine
+from provisioner.operations.detect import read_machine
 from tests.support.smi import QUERY, SMI, TWO_CARDS
 
 
@@ -74,13 +75,14 @@ def test_the_banner_of_the_newest_drivers():
     ],
 )
 def test_the_other_outputs(text, driver, memory):
-    machine = parse_machine(text, "x")
+    (machine,) = {pc.machine for pc in pcs_in(text, "x")}
     assert (machine.driver, [(gpu.capability, gpu.memory_mib) for gpu in machine.gpus]) == (driver, [((7, 5), memory)])
 
 
 def test_a_list_gives_the_names_that_the_table_cuts():
     text = (SMI / "202.log").read_text() + "GPU 0: GeForce GTX TITAN X (UUID: GPU-1a)\n"
-    assert parse_machine(text, "x").gpus == (Gpu("GeForce GTX TITAN X", Capability(5, 2), 12209),)
+    (pc,) = pcs_in(text, "x")
+    assert pc.machine.gpus == (Gpu("GeForce GTX TITAN X", Capability(5, 2), 12209),)
 
 
 @pytest.mark.parametrize(
@@ -96,7 +98,8 @@ def test_a_list_gives_the_names_that_the_table_cuts():
     ],
 )
 def test_complaints(text, code):
-    (finding,) = parse_machine(text, "x").findings
+    (pc,) = pcs_in(text, "x")
+    (finding,) = pc.machine.findings
     assert (finding.code, finding.evidence) == (code, (text.strip(),))
 
 
@@ -110,8 +113,9 @@ def test_a_megabyte_of_near_misses_is_read_in_time(piece):
 @given(st.integers(0, len(TWO_CARDS)), st.integers(0, len(TWO_CARDS)), st.text(max_size=5))
 def test_a_damaged_table_gives_a_machine_or_a_usage_error(start, end, junk):
     try:
-        machine = parse_machine(TWO_CARDS[:start] + junk + TWO_CARDS[end:], "x")
+        pcs = pcs_in(TWO_CARDS[:start] + junk + TWO_CARDS[end:], "x")
     except GpuenvError as error:
         assert error.status == Exit.USAGE
     else:
-        assert 1 <= len(machine.gpus) <= 2
+        assert pcs
+        assert all(1 <= len(pc.machine.gpus) <= 2 for pc in pcs)

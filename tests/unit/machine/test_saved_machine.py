@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from provisioner.errors import Exit, GpuenvError
-from provisioner.machine import machine_file as machine_format
+from provisioner.machine import machine_file
+from provisioner.machine.room.saved_files import pcs_in
 from provisioner.model import Capability, Finding, Gpu, Machine, advice
-from provisioner.operations.detect import parse_machine, read_machine
+from provisioner.operations.detect import read_machine
 from tests.support.smi import TWO_CARDS
 
 GPUS = st.builds(
@@ -27,7 +28,7 @@ FINDINGS = st.builds(
 @given(st.lists(GPUS, max_size=3), st.lists(FINDINGS, max_size=2), st.none() | st.booleans())
 def test_json_round_trip(gpus, findings, avx):
     machine = Machine("linux-64", tuple(gpus), "440.100", "10.2", "2.31", avx, "Debian", True, tuple(findings))
-    assert machine_format.from_json(json.loads(json.dumps(machine_format.to_json(machine))), "x") == machine
+    assert machine_file.from_json(json.loads(json.dumps(machine_file.to_json(machine))), "x") == machine
 
 
 def test_short_json_saved_by_powershell(tmp_path):
@@ -54,7 +55,7 @@ def test_short_json_saved_by_powershell(tmp_path):
 )
 def test_bad_files(text, said):
     with pytest.raises(GpuenvError) as caught:
-        parse_machine(text, "pc.txt")
+        pcs_in(text, "pc.txt")
     assert caught.value.status == Exit.USAGE
     assert caught.value.message.startswith("pc.txt")
     assert said in caught.value.message
