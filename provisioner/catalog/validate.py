@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache
@@ -101,6 +102,8 @@ def read_causes(causes_file: str, *message_files: str) -> Causes:
             message = _checked(Message, {**row, "name": name}, place)
             if name in messages:
                 raise bad_catalogue(place, "another file has a message of that name")
+            if any(re.search("[A-Z]", re.sub(r"\\.|\(\?P", "", form)) for form in message.forms):
+                raise bad_catalogue(place, "a form has a capital letter, and logs are read in lower case")
             if unknown := [code for code in message.means if code not in causes]:
                 raise bad_catalogue(place, f"{causes_file} has no cause {unknown[0]}")
             messages[name] = message if "weak" in row else replace(message, weak=len(message.means) > 1)

@@ -9,10 +9,12 @@ from pathlib import Path
 import pytest
 import typer
 
-from provisioner.catalog.load import load_causes
+from provisioner.catalog.load import load_catalog, load_causes
 from provisioner.cli.main import application
 from provisioner.errors import Exit
+from provisioner.hosts import HOSTS
 from provisioner.project import spec
+from tests.support.in_process import gpuenv
 
 ROOT = Path(__file__).resolve().parents[2]
 SOURCE = ROOT / "provisioner"
@@ -279,3 +281,10 @@ def test_each_command_in_the_manual_parses():
         except Exception as error:
             failures.append(f"{name}: gpuenv {shlex.join(words)}: {error!r}")
     assert failures == []
+
+
+def test_the_help_and_the_reference_name_every_host_and_profile():
+    reference = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
+    for command, names in (("register", HOSTS), ("create", load_catalog().profiles)):
+        shown = "".join(gpuenv(command, "--help").stdout.split())  # a line may break inside a name
+        assert [name for name in names if name not in shown or f"`{name}`" not in reference] == []
