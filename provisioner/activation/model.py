@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import PureWindowsPath
 from urllib.parse import quote
 
-from provisioner.decide.variables import _CONTROL, _SEARCH_PATHS, _variable_fault, check_variables
+from provisioner.decide.variables import CONTROL_CHARACTERS, SEARCH_PATHS, check_variables, variable_fault
 from provisioner.errors import GpuenvError, bad_input
 from provisioner.model import ACTIVE, HOME_FOLDER, WINDOWS, Env, Stack, Variables
 
@@ -130,7 +130,7 @@ def build_activation(env: Env, contents: Contents) -> Activation:
         programs=tuple(folder for folder in dict.fromkeys((*own, *needed)) if not is_outside(folder)),
         hook_programs=tuple(dict.fromkeys(needed)),
         library_folder=LIBRARY_FOLDER if stack.cuda and not windows else None,
-        configured=tuple(pair for pair in contents.configured if not _variable_fault(*pair, stack.platform)),
+        configured=tuple(pair for pair in contents.configured if not variable_fault(*pair, stack.platform)),
         variables=tuple(variables.items()),
         defaults=GPU_DEFAULTS if stack.cuda else (),
         xla_flag=xla_flag(f"{env.prefix}/{CUDA_FOLDER}", stack.platform) if tools else None,
@@ -148,7 +148,7 @@ def variables_set_by(activation: Activation, environment: Mapping[str, str]) -> 
     for name, value in activation.defaults:
         new[name] = new.get(name, environment.get(name)) or value
     libraries = (activation.library_folder,) if activation.library_folder else ()
-    for name, folders in zip(_SEARCH_PATHS, (activation.programs, libraries), strict=True):
+    for name, folders in zip(SEARCH_PATHS, (activation.programs, libraries), strict=True):
         if first := [activation.path(folder) for folder in folders]:
             rest = [entry for entry in environment.get(name, "").split(activation.separator) if entry not in first]
             new[name] = activation.separator.join(first if rest == [""] else first + rest)
@@ -194,7 +194,7 @@ def xla_flag(folder: str, platform: str) -> str:
 
 def check_prefix(prefix: str, platform: str) -> None:
     """Refuse a folder that can't be named in a search path or a script."""
-    if _CONTROL.search(prefix):
+    if CONTROL_CHARACTERS.search(prefix):
         raise _bad_prefix(prefix, "a line break or another control character")
     if platform == WINDOWS:
         found = re.search(r'[;"<>|?*]', prefix)

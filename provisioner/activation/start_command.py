@@ -95,7 +95,7 @@ def likely_shells() -> list[str]:
 def program_variables(env: Env) -> dict[str, str]:
     """The variables that a program started from this process needs in the env. PYTHONHOME must be unset too."""
     inherited = inherited_variables()
-    return {**variables_set_by(whole_activation(env), inherited), **after_package_scripts(env, inherited)}
+    return {**variables_set_by(checked_activation(env), inherited), **after_package_scripts(env, inherited)}
 
 
 def inherited_variables() -> dict[str, str]:
@@ -103,7 +103,7 @@ def inherited_variables() -> dict[str, str]:
     return {"PATH": os.defpath, **os.environ}
 
 
-def whole_activation(env: Env) -> Activation:
+def checked_activation(env: Env) -> Activation:
     """The env's activation, or an error if its launcher or its Python is missing.
 
     Without its files, an env would start the system's Python or miss its CUDA, and say nothing.

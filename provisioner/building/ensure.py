@@ -73,7 +73,7 @@ class Created:
         return self.verification is not None and self.verification.ok and self.verification.device == "gpu"
 
 
-def with_place(request: Request, options: Options) -> Request:
+def with_build_options(request: Request, options: Options) -> Request:
     """Note in the request where and how its env is built, so that a suggested command does the same."""
     flags = {"--replace": options.replace, "--update": options.update, "--fresh": options.fresh}
     others: list[tuple[str, ...]] = [("--shared",)] if options.shared else []
@@ -127,7 +127,7 @@ def ensure_env(
     chosen = replace(chosen, findings=(*chosen.findings, *check_paths(target)))
     options.on_plan(chosen)
 
-    prefixes.mend(target)
+    prefixes.recover_if_interrupted(target)
     shared = options.shared or bool((existing := prefixes.read(target)) and existing.shared)
     env = Env(str(target), chosen.stack, here, source=source, forced=forced, shared=shared, request=request)
     log, built = Log(env.name, options.progress, options.detail), None
@@ -144,7 +144,7 @@ def ensure_env(
     if needed := _must_build(env, locked, options):
         before()
         permissions.make_parent_folders(env)
-    with prefixes.held(target, options.progress) if needed else contextlib.nullcontext():
+    with prefixes.locked_prefix(target, options.progress) if needed else contextlib.nullcontext():
         if needed := needed and _must_build(env, locked, options):  # another gpuenv may have done it meanwhile
             from provisioner.building.rebuild import build
 

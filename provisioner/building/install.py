@@ -110,7 +110,8 @@ def installed(env: Env, parts: Parts, kept: Carryover) -> Iterator[prefixes.Disp
                 check_whole(env, locked)
             package_settings.write(env, kept.edits, parts.pip.settings)
             files.write(
-                environment_file(env), environment_writer.solved(locked, env.name, parts.channels, parts.pip.settings)
+                environment_file(env),
+                environment_writer.solved_text(locked, env.name, parts.channels, parts.pip.settings),
             )
             write_lock(lock_file(env), Lock((locked,)))
             env_files.install(env)

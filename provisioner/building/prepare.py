@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 def keep_registered_hosts(chosen: Plan, request: Request, target: Path, options: Options) -> Plan:
     """The plan with the old env's profiles, for those of its hosts that are still registered."""
-    prefixes.mend(target)
+    prefixes.recover_if_interrupted(target)
     old = prefixes.read(target)
     if old is None or not (dropped := set(old.stack.profiles) - set(chosen.stack.profiles)):
         return chosen
@@ -64,7 +64,7 @@ def plan_from_lock(lock: Lock, machine: Machine, request: Request) -> tuple[Lock
     )
 
 
-def named_after(lock: Lock, options: Options) -> Options:
+def with_name_of_lock(lock: Lock, options: Options) -> Options:
     """The options with the lock's name for the env, unless they give a name or a prefix."""
     return replace(options, name=lock.name) if options.name is None and options.prefix is None else options
 

@@ -16,7 +16,7 @@ from provisioner.building.from_bundle import check_bundle, tools_from, unpack_fr
 from provisioner.bundles.archive import Bundle, is_bundle
 from provisioner.catalog.load import load_catalog
 from provisioner.decide.choose import with_size_estimate
-from provisioner.decide.commands import rebuild
+from provisioner.decide.commands import rebuild_fix
 from provisioner.decide.request import Request, is_address
 from provisioner.envs import package_settings
 from provisioner.envs.drift import versions_in
@@ -39,7 +39,7 @@ def restore(env: Env, options: Options | None = None) -> tuple[Finding, ...]:
     """
     lock = None if env.adopted else lock_of(env)
     if lock is None:
-        raise bad_input("no-lock", f"{env.name} has no lock to be rebuilt from.", str(rebuild(env, fresh=True)))
+        raise bad_input("no-lock", f"{env.name} has no lock to be rebuilt from.", str(rebuild_fix(env, fresh=True)))
     locked, here = lock.stacks[0], detect()
     options = replace(options or Options(), name=None, prefix=env.prefix, replace=True, verify="libraries")
     chosen = with_size_estimate(Plan(locked.stack, here), load_catalog())
@@ -61,7 +61,7 @@ def restore(env: Env, options: Options | None = None) -> tuple[Finding, ...]:
     if done.put_back and done.verification:
         causes = faults(done.verification.findings)
         message = "\n".join((done.findings[0].message, *(cause.message for cause in causes)))
-        hint = done.findings[0].fix or str(rebuild(env))
+        hint = done.findings[0].fix or str(rebuild_fix(env))
         raise GpuenvError(done.findings[0].code, message, hint, Exit.FAULT, causes)
     return done.findings
 

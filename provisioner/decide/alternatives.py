@@ -25,7 +25,7 @@ from provisioner.model import Fix, Machine, advice, faults, in_words
 def refusal(refused: list[Candidate], request: Request, machine: Machine, catalog: Catalog) -> GpuenvError:
     """Make the error that says why no candidate works and what would. It describes the one that came closest."""
     suit_hosts = [candidate for candidate in refused if not candidate.has(HOST_MISMATCH)]
-    needs, needed = _limiting_profiles(request, catalog), hosts_need(request, catalog)
+    needs, needed = _limiting_profiles(request, catalog), describe_host_needs(request, catalog)
     if len(needs) > 1 and not suit_hosts and not request.tensorflow and not request.python and not request.no_tf:
         hint = in_words(advice("Give each an env of its own.", *_one_env_each(needs, request, machine)))
         return GpuenvError(HOST_MISMATCH, f"{needed}No release suits both.", hint, Exit.REFUSED)
@@ -57,7 +57,7 @@ def _limiting_profiles(request: Request, catalog: Catalog) -> list[Profile]:
     return [catalog.profiles[name] for name in request.profiles if catalog.profiles[name].tensorflow]
 
 
-def hosts_need(request: Request, catalog: Catalog) -> str:
+def describe_host_needs(request: Request, catalog: Catalog) -> str:
     """Say which TensorFlow the request's hosts need, with a line for each host that limits it."""
     return "".join(
         f"{each.title} need TensorFlow {each.tensorflow}.\n" for each in _limiting_profiles(request, catalog)

@@ -91,7 +91,7 @@ def request_of(env: Env) -> Request:
     return env.request or Request(profiles=stack.profiles, no_tf=not stack.tensorflow, cpu=not stack.cuda)
 
 
-def rebuild(env: Env, fresh: bool = False) -> Fix:
+def rebuild_fix(env: Env, fresh: bool = False) -> Fix:
     """Suggest building the env again with the versions that it has."""
     stack, request = env.stack, _with_versions_of(env.stack, request_of(env))
     if env.adopted:
@@ -105,7 +105,7 @@ def rebuild(env: Env, fresh: bool = False) -> Fix:
     return create_fix("Rebuild it", replace(request, force=request.force or unlisted, origin=origin), stack.platform)
 
 
-def repair(env: Env) -> Fix:
+def repair_fix(env: Env) -> Fix:
     """Suggest `doctor --fix`, which repairs the env from its lock. Use this only for damage that `doctor` detects."""
     return Fix("repair", "To repair the env", ("gpuenv", "doctor", "--fix", env.prefix), env.stack.platform)
 

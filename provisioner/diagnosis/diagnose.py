@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from provisioner.catalog.causes import Cause, Causes
 from provisioner.catalog.schema import Catalog
 from provisioner.decide.alternatives import (
-    hosts_need,
+    describe_host_needs,
     nearest_working,
     request_for_candidate,
     suggest_alternative,
@@ -203,7 +203,7 @@ def same_or_nearest(minor: str | None, request: Request, machine: Machine, catal
     if (found := nearest_working(minor, request, machine, catalog)) and found.version == minor:
         same = request_for_candidate(found, request, machine, catalog)
         return (replace(create_fix("Build an env that has all it needs", same, machine.platform), alternative=True),)
-    return advice(hosts_need(request, catalog).strip(), *suggest_alternative(minor, request, machine, catalog))
+    return advice(describe_host_needs(request, catalog).strip(), *suggest_alternative(minor, request, machine, catalog))
 
 
 def _first_native(evidence: Evidence, minor: str) -> str:

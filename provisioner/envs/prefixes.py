@@ -29,7 +29,10 @@ from provisioner.system.log import Progress, silent
 
 _RECORD = f"{HOME_FOLDER}/record.json"
 _GOING = f"{HOME_FOLDER}/removed.json"  # the record of an env on its way out: renaming works on a full disk too
-_MEND = "import sys; sys.stdin.read(); from provisioner.envs.prefixes import mend; mend(sys.argv[1], killed=True)"
+_RECOVER = (
+    "import sys; sys.stdin.read(); from provisioner.envs import prefixes; "
+    "prefixes.recover_if_interrupted(sys.argv[1], killed=True)"
+)
 _GRACE = 0.5  # seconds, for the children of a killed gpuenv to end
 _IN_USE_HINT = "Close the programs that use this env (KNIME, Jupyter, terminals), then run the same command again."
 
@@ -100,7 +103,7 @@ def check_free(prefix: Path) -> None:
 
 
 @contextlib.contextmanager
-def held(prefix: Path, progress: Progress = silent, wait: bool = True) -> Iterator[None]:
+def locked_prefix(prefix: Path, progress: Progress = silent, wait: bool = True) -> Iterator[None]:
     """Lock `prefix` against other gpuenvs for the block, and first mend what an interrupted one left."""
     from filelock import FileLock, Timeout
 
@@ -134,11 +137,11 @@ def interrupted(prefix: Path) -> bool:
     return any(_beside(prefix, kind).exists() for kind in ("old", "new", "failed", "incoming", "trash"))
 
 
-def mend(prefix: str | Path, killed: bool = False) -> None:
+def recover_if_interrupted(prefix: str | Path, killed: bool = False) -> None:
     """Bring back the env that a killed rebuild had set aside, unless another gpuenv is at work there."""
     time.sleep(_GRACE if killed else 0)
     if interrupted(Path(prefix)):
-        with contextlib.suppress(GpuenvError, OSError), held(Path(prefix), wait=False):
+        with contextlib.suppress(GpuenvError, OSError), locked_prefix(Path(prefix), wait=False):
             pass
 
 
@@ -200,7 +203,7 @@ def building(env: Env, expected: Iterable[str] = ()) -> Iterator[DisplacedFiles]
                 _copy_rights(prefix, new)
             write(replace(env, prefix=str(new), ready=False))
             if earlier:
-                guard.enter_context(child_lifetime.survivor(*process.own_python("-c", _MEND, prefix)))
+                guard.enter_context(child_lifetime.survivor(*process.own_python("-c", _RECOVER, prefix)))
                 _move(prefix, old)
             if prefix.exists():  # an empty folder keeps its owner and permissions
                 (new / HOME_FOLDER).rename(prefix / HOME_FOLDER)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from provisioner.activation import env_files
-from provisioner.decide.commands import repair
+from provisioner.decide.commands import repair_fix
 from provisioner.envs import kept_folders, prefixes, registry
 from provisioner.errors import Exit, GpuenvError, bad_input
 from provisioner.model import Env, Finding
@@ -63,7 +63,7 @@ def find(text: str, *, ready: bool = True) -> Env:
         raise bad_input("no-such-env", f"There is no env {text!r}.", hint)
     if ready and not env.ready and (earlier := prefixes.built_elsewhere(Path(env.prefix))):
         message = f"The env in {env.prefix} was moved or copied from {earlier}, which its files still name."
-        raise GpuenvError("env-moved", message, str(repair(env)), Exit.FAULT)
+        raise GpuenvError("env-moved", message, str(repair_fix(env)), Exit.FAULT)
     if ready and not env.ready:
         raise GpuenvError(
             "env-incomplete",
@@ -92,7 +92,7 @@ def remove(env: Env, progress: Progress = silent, everything: bool = False) -> R
         prefixes.erase_record(prefix)
         registry.forget(prefix)
         return Removed(env.prefix, (prefix,), undone.files, undone.findings)
-    with prefixes.held(prefix, progress):
+    with prefixes.locked_prefix(prefix, progress):
         current = prefixes.read(prefix)
         with contextlib.ExitStack() as record:
             ours = current is not None and not current.adopted
@@ -104,7 +104,7 @@ def remove(env: Env, progress: Progress = silent, everything: bool = False) -> R
 
 
 def _read(prefix: Path) -> Env | None:
-    prefixes.mend(prefix)
+    prefixes.recover_if_interrupted(prefix)
     env = prefixes.read(prefix)
     return replace(env, ready=False) if env and _is_unusable(env) else env
 

@@ -11,7 +11,7 @@ from provisioner.building import install
 from provisioner.building.carryover import Carryover
 from provisioner.building.ensure import Created, Options, ensure_env, env_folder, machine_to_build_on
 from provisioner.building.from_bundle import check_bundle, tools_from, unpack_from
-from provisioner.building.prepare import named_after, plan_from_lock
+from provisioner.building.prepare import plan_from_lock, with_name_of_lock
 from provisioner.bundles.archive import Bundle
 from provisioner.decide.request import Request
 from provisioner.envs import permissions, prefixes
@@ -33,7 +33,7 @@ def create_from_bundle(
     with Bundle(absolute(path)) as bundle:
         here = machine_to_build_on(request, machine)
         locked, chosen = plan_from_lock(bundle.lock, machine or here, request)
-        named, source = named_after(bundle.lock, options or Options()), str(bundle.path)
+        named, source = with_name_of_lock(bundle.lock, options or Options()), str(bundle.path)
 
         prefix = env_folder(named.name, named.prefix, chosen.stack)
 

@@ -44,7 +44,9 @@ def environment_text(chosen: Plan, request: Request, name: str | None = None) ->
         and not (request.conda or request.pip or request.constraints or stack.profiles)
     )
     pins = tested_pins(stack) if as_tested else ()
-    return environment_writer.planned(stack, name or default_name(stack), pins, request.channels, request.pip_settings)
+    return environment_writer.planned_text(
+        stack, name or default_name(stack), pins, request.channels, request.pip_settings
+    )
 
 
 def versions(machine: Machine) -> tuple[Version, ...]:

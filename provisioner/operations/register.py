@@ -41,6 +41,7 @@ def register(env: Env, host_name: str, options: Options = _NO_OPTIONS) -> Outcom
             "env-missing", f"The env is damaged: {launcher} is missing.", "Make it again with gpuenv create."
         )
     wiring = host.wire(env, launcher, options)
+    assert all(edit.syntax in (WHOLE, *host.syntaxes) for edit in wiring.edits), "an unlisted Syntax can't be undone"
     findings, changes, backups = list(wiring.findings), [], []
     if wiring.interpreter and host.needs_python:
         findings += _without_launcher(env, host)

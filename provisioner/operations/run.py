@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from provisioner.activation import launchers, start_command
 from provisioner.activation.model import Activation, variables_set_by
 from provisioner.activation.shells import CMD, FISH, SH, SHELLS, Shell, shell_named
-from provisioner.activation.start_command import inherited_variables, program_variables, whole_activation
+from provisioner.activation.start_command import checked_activation, inherited_variables, program_variables
 from provisioner.errors import bad_input
 from provisioner.model import Env
 
@@ -31,7 +31,7 @@ def variables(env: Env) -> dict[str, str]:
 
 def shell_code(env: Env, shell: str | None) -> str:
     """Return code that activates the env in `shell`, or in the shell that gpuenv was started from."""
-    activation, inherited = whole_activation(env), inherited_variables()
+    activation, inherited = checked_activation(env), inherited_variables()
     chosen = _shell(shell, activation)
     own = variables_set_by(activation, inherited)
     from_packages = tuple(

@@ -6,7 +6,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from provisioner.building.ensure import machine_to_build_on, with_place
+from provisioner.building.ensure import machine_to_build_on, with_build_options
 from provisioner.building.prepare import create_planned
 from provisioner.decide.reconcile import with_constraints
 from provisioner.decide.request import Request
@@ -52,7 +52,7 @@ def create_from_spec(
     given, options = given or Request(), options or Options()
     loaded = read_spec(path, given.force)
     here = machine_to_build_on(given, machine)
-    chosen, request = plan_from_spec(loaded, with_place(given, options), machine or here)
+    chosen, request = plan_from_spec(loaded, with_build_options(given, options), machine or here)
     if options.name is None and options.prefix is None:
         options = replace(options, name=loaded.spec.name)
     return create_planned(chosen, request, here, options)

@@ -12,7 +12,7 @@ from provisioner.system.yaml_file import scalar
 _Section = tuple[str, Sequence[str]]  # a comment, and the packages below it
 
 
-def planned(
+def planned_text(
     stack: Stack, name: str, pins: Sequence[str] = (), addresses: Iterable[str] = (), pip_settings: Variables = ()
 ) -> str:
     """Write the file for a stack that isn't solved yet: its packages, with its tested pins or else its caps."""
@@ -27,7 +27,7 @@ def planned(
     )
 
 
-def solved(locked: LockedStack, name: str, addresses: Iterable[str] = (), pip_settings: Variables = ()) -> str:
+def solved_text(locked: LockedStack, name: str, addresses: Iterable[str] = (), pip_settings: Variables = ()) -> str:
     """Write the file for a solved stack: every package, at the version that was installed."""
     stack = locked.stack
     asked = {package_name(spec) for spec in stack.conda}

@@ -38,7 +38,7 @@ def small_env(prefix):
 
 def build(prefix, content):
     registry.remember(prefix)
-    with prefixes.held(prefix), prefixes.building(small_env(prefix), INSTALLED):
+    with prefixes.locked_prefix(prefix), prefixes.building(small_env(prefix), INSTALLED):
         for name in INSTALLED:
             put(prefix / name, content)
         record = {"name": "all", "version": "1", "build": "0", "files": INSTALLED}
@@ -67,7 +67,7 @@ def test_no_step_of_a_build_loses_anything(there, number, tmp_path):
             put(prefix / "ssl/own.pem", "mine")
 
     for step in each_step(number, prepare, lambda: build(prefix, "new")):
-        with prefixes.held(prefix):
+        with prefixes.locked_prefix(prefix):
             ready = listed().get("env")
             assert is_whole(prefix, "old", "new") if ready else there != "env", step
         build(prefix, "next")

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from provisioner.decide.commands import rebuild
+from provisioner.decide.commands import rebuild_fix
 from provisioner.operations.envs import find
 from tests.support import answer
 from tests.support.tiny import NAME, create
@@ -13,7 +13,7 @@ def test_the_suggested_rebuild_gives_the_same_env_from_any_folder(mirror, tmp_pa
     answer("create", "--spec", "lab.yml", "--conda", "hello", "--verify", "none", cwd=tmp_path)
     before = find("lab")
     assert (before.request.pip, before.request.conda) == (("tqdm",), ("hello",))
-    assert answer(*rebuild(before).argv[1:], "--verify", "none", cwd="/")["changed"]
+    assert answer(*rebuild_fix(before).argv[1:], "--verify", "none", cwd="/")["changed"]
     assert find("lab").stack == before.stack and ("A", "b") in before.stack.variables
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from provisioner.activation import env_files
 from provisioner.activation.scan import contents_of
-from provisioner.decide.commands import rebuild
+from provisioner.decide.commands import rebuild_fix
 from provisioner.diagnosis.doctor import fixes, gpu_memory, in_place_fixes, library_search, start_checks, start_modes
 from provisioner.diagnosis.doctor.fixes import Patient
 from provisioner.diagnosis.doctor.inspection import Inspection
@@ -101,6 +101,6 @@ def _changes(env: Env, machine: Machine) -> Iterator[Finding]:
     try:
         found = drift_findings(env, machine)
     except GpuenvError as error:  # a damaged lock is no reason to say nothing of the rest
-        yield Finding(error.code, "warning", error.message, fixes=advice(rebuild(env, fresh=True)))
+        yield Finding(error.code, "warning", error.message, fixes=advice(rebuild_fix(env, fresh=True)))
         return
     yield from found

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath, PureWindowsPath
 from provisioner.catalog.causes import Causes
 from provisioner.catalog.schema import Catalog, libraries
 from provisioner.decide.alternatives import nearest_working, request_for_candidate
-from provisioner.decide.commands import adopt_fix, create_fix, repair
+from provisioner.decide.commands import adopt_fix, create_fix, repair_fix
 from provisioner.decide.request import Request
 from provisioner.diagnosis.diagnose import driver_ceiling_note, same_or_nearest
 from provisioner.diagnosis.doctor import start_checks
@@ -286,4 +286,4 @@ def _with_repair_command(finding: Finding, env: Env, outdated: bool) -> Finding:
     of_start = outdated and finding.code in (OUTDATED, NEEDS_ACTIVATION, "library-shadowed")
     if not of_start and (env.adopted or not rebuild_helps(finding)):
         return finding
-    return replace(finding, fixes=(*(fix for fix in finding.fixes if fix.kind == "first"), repair(env)))
+    return replace(finding, fixes=(*(fix for fix in finding.fixes if fix.kind == "first"), repair_fix(env)))

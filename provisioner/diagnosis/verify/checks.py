@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from provisioner.catalog.schema import KnimeNodes
-from provisioner.decide.commands import rebuild
+from provisioner.decide.commands import rebuild_fix
 from provisioner.diagnosis.diagnose import Diagnosis
 from provisioner.diagnosis.verify.device import DeviceChoice
 from provisioner.diagnosis.verify.library_checks import WANTS_DRIVER, inside, judge_library
@@ -84,7 +84,9 @@ def _judge_step(step: Step, env: Env, where: DeviceChoice, log: str) -> tuple[st
             return detail, None
         message = f"The env should have TensorFlow {env.stack.tensorflow}, and imports {facts['version']}."
         fix = (
-            rebuild(env) if inside(facts["path"], env) else Fix("outside", "Take that other TensorFlow off PYTHONPATH.")
+            rebuild_fix(env)
+            if inside(facts["path"], env)
+            else Fix("outside", "Take that other TensorFlow off PYTHONPATH.")
         )
         return detail, Finding("tensorflow-version-mismatch", "error", message, (facts["path"],), advice(fix))
     if step.kind == "devices":
@@ -116,7 +118,7 @@ def _exception_finding(step: Step, env: Env, where: DeviceChoice) -> Finding:
         return Finding("import-needs-driver", "warning", message, evidence, advice(fix))
     if step.kind in ("ptxas", "libdevice"):
         message = f"TensorFlow needs {step.kind} to compile for the GPU, and it isn't where XLA_FLAGS points."
-        fixes = (Fix("first", "Unset XLA_FLAGS if you set it."), replace(rebuild(env), alternative=True))
+        fixes = (Fix("first", "Unset XLA_FLAGS if you set it."), replace(rebuild_fix(env), alternative=True))
         return Finding(f"{step.kind}-missing", "error", message, evidence, fixes=fixes)
     if _xla_is_optional(step, env.stack):
         return _no_xla(evidence)
@@ -142,7 +144,7 @@ def _with_cause(finding: Finding, step: Step, env: Env, log: str, explain: Expla
     if not named:
         return finding
     cause = named[0]
-    fixes = cause.fixes if cause.code.startswith(_BEYOND_A_REBUILD) else (rebuild(env),)
+    fixes = cause.fixes if cause.code.startswith(_BEYOND_A_REBUILD) else (rebuild_fix(env),)
     if not env.adopted:  # the new env that they offer as an alternative would be this one
         fixes = tuple(fix for fix in fixes if not (fix.kind == "create" and fix.alternative))
     shown = [line for line in cause.evidence if not any(line in other for other in finding.evidence)]
@@ -169,8 +171,8 @@ def _unfinished_finding(step: Step, report: ProbeReport, env: Env) -> Finding:
 
 def _next_step(step: Step, env: Env) -> tuple[Fix, ...]:
     if step.kind == "devices" or step.subject.startswith("GPU"):
-        return advice("Check that nvidia-smi works and that the GPU has free memory.", rebuild(env))
-    return (rebuild(env),)
+        return advice("Check that nvidia-smi works and that the GPU has free memory.", rebuild_fix(env))
+    return (rebuild_fix(env),)
 
 
 def _xla_is_optional(step: Step, stack: Stack) -> bool:
@@ -222,7 +224,7 @@ def _judge_knime_step(
         return step.error.splitlines()[0], _exception_finding(step, env, where)
     if step.kind == "module":
         message = node_needs.wrong_version(step.subject, version := step.facts["version"], nodes) or ""
-        finding = Finding(node_needs.LACKS, "error", message, (step.facts["path"],), advice(rebuild(env)))
+        finding = Finding(node_needs.LACKS, "error", message, (step.facts["path"],), advice(rebuild_fix(env)))
         return version, finding if message else None
     if "deviation" not in step.facts:
         return "comes back unchanged", None

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from provisioner.catalog.load import load_catalog
 from provisioner.decide.alternatives import suggest_alternative
-from provisioner.decide.commands import as_further_env, repair, request_of
+from provisioner.decide.commands import as_further_env, repair_fix, request_of
 from provisioner.decide.compatibility import judge_stack
 from provisioner.envs.drift import compare_with_lock, package_label
 from provisioner.envs.env_lock import lock_of
@@ -31,7 +31,7 @@ def drift_findings(env: Env, machine: Machine) -> tuple[Finding, ...]:
             ("files of its packages were edited", usual, tuple(map(str, changes.edited))),
         )
         for what, severity, lines in kinds:
-            fix = repair(env) if severity == "error" else None
+            fix = repair_fix(env) if severity == "error" else None
             if lines:
                 found.append(Finding("drift", severity, f"Compared with the env's lock, {what}.", lines, advice(fix)))
     if env.machine.driver and machine.driver and env.machine.driver != machine.driver:

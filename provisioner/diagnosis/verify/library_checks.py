@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 from pathlib import PurePosixPath, PureWindowsPath
 
-from provisioner.decide.commands import rebuild, repair
+from provisioner.decide.commands import rebuild_fix, repair_fix
 from provisioner.diagnosis.verify.device import DeviceChoice
 from provisioner.model import WINDOWS, Env, Finding, Fix, Stack, advice
 from provisioner.probe_report import Step
@@ -24,7 +24,7 @@ def judge_library(step: Step, env: Env, where: DeviceChoice) -> tuple[str, Findi
     family = "cuDNN" if cudnn else "CUDA"
 
     def fault(code: str, message: str, detail: str, *fixes: str | Fix) -> tuple[str, Finding]:
-        usual = (rebuild if env.adopted else repair)(env)
+        usual = (rebuild_fix if env.adopted else repair_fix)(env)
         return detail, Finding(code, "error", message, (f"{file}: {detail}",), fixes=advice(*fixes or (usual,)))
 
     missing = ("cudnn-missing" if cudnn else "cuda-libs-missing", f"The env's {family} is missing or damaged.")
@@ -38,7 +38,7 @@ def judge_library(step: Step, env: Env, where: DeviceChoice) -> tuple[str, Findi
             return fault(*missing, f"not in the env; {path} is loaded in its place")
         message = "A library from outside the env is loaded in place of its own."
         fix = "Take that copy off LD_PRELOAD, LD_LIBRARY_PATH or PATH, or remove it."
-        return fault("library-shadowed", message, path, fix, replace(rebuild(env), alternative=True))
+        return fault("library-shadowed", message, path, fix, replace(rebuild_fix(env), alternative=True))
     if "hollow" in facts:
         return fault(*missing, f"{path} isn't the real library: it has no version function")
     mismatch = (f"{family.lower()}-version-mismatch", f"The env's {family} isn't the version that it was built with.")

@@ -63,6 +63,7 @@ def edit(file, old, new):
         ("causes.yaml", "create: yes", "create: maybe", "row glibc-too-old, `create`: it should be a valid boolean"),
         ("causes.yaml", "format: 1", "format: 2", "`format`: it should be '1'"),
         ("causes.yaml", "format: 1", "format: [1", "line "),
+        ("nvidia/messages.yaml", "successfully opened", "Successfully opened", ": a form has a capital letter"),
         ("nvidia/messages.yaml", "[cudnn-missing]", "[cudnn-lost]", ": causes.yaml has no cause cudnn-lost"),
     ],
 )

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from provisioner.catalog.load import load_catalog
 from provisioner.decide.alternatives import suggest_alternative
-from provisioner.decide.commands import create_arguments, rebuild, with_profile
+from provisioner.decide.commands import create_arguments, rebuild_fix, with_profile
 from provisioner.decide.request import Request
 from provisioner.errors import GpuenvError
 from provisioner.model import LINUX, PLATFORMS, Capability, Env, Gpu, Machine, Origin
@@ -106,9 +106,9 @@ def test_two_profiles_that_cannot_share_an_env_get_a_name_each():
 def test_a_rebuild_names_the_packages_that_were_asked_for():
     request, machine = Request(tensorflow=">=2.4,<2.11", pip=("pandas<2",), profiles=("r",)), Machine(LINUX)
     env = Env("/envs/a b", plan(request, machine).stack, machine, request=request)
-    assert str(rebuild(env)).endswith("--for r --pip 'pandas<2' --prefix '/envs/a b'")
-    assert plan(rebuild(env).request, machine).stack == env.stack
-    assert "pandas<2" not in rebuild(replace(env, request=None)).argv
+    assert str(rebuild_fix(env)).endswith("--for r --pip 'pandas<2' --prefix '/envs/a b'")
+    assert plan(rebuild_fix(env).request, machine).stack == env.stack
+    assert "pandas<2" not in rebuild_fix(replace(env, request=None)).argv
 
 
 @given(

@@ -1,6 +1,6 @@
 """What `doctor --fix` does depends on a fix's kind, and never on its words."""
 
-from provisioner.decide.commands import rebuild
+from provisioner.decide.commands import rebuild_fix
 from provisioner.diagnosis.doctor.fixes import rebuild_helps
 from provisioner.model import LINUX, WINDOWS, Env, Finding, Fix, Machine, Stack, advice
 
@@ -11,7 +11,7 @@ def mismatch(*fixes):
 
 def test_an_env_whose_folder_is_called_pythonpath_is_still_rebuilt():
     env = Env("/data/PYTHONPATH/env", Stack(LINUX, "2.3.4", "3.8", "10.1", "7.6.5"), Machine(LINUX))
-    assert "PYTHONPATH" in mismatch(rebuild(env)).fix and rebuild_helps(mismatch(rebuild(env)))
+    assert "PYTHONPATH" in mismatch(rebuild_fix(env)).fix and rebuild_helps(mismatch(rebuild_fix(env)))
 
 
 def test_a_fault_outside_the_env_starts_no_rebuild_however_it_is_worded():
