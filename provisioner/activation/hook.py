@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
-from provisioner.activation.card_guard import CardGuard
+from typing import TYPE_CHECKING
+
 from provisioner.activation.model import Activation
 from provisioner.activation.shells import fill
 from provisioner.quoting import shell_join
+
+if TYPE_CHECKING:  # it brings the catalogue, which `run` and `list` don't need
+    from provisioner.activation.card_guard import CardGuard
 
 MODULES = ("_gpuenv_hook", "_gpuenv_cuda", "_gpuenv_cards")
 

@@ -10,7 +10,6 @@ from provisioner.errors import bad_input
 from provisioner.machine import cards, driver_findings, hardware
 from provisioner.machine import detect as detection
 from provisioner.machine.description import parse_driver, parse_platform
-from provisioner.machine.room.saved_files import part_names, read_saved, source_name
 from provisioner.model import Machine
 
 __all__ = ["detect", "read_machine", "target"]
@@ -23,6 +22,8 @@ def detect() -> Machine:
 
 def read_machine(path: str | Path) -> Machine:
     """Read one machine from a sheet, or from saved output. FILE#NAME picks one of several."""
+    from provisioner.machine.room.saved_files import part_names, read_saved, source_name
+
     found, source = read_saved(path), source_name(path)
     if len({pc.machine for pc in found}) > 1:
         file = "FILE" if source == source_name("-") else source
