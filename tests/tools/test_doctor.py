@@ -333,7 +333,7 @@ def test_packages_beyond_the_caps(env, working):
         ["h5py-mismatch"],
         ["numpy-mismatch", "path-from-terminal"],
     )
-    assert printed(result)[0].endswith("""/bin/python' -m pip install "h5py<3\"""")
+    assert printed(result)[0].endswith("/bin/python' -m pip install 'h5py<3'")
 
 
 def test_user_site_leaks_until_it_is_switched_off(env, working, own_home):
