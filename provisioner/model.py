@@ -31,6 +31,26 @@ class Capability(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Source:
+    """A pip package that comes from a folder, a file or a repository, and not from an index."""
+
+    address: str  # file:///PATH, https://.../FILE or git+URL[@REV][#subdirectory=DIR]; once solved, REV is a commit
+    name: str = ""  # empty until it is known
+    editable: bool = False
+    extras: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Change:
+    """One way in which an env differs from what the project's file asks for."""
+
+    package: str
+    asked: str  # as the file has it: "numpy==1.17.4"
+    got: str  # what is asked for in its place, or the version that was chosen; empty if it is left out
+    why: str  # a sentence
+
+
+@dataclass(frozen=True)
 class Origin:
     """The rest of the command that a request came from, which a suggested command must keep."""
 
@@ -65,6 +85,14 @@ class Request:
     no_tf: bool = False  # CUDA and cuDNN alone
     pip_settings: Variables = ()  # where pip packages come from, by pip.conf's names: ("index-url", ADDRESS)
     constraints: tuple[str, ...] = ()  # limits on packages, should anything need them
+    keras: str | None = None  # "2" or "3"
+    as_of: str | None = None  # YYYY-MM-DD: packages that nothing pins come from this day
+    extras: tuple[str, ...] = ()  # the project's optional groups of packages
+    sources: tuple[Source, ...] = ()
+    project: bool = False  # it is from a project's file, whose unpinned packages come from its TensorFlow's time
+    frozen: bool = False  # that file is an export or a freeze, whose exact pins give way where they can't be had
+    hashes: Variables = ()  # a pip package and a sha256, for each file that the project allows of it
+    changes: tuple[Change, ...] = field(default=(), compare=False)  # from the project's file, so far
     origin: Origin = field(default=Origin(), compare=False, repr=False)
 
 
@@ -160,7 +188,7 @@ class Library:
 
 @dataclass(frozen=True)
 class Stack:
-    """The versions and packages that go into an env. It holds no path, and serves every machine that it fits."""
+    """The versions and packages that go into an env. Unless it has sources, it holds no path."""
 
     platform: str
     tensorflow: str | None  # "2.3.4"; None in a libraries-only env
@@ -177,6 +205,8 @@ class Stack:
     variables: Variables = ()
     profiles: tuple[str, ...] = ()  # the hosts it was made for
     variant: str = USUAL_VARIANT  # which of its release's builds
+    as_of: str | None = None  # YYYY-MM-DD: the day that its unpinned packages come from
+    sources: tuple[Source, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -189,6 +219,7 @@ class Plan:
     reasons: tuple[str, ...] = ()
     download_mb: int = 0
     disk_mb: int = 0
+    changes: tuple[Change, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -218,6 +249,7 @@ class LockedStack:
     stack: Stack
     conda: tuple[CondaPackage, ...]
     pip: tuple[PipPackage, ...]
+    changes: tuple[Change, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,9 @@ Channels = Annotated[
 Profiles = Annotated[
     list[str] | None, option("--for", "HOST", "knime-tf2, knime-keras, knime-script, jupyter or r. Repeatable.", _STACK)
 ]
+Keras = Annotated[str | None, option("--keras", "2|3", "Which Keras the code is written for.", _STACK)]
+AsOf = Annotated[str | None, option("--as-of", "DATE", "Take unpinned packages from this day: 2021-06-30.", _STACK)]
+Extras = Annotated[list[str] | None, option("--extra", "NAME", "Add a project's optional group. Repeatable.", _STACK)]
 NoTf = Annotated[bool, option("--no-tf", None, "Only CUDA and cuDNN, for another program.", _STACK)]
 Cpu = Annotated[bool, option("--cpu", None, "Leave out CUDA; run on the CPU.", _STACK)]
 Force = Annotated[bool, option("--force", None, "Go on with versions that gpuenv would refuse.", _STACK)]
@@ -66,6 +69,9 @@ def _request(
     conda: CondaPackages = None,
     pip: PipPackages = None,
     channel: Channels = None,
+    keras: Keras = None,
+    as_of: AsOf = None,
+    extra: Extras = None,
     cpu: Cpu = False,
 ) -> Request:
     return Request(
@@ -78,6 +84,9 @@ def _request(
         channels=tuple(channel or ()),
         cpu=cpu,
         profiles=tuple(profile or ()),
+        keras=keras,
+        as_of=as_of,
+        extras=tuple(extra or ()),
     )
 
 

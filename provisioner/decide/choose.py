@@ -45,6 +45,7 @@ def choose(request: Request, machine: Machine, catalog: Catalog, variant: str | 
         stack=stack_for(chosen, request, machine, catalog),
         machine=machine,
         findings=(*state, *chosen.findings),
+        changes=request.changes,
         reasons=_reasons(chosen, candidates, machine, catalog),
     )
     return with_size_estimate(chosen_plan, catalog)
@@ -154,6 +155,8 @@ def stack_for(candidate: Candidate, request: Request, machine: Machine, catalog:
         caps=profiles.tightest(caps_of(candidate, request, catalog)),
         variables=tuple(sorted({**variables, **dict(request.variables)}.items())),
         profiles=request.profiles,
+        as_of=request.as_of,
+        sources=request.sources,
         variant=build.variant if build else USUAL_VARIANT,
     )
 

@@ -35,7 +35,13 @@ def create_arguments(request: Request) -> list[str]:
 def choice_options(request: Request) -> tuple[tuple[str, str], ...]:
     """List the options that give a request's versions and hosts."""
     versions = ((option, version) for field, option in VERSION_OPTIONS.items() if (version := getattr(request, field)))
-    return (*versions, *(("--for", name) for name in request.profiles))
+    others = ((option, value) for option, value in (("--keras", request.keras), ("--as-of", request.as_of)) if value)
+    return (
+        *versions,
+        *others,
+        *(("--extra", name) for name in request.extras),
+        *(("--for", name) for name in request.profiles),
+    )
 
 
 def package_options(request: Request) -> tuple[tuple[str, str], ...]:

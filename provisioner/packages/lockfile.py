@@ -29,7 +29,7 @@ _SHA256 = r"[0-9a-f]{64}"
 
 
 def dumps(lock: Lock) -> str:
-    stacks = [asdict(locked) | {"stack": stored_stack.to_data(locked.stack)} for locked in lock.stacks]
+    stacks = [_to_data(locked) for locked in lock.stacks]
     number = stored_stack.format_for(locked.stack for locked in lock.stacks)
     lines = [f"{_MARK} Install it with `gpuenv create --lock FILE`. Don't edit it.", f"format: {number}"]
     # It comes before the stacks, even with the keys sorted, so no cut leaves stacks without it.
@@ -39,10 +39,15 @@ def dumps(lock: Lock) -> str:
     for locked, data in zip(lock.stacks, stacks, strict=True):
         lines += [f"  # {describe(locked.stack)}, for {locked.stack.platform}", "  - stack:"]
         lines += [f"      {key}: {one_line(value)}" for key, value in data["stack"].items()]
-        for part in ("conda", "pip"):
+        for part in (key for key in ("changes", "conda", "pip") if key in data):
             lines.append(f"    {part}:{'' if data[part] else ' []'}")
             lines += [f"      - {one_line(package)}" for package in data[part]]
     return "\n".join(lines) + "\n"
+
+
+def _to_data(locked: LockedStack) -> dict[str, Any]:
+    data = asdict(locked) | {"stack": stored_stack.to_data(locked.stack)}
+    return {key: value for key, value in data.items() if value or key != "changes"}
 
 
 def loads(text: str, source: str) -> Lock:

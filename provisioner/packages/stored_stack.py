@@ -2,8 +2,8 @@
 
 | format | written when |
 |---|---|
-| 1 | every stack has the usual variant, so that a lab with an older gpuenv can still read the file |
-| 2 | a stack has another `variant`, which a reader of format 1 would skip, and so take it for the usual build |
+| 1 | no stack has either, so that a lab with an older gpuenv can still read the file |
+| 2 | a stack has another `variant`, or `sources`; a reader of format 1 would skip these, and build something else |
 """
 
 from collections.abc import Iterable
@@ -15,12 +15,10 @@ from provisioner.model import USUAL_VARIANT, Stack
 
 def format_for(stacks: Iterable[Stack]) -> int:
     """Return the oldest format that can hold these stacks."""
-    return 1 if all(stack.variant == USUAL_VARIANT for stack in stacks) else 2
+    return 1 if all(stack.variant == USUAL_VARIANT and not stack.sources for stack in stacks) else 2
 
 
 def to_data(stack: Stack) -> dict[str, Any]:
-    """Return the stack's keys and values. `variant` is left out where it is the usual one."""
-    data = asdict(stack)
-    if stack.variant == USUAL_VARIANT:
-        del data["variant"]
-    return data
+    """Return the stack's keys and values. Those that the first format lacked are left out where they say nothing."""
+    unsaid = {"variant": USUAL_VARIANT, "as_of": None, "sources": ()}
+    return {key: value for key, value in asdict(stack).items() if key not in unsaid or value != unsaid[key]}

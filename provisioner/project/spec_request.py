@@ -48,6 +48,13 @@ def merged(base: Request, given: Request) -> Request:
         cpu=given.cpu or base.cpu,
         profiles=(*_profiles_left(base, given), *given.profiles),
         no_tf=given.no_tf or base.no_tf,
+        keras=given.keras or base.keras,
+        as_of=given.as_of or base.as_of,
+        sources=(*(each for each in base.sources if each.name not in named), *given.sources),
+        project=base.project,
+        frozen=base.frozen,
+        hashes=tuple(pair for pair in base.hashes if pair[0] not in named),
+        changes=base.changes,
         pip_settings=tuple((dict(base.pip_settings) | dict(given.pip_settings)).items()),
         constraints=(*(each for each in base.constraints if package_name(each) not in named), *given.constraints),
     )
