@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from provisioner.cli.option_groups import Group
+from provisioner.errors import bad_input
 from provisioner.model import Machine, Origin, Request
 
 
@@ -30,7 +31,11 @@ Platform = Annotated[str | None, option("--platform", "NAME", "linux-64 or win-6
 MachineFile = Annotated[str | None, option("--machine", "FILE", "Saved `detect --json` or nvidia-smi output.", _TARGET)]
 
 _STACK = "What to install"
-SpecFile = Annotated[str | None, option("--spec", "FILE", "A spec or an environment.yml. Options add to it.", _STACK)]
+Project = Annotated[
+    str | None,
+    typer.Argument(metavar="PROJECT", help="A project's folder or file, or a spec.", show_default=False),
+]
+SpecFile = Annotated[str | None, option("--spec", "FILE", "A spec, or a project. Options add to it.", _STACK)]
 Tf = Annotated[str | None, option("--tf", "VERSION", "2.3, 2.3.1 or a range. Default: the newest that suits.", _STACK)]
 Python = Annotated[str | None, option("--python", "VERSION", "Default: the tested one.", _STACK)]
 Cuda = Annotated[str | None, option("--cuda", "VERSION", "Default: the one that TensorFlow needs.", _STACK)]
@@ -58,6 +63,13 @@ CondaExe = Annotated[
 
 def output_file(help: str) -> Any:
     return typer.Option("--output", "-o", metavar="FILE", help=help, show_default=False)
+
+
+def project_or_spec(project: str | None, spec: str | None) -> str | None:
+    """Return the file or folder that was given as the argument or with --spec, which mean the same."""
+    if project is not None and spec is not None:
+        raise bad_input("conflicting-options", f"{project} can't go with --spec.", "Give one file or folder.")
+    return spec if project is None else project
 
 
 def _request(

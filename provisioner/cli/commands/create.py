@@ -1,18 +1,20 @@
 """The create command."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from provisioner.cli import options as o
 from provisioner.cli import render, views
 from provisioner.decide.request import Request
 from provisioner.errors import Exit, bad_input
-from provisioner.model import Plan
+from provisioner.model import Finding, Plan
 
 if TYPE_CHECKING:
     from provisioner.operations.create import Created
 
 
 def create(
+    project: o.Project = None,
     spec: o.SpecFile = None,
     *,
     request: o.MachineRequest,
@@ -35,13 +37,20 @@ def create(
     """Build an env whose TensorFlow uses the GPU, and check it.
 
     \b
+    gpuenv create .
     gpuenv create --tf 2.3
     gpuenv create --tf 2.10 --name course --pip pandas
     """
     from provisioner.operations import create as operation
+    from provisioner.project.discovery import unread_project
     from provisioner.system.log import silent
 
-    given = [flag for flag, file in (("--spec", spec), ("--lock", lock), ("--bundle", bundle)) if file is not None]
+    spec = o.project_or_spec(project, spec)
+    files = ((project or "--spec", spec), ("--lock", lock), ("--bundle", bundle))
+    given = [flag for flag, file in files if file is not None]
+    unread = () if given else unread_project(Path())
+    if unread:
+        render.progress("\n".join([*render.findings(unread), ""]))
     if len(given) > 1:
         raise bad_input("conflicting-options", f"{given[0]} can't go with {given[1]}.", "Give one of them.")
     machine, request = target.other_machine(), target.noted_in(request)
@@ -72,7 +81,7 @@ def create(
         created = create_from_spec(spec, request, machine, options)
     else:
         created = operation.create(request, machine, options)
-    _report(created, as_json)
+    _report(created, as_json, unread)
 
 
 def _check_nothing_else_chooses(request: Request, option: str) -> None:
@@ -89,11 +98,11 @@ def _announce(plan: Plan) -> None:
     render.progress("\n".join([*views.plan_lines(plan), *render.findings(plan.findings), ""]))
 
 
-def _report(created: "Created", as_json: bool) -> None:
+def _report(created: "Created", as_json: bool, unread: tuple[Finding, ...] = ()) -> None:
     from provisioner.activation.env_files import host_launcher
 
     env, verification = created.env, created.verification
-    found = (*(verification.findings if verification else ()), *created.plan.findings, *created.findings)
+    found = (*(verification.findings if verification else ()), *created.plan.findings, *created.findings, *unread)
     data = {
         **views.plan_json(created.plan),
         "name": env.name,

@@ -5,6 +5,7 @@ from provisioner.cli import render, views
 
 
 def plan(
+    project: o.Project = None,
     spec: o.SpecFile = None,
     *,
     request: o.MachineRequest,
@@ -14,11 +15,13 @@ def plan(
     """Show what create would build, why, and its environment.yml. Needs no network.
 
     \b
+    gpuenv plan .
     gpuenv plan --tf 2.3
     gpuenv plan --gpu "RTX 3080" --driver 536.23 --platform win-64
     """
     from provisioner.operations import plan as operation
 
+    spec = o.project_or_spec(project, spec)
     machine, name = target.machine(), None
     if spec is None:
         chosen = operation.plan(request, machine)
