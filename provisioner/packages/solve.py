@@ -19,12 +19,13 @@ from provisioner.system import parallel
 
 
 def solve(
-    stack: Stack, conda: Conda, pip: Pip, preferred: Mapping[str, str] | None = None, kept: Sequence[CondaPackage] = ()
+    stack: Stack, conda: Conda, pip: Pip, preferred: Mapping[str, str] | None = None, kept: Sequence[CondaPackage] = (), wheels_only: bool = False
 ) -> LockedStack:
     """Choose the stack's conda and pip files.
 
     pip versions in `preferred`, by default the tested pins, and conda packages in `kept` stay where they fit.
     Where conda and pip both have a package, they are brought to one version and conda installs it.
+    With `wheels_only`, a version that has wheels for other Pythons but none for this one is refused, not compiled.
     """
     if preferred is None:
         preferred = {package_name(pin): pin.partition("==")[2] for pin in tested_pins(stack)}

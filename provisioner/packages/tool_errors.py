@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from provisioner.errors import CERTIFICATE_HINT, DISK_HINT, NETWORK_HINT, GpuenvError
+from provisioner.packages.unsolvable import Tool, Unsolvable, mentioned
 from provisioner.system.redact import without_credentials
 
 _OTHER_FILE_HINT = "Run the same command again. If it persists, the mirror serves a different file: tell its admin."
@@ -109,3 +110,10 @@ def tool_failure(doing: str, output: str, shown: Sequence[str], log: str) -> Gpu
         f"  {without_credentials(line)[:400]}" for line in shown
     )
     return GpuenvError(code, without_credentials(message).rstrip(), f"{hint}\nThe full log is {log}")
+
+
+def as_unsolvable(error: GpuenvError, tool: Tool, explanation: str, asked: Iterable[str]) -> GpuenvError:
+    """A solver's error, as an Unsolvable with the packages in its `explanation` if it is one of that kind."""
+    if error.code != "unsolvable":
+        return error
+    return Unsolvable(error.message, error.hint, tool, mentioned(explanation, asked))

@@ -15,12 +15,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from provisioner.decide.request import package_name
 from provisioner.errors import GpuenvError
 from provisioner.model import WINDOWS, CondaPackage, Stack
 from provisioner.packages import inventory
 from provisioner.packages.conda import condarc, package_cache
 from provisioner.packages.conda.locate import kind_of
-from provisioner.packages.tool_errors import tool_failure, unread_indexes
+from provisioner.packages.tool_errors import as_unsolvable, tool_failure, unread_indexes
 from provisioner.system import certificates, files, process
 from provisioner.system.download import Network, download, is_silent
 from provisioner.system.folders import cache_folder, package_folder, private_cache, scratch
@@ -189,15 +190,19 @@ class Conda:
                 raise error
         if solved:
             return answer
+        asked = [package_name(spec) for spec in stack.conda]
         if answer.get("solver_problems"):  # mamba's JSON may say only "unsupported request"; its text says why
             told = self.log.run([word for word in command if word != "--json"], env=env, cwd=folder).stderr
             reasons = [line for line in _after_warnings(told).splitlines() if line[:1] == " "]
-            raise tool_failure(doing, "solver_problems", (reasons or answer["solver_problems"])[:15], log)
+            reasons = reasons or answer["solver_problems"]
+            error = tool_failure(doing, "solver_problems", reasons[:15], log)
+            raise as_unsolvable(error, "conda", "\n".join(reasons), asked)
         said = [line for line in str(answer.get("message", "")).splitlines() if line.strip()]
         logged = [entry.get("message", "") for entry in answer.get("log_history") or () if isinstance(entry, dict)]
         lines = said[:15] or logged[-8:] or result.tail(8)
         causes = (str(answer.get(key, "")) for key in ("exception_name", "caused_by"))
-        raise tool_failure(doing, "\n".join([_after_warnings(result.stderr), *lines, *causes]), lines, log)
+        error = tool_failure(doing, "\n".join([_after_warnings(result.stderr), *lines, *causes]), lines, log)
+        raise as_unsolvable(error, "conda", "\n".join(said or lines), asked)
 
     def _records(self, actions: Any) -> list[Any]:
         """The full record of each package in a solve.

@@ -9,8 +9,8 @@ from packaging import tags
 from packaging.markers import default_environment
 from packaging.pylock import PackageSdist, PackageWheel, Pylock, PylockSelectError, PylockValidationError
 
-from provisioner.errors import GpuenvError
 from provisioner.model import WINDOWS, PipPackage, Stack
+from provisioner.packages.unsolvable import Unsolvable
 from provisioner.versions import numbers
 
 _OLD_TAGS = {17: "manylinux2014_x86_64", 12: "manylinux2010_x86_64", 5: "manylinux1_x86_64"}
@@ -27,10 +27,11 @@ def files(text: str, stack: Stack) -> dict[PipPackage, str]:
         except (PylockSelectError, StopIteration):
             file = None
         if not isinstance(file, PackageWheel | PackageSdist):
-            raise GpuenvError(
-                "unsolvable",
+            raise Unsolvable(
                 f"{package.name} {package.version} has no file for Python {stack.python} on this system.",
                 "Ask for another version of it, or another Python.",
+                "pip",
+                without_wheel=[package.name],
             )
         sha256 = file.hashes.get("sha256", "")
         chosen[PipPackage(package.name, str(package.version), file.filename, sha256)] = _place(file)
@@ -47,10 +48,10 @@ def _read(text: str) -> Pylock:
     try:
         return Pylock.from_dict({"packages": [], **tomllib.loads(text)})  # uv leaves an empty list out
     except PylockValidationError as error:
-        raise GpuenvError(
-            "unsolvable",
+        raise Unsolvable(
             f"The package index lists a file that gpuenv can't use: {error}.",
             "Ask for another version of that package, or use another index.",
+            "pip",
         ) from error
 
 

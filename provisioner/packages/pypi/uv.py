@@ -17,7 +17,8 @@ from provisioner.errors import GpuenvError
 from provisioner.model import WINDOWS, PipPackage, Stack, Variables
 from provisioner.packages import constraints
 from provisioner.packages.pypi import indexes, pip_config
-from provisioner.packages.tool_errors import tool_failure
+from provisioner.packages.tool_errors import as_unsolvable, tool_failure
+from provisioner.packages.unsolvable import Unsolvable
 from provisioner.system import parallel, process
 from provisioner.system.download import Network, sha256_of, size_of
 from provisioner.system.folders import private_cache, scratch
@@ -67,7 +68,7 @@ class Pip:
             try:
                 found = self._resolve(stack, preferred, [each for lines in narrowed.values() for each in lines])
             except GpuenvError as error:
-                if error.code != "unsolvable" or not narrowed:
+                if not isinstance(error, Unsolvable) or not narrowed:
                     raise
                 has = "; ".join(f"{name} {', '.join(map(str, sorted(set(own[name].values()))))}" for name in narrowed)
                 message = f"The spec's own index or folder has no version that fits. It has {has}."
@@ -75,7 +76,7 @@ class Pip:
                     "gpuenv takes no public package in its place. Ask for one of those versions, or add one there.\n"
                     "If it only holds copies of public packages, name it in PIP_EXTRA_INDEX_URL and not in the spec."
                 )
-                raise GpuenvError(error.code, f"{message}\n{error.message}", hint) from None
+                raise Unsolvable(f"{message}\n{error.message}", hint, "pip", error.packages) from None
             own = own | self._own_files(stack, {package.name for package in found})
             from_elsewhere = [each for each in found if each.name in own and each.filename not in own[each.name]]
             if not from_elsewhere:
@@ -105,7 +106,9 @@ class Pip:
                 if result.ok or not needed:
                     break
                 from_source |= needed
-            self._check(result, "choose the pip packages")
+            if not result.ok:
+                error = tool_failure("choose the pip packages", result.stderr, result.tail(12), str(self.log.path))
+                raise as_unsolvable(error, "pip", result.stderr, map(package_name, stack.pip))
             result = self._run([*compile_, *sources, "pins.txt", "--no-deps", "-o", "pylock.toml"], folder)
             self._check(result, "choose the pip packages")
             found = pylock.files((folder / "pylock.toml").read_text(encoding="utf-8"), stack)
