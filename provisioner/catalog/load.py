@@ -23,6 +23,7 @@ if TYPE_CHECKING:  # a command imports only the classes of the rows that it load
 
 TENSORFLOW = "frameworks/tensorflow"
 BUILDS = f"{TENSORFLOW}/builds.yaml"
+COMPANIONS = f"{TENSORFLOW}/companions.yaml"
 _LIBRARIES = "nvidia/libraries.yaml"
 _PROFILES = "hosts/profiles.yaml"
 
@@ -39,7 +40,8 @@ _CLASS = "@"  # the key under which a cached row names its class
 
 @cache
 def load_catalog() -> Catalog:
-    return cast("Catalog", _load("catalog", "schema", BUILDS, "nvidia/cuda.yaml", _LIBRARIES, _PROFILES))
+    files = BUILDS, "nvidia/cuda.yaml", _LIBRARIES, _PROFILES, COMPANIONS
+    return cast("Catalog", _load("catalog", "schema", *files))
 
 
 @cache

@@ -213,6 +213,7 @@ class Catalog:
     ptx_drivers: Mapping[str, Drivers]
     card_drivers: tuple[tuple[Capability, Drivers], ...]
     profiles: Mapping[str, Profile]
+    tools: tuple[str, ...]  # the packages that no date holds back: canonical names, in which * stands for any text
 
     @cached_property
     def releases(self) -> Mapping[str, Build]:

@@ -46,7 +46,14 @@ class _CudaFile(_File):
     cudnn: Table
 
 
-def read_catalog(builds_file: str, cuda_file: str, libraries_file: str, profiles_file: str) -> Catalog:
+class _CompanionsFile(_File):
+    tools: tuple[str, ...]
+
+
+def read_catalog(
+    builds_file: str, cuda_file: str, libraries_file: str, profiles_file: str, companions_file: str
+) -> Catalog:
+    companions = _checked(_CompanionsFile, parse(companions_file), companions_file)
     nvidia = _checked(_CudaFile, parse(cuda_file), cuda_file)
     libraries = read_libraries(libraries_file)
     toolkits = {
@@ -64,6 +71,7 @@ def read_catalog(builds_file: str, cuda_file: str, libraries_file: str, profiles
         ptx_drivers=nvidia.ptx_drivers,
         card_drivers=tuple(nvidia.card_drivers.items()),
         profiles=_rows(Profile, profiles_file, "profiles"),
+        tools=companions.tools,
     )
     drivers = {
         **{f"PTX {isa}": each for isa, each in catalog.ptx_drivers.items()},

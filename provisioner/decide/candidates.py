@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -127,12 +128,33 @@ def _offers(
 
 def best_candidate(candidates: Iterable[Candidate], request: Request, catalog: Catalog) -> Candidate | None:
     """Pick the first working candidate among those that allow the added packages and have the lightest caveats."""
+    return next(iter(ranked(candidates, request, catalog)), None)
+
+
+def ranked(candidates: Iterable[Candidate], request: Request, catalog: Catalog) -> list[Candidate]:
+    """List the working candidates, best first. Those that are equally good keep their order."""
 
     def rank(candidate: Candidate) -> tuple[bool, ...]:
         conflicts = bool(cap_conflict(candidate, request, catalog))
         return conflicts, *drawbacks(candidate.findings), candidate.has(profiles.HOST_CAVEAT)
 
-    return min((candidate for candidate in candidates if not faults(candidate.findings)), key=rank, default=None)
+    return sorted((candidate for candidate in candidates if not faults(candidate.findings)), key=rank)
+
+
+def with_other_pythons(candidate: Candidate, request: Request, machine: Machine, catalog: Catalog) -> list[Candidate]:
+    """List the same build with each other Python that the request allows: the older, nearest first, then the newer."""
+    build, own = candidate.pairing.build, numbers(candidate.python or "")
+    if not build:
+        return []
+    hosts = [catalog.profiles[name] for name in request.profiles]
+    built_for = {python for pythons in build.patches.values() for python in pythons} - {candidate.python}
+    pythons = profiles.pythons(hosts, matching(request.python, built_for, "Python"))
+    found = []
+    for python in sorted(pythons, key=lambda each: (numbers(each) > own, abs(numbers(each)[1] - own[1]))):
+        with contextlib.suppress(GpuenvError):  # no patch that the request allows is built for it
+            every = candidates_by_build(replace(request, python=python), machine, catalog, build.variant)
+            found += [each for each in every if (each.version, each.pairing) == (candidate.version, candidate.pairing)]
+    return found
 
 
 def caps_of(candidate: Candidate, request: Request, catalog: Catalog) -> list[str]:

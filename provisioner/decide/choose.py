@@ -2,13 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
 
 from provisioner.catalog.schema import Build, Catalog, Cuda, Cudnn, Packages, libraries
 from provisioner.decide import profiles
 from provisioner.decide.alternatives import refusal
-from provisioner.decide.candidates import Candidate, best_candidate, cap_conflict, caps_of, list_candidates
+from provisioner.decide.candidates import (
+    Candidate,
+    best_candidate,
+    cap_conflict,
+    caps_of,
+    list_candidates,
+    ranked,
+    with_other_pythons,
+)
 from provisioner.decide.compatibility import DRIVER_BEHIND, driver_needed, pairing_of
 from provisioner.decide.request import Request, channel_name, conda_spec, package_name, pip_requirement, plain_version
 from provisioner.errors import Exit, GpuenvError, bad_input
@@ -35,12 +44,45 @@ def choose(request: Request, machine: Machine, catalog: Catalog, variant: str | 
     request = normalized(request, catalog)
     candidates = list_candidates(request, machine, catalog, variant)
     state = () if request.cpu else check_machine(machine, request.require_gpu, request.force)
-    chosen = best_candidate(candidates, request, catalog)
-    if chosen is None:
-        if not request.force:
-            raise refusal(candidates, request, machine, catalog)
-        chosen = min(candidates, key=lambda candidate: candidate.has(profiles.HOST_MISMATCH))
-        chosen = replace(chosen, findings=as_forced_warnings(chosen.findings))
+    return _plan_for(_first_choice(candidates, request, machine, catalog), candidates, state, request, machine, catalog)
+
+
+def later_choices(request: Request, machine: Machine, catalog: Catalog) -> Iterator[Plan]:
+    """Yield the other plans that the request and the machine allow, best first, for when `choose`'s doesn't solve.
+
+    A release's other Pythons come before the next release: the older ones, nearest first, and then the newer.
+    As with `choose`, the request's `constraints` are not yet in the stacks.
+    """
+    request = normalized(request, catalog)
+    candidates = list_candidates(request, machine, catalog)
+    state = () if request.cpu else check_machine(machine, request.require_gpu, request.force)
+    first = _first_choice(candidates, request, machine, catalog)
+    others = [each for each in ranked(candidates, request, catalog) if each is not first and each.tensorflow]
+    for release in (first, *others):
+        for candidate in (release, *with_other_pythons(release, request, machine, catalog)):
+            if candidate is not first and not cap_conflict(candidate, request, catalog):
+                yield _plan_for(candidate, [candidate], state, request, machine, catalog)
+
+
+def _first_choice(candidates: list[Candidate], request: Request, machine: Machine, catalog: Catalog) -> Candidate:
+    """Pick the best working candidate. If there is none, refuse; or with --force, pick one that is refused."""
+    if chosen := best_candidate(candidates, request, catalog):
+        return chosen
+    if not request.force:
+        raise refusal(candidates, request, machine, catalog)
+    return min(candidates, key=lambda candidate: candidate.has(profiles.HOST_MISMATCH))
+
+
+def _plan_for(
+    chosen: Candidate,
+    candidates: list[Candidate],
+    state: tuple[Finding, ...],
+    request: Request,
+    machine: Machine,
+    catalog: Catalog,
+) -> Plan:
+    """Make the plan for one of the candidates. `state` holds the warnings about the machine itself."""
+    chosen = replace(chosen, findings=as_forced_warnings(chosen.findings))
     chosen_plan = Plan(
         stack=stack_for(chosen, request, machine, catalog),
         machine=machine,

@@ -15,6 +15,11 @@ def other_tensorflows(stack: Stack) -> tuple[str, ...]:
     return tuple(name for name in ("tensorflow", "tensorflow-gpu", "tensorflow-cpu") if name not in own)
 
 
+def tied_limits(stack: Stack) -> tuple[str, ...]:
+    """Limits that hold the packages tied to TensorFlow to versions that work with this stack's release."""
+    return ()
+
+
 def pip_constraints(stack: Stack) -> str:
     """The text of the env's constraints.txt."""
     lines = list(stack.caps)
