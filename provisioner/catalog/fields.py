@@ -40,6 +40,7 @@ def _pythons(span: str) -> tuple[str, ...]:
 
 
 Version = Annotated[str, _text(r"\d+(\.\d+)*", "a version, such as 2.10")]
+Day = Annotated[str, _text(r"\d{4}-\d\d-\d\d", "a date, such as 2022-11-17")]
 Platform = Annotated[str, _text("|".join(PLATFORMS), " or ".join(PLATFORMS))]
 Template = Annotated[str, _text(r"([^{}]|\{version\})+", "a package, with no other placeholder than {version}")]
 Card = Annotated[Capability, _text(r"\d+\.\d", "a capability, such as 8.6", lambda text: Capability(*numbers(text)))]

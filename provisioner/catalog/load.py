@@ -24,6 +24,7 @@ if TYPE_CHECKING:  # a command imports only the classes of the rows that it load
 TENSORFLOW = "frameworks/tensorflow"
 BUILDS = f"{TENSORFLOW}/builds.yaml"
 COMPANIONS = f"{TENSORFLOW}/companions.yaml"
+DATES = f"{TENSORFLOW}/dates.yaml"
 _LIBRARIES = "nvidia/libraries.yaml"
 _PROFILES = "hosts/profiles.yaml"
 
@@ -40,7 +41,7 @@ _CLASS = "@"  # the key under which a cached row names its class
 
 @cache
 def load_catalog() -> Catalog:
-    files = BUILDS, "nvidia/cuda.yaml", _LIBRARIES, _PROFILES, COMPANIONS
+    files = BUILDS, "nvidia/cuda.yaml", _LIBRARIES, _PROFILES, COMPANIONS, DATES
     return cast("Catalog", _load("catalog", "schema", *files))
 
 

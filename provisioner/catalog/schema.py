@@ -85,6 +85,8 @@ class Build:
     generated: Kernels | None = None  # element-wise kernels, which are built apart and cover less
     reports: tuple[FieldReport, ...] = ()
     caps: tuple[str, ...] = ()  # limits on other packages, which hold for the env's whole life
+    tolerates: Mapping[str, str] = field(default_factory=dict)  # how far a project may pass a cap, on which patches
+    floors: tuple[str, ...] = ()  # the oldest versions of other packages that any of its patches works with
     variables: VariableTable = ()  # set in its envs
     download_mb: int
 
@@ -187,6 +189,18 @@ class Profile:
 
 
 @dataclass(frozen=True)
+class Tied:
+    """A row of `tied` in frameworks/tensorflow/companions.yaml: a package that is made for certain releases."""
+
+    tensorflow: str | None = None  # the releases that any version of it works with; None is all
+    same_number: bool = False  # its version X.Y is for TensorFlow X.Y, whenever it came out
+    below: Version | None = None  # its first version that is not for TensorFlow
+    needs_keras_2: bool = False  # it imports Keras 2 and doesn't ask for it
+    instead: Mapping[Version, str] = field(default_factory=dict)  # for a release whose date gives the wrong version
+    newest: Mapping[Version, str] = field(default_factory=dict)  # its last version for each release, from dates.yaml
+
+
+@dataclass(frozen=True)
 class KnimeNodes:
     """A row of hosts/knime.yaml."""
 
@@ -214,6 +228,12 @@ class Catalog:
     card_drivers: tuple[tuple[Capability, Drivers], ...]
     profiles: Mapping[str, Profile]
     tools: tuple[str, ...]  # the packages that no date holds back: canonical names, in which * stands for any text
+    dates: Mapping[str, str]  # each release's last day as the newest, as YYYY-MM-DD
+    tied: Mapping[str, Tied]
+    held: Mapping[str, str]  # limits on what the tied packages need, each with its range of releases
+    keras_2: ProfileAdditions  # what gives Keras 2 in the releases that come with Keras 3
+    brought: tuple[str, ...]  # the packages whose versions follow from TensorFlow's
+    parts: tuple[str, ...]  # the packages that are parts of some releases, and of no use to others
 
     @cached_property
     def releases(self) -> Mapping[str, Build]:

@@ -11,9 +11,20 @@ from typing import Any, Literal, TypeVar, cast
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from provisioner.catalog.causes import Cause, Causes, Message
-from provisioner.catalog.fields import Card, Version
+from provisioner.catalog.fields import Card, Day, Version
 from provisioner.catalog.libraries import CudaLibrary
-from provisioner.catalog.schema import Build, CardNames, Catalog, Cuda, Cudnn, Drivers, KnimeNodes, Profile
+from provisioner.catalog.schema import (
+    Build,
+    CardNames,
+    Catalog,
+    Cuda,
+    Cudnn,
+    Drivers,
+    KnimeNodes,
+    Profile,
+    ProfileAdditions,
+    Tied,
+)
 from provisioner.model import PLATFORMS, USUAL_VARIANT
 from provisioner.system.datafiles import bad_catalogue, parse
 from provisioner.versions import minor_of, numbers
@@ -48,12 +59,23 @@ class _CudaFile(_File):
 
 class _CompanionsFile(_File):
     tools: tuple[str, ...]
+    keras_2: dict[str, Any]
+    tied: Table
+    held: dict[str, str]
+    brought: tuple[str, ...]
+    parts: tuple[str, ...]
+
+
+class _DatesFile(_File):
+    dates: dict[Version, Day]
+    newest: Table
 
 
 def read_catalog(
-    builds_file: str, cuda_file: str, libraries_file: str, profiles_file: str, companions_file: str
+    builds_file: str, cuda_file: str, libraries_file: str, profiles_file: str, companions_file: str, dates_file: str
 ) -> Catalog:
     companions = _checked(_CompanionsFile, parse(companions_file), companions_file)
+    dated = _checked(_DatesFile, parse(dates_file), dates_file)
     nvidia = _checked(_CudaFile, parse(cuda_file), cuda_file)
     libraries = read_libraries(libraries_file)
     toolkits = {
@@ -72,6 +94,15 @@ def read_catalog(
         card_drivers=tuple(nvidia.card_drivers.items()),
         profiles=_rows(Profile, profiles_file, "profiles"),
         tools=companions.tools,
+        dates=dated.dates,
+        tied={
+            name: _checked(Tied, {**row, "newest": dated.newest.get(name, {})}, f"{companions_file}, row {name}")
+            for name, row in companions.tied.items()
+        },
+        held=companions.held,
+        keras_2=_checked(ProfileAdditions, companions.keras_2, f"{companions_file}, `keras_2`"),
+        brought=companions.brought,
+        parts=companions.parts,
     )
     drivers = {
         **{f"PTX {isa}": each for isa, each in catalog.ptx_drivers.items()},
@@ -179,6 +210,9 @@ def _contradictions(build: Build, catalog: Catalog) -> Iterator[str]:
     for name in build.unused:
         if name not in catalog.cuda[build.built_cuda].libraries:
             yield f"CUDA has no library {name}"
+    for limit in build.tolerates:
+        if not any(re.split("[<=]", cap)[0] == limit.partition("<")[0] for cap in build.caps):
+            yield f"it tolerates {limit}, and has no cap on that package"
     for kernels in filter(None, (build.kernels, build.generated)):
         if not kernels.sass:
             yield "`sass` is empty"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from provisioner.catalog.schema import Catalog, Profile
-from provisioner.decide.candidates import Candidate, best_candidate, cap_conflict, list_candidates
+from provisioner.decide.candidates import Candidate, best_candidate, list_candidates, package_conflict
 from provisioner.decide.commands import (
     VERSION_OPTIONS,
     as_further_env,
@@ -15,9 +15,10 @@ from provisioner.decide.commands import (
     with_profile,
     with_version,
 )
+from provisioner.decide.companions import Conflict
 from provisioner.decide.compatibility import verdict
 from provisioner.decide.profiles import HOST_MISMATCH
-from provisioner.decide.request import Request
+from provisioner.decide.request import Request, package_name
 from provisioner.errors import Exit, GpuenvError
 from provisioner.model import Fix, Machine, advice, faults, in_words
 
@@ -43,6 +44,25 @@ def refusal(refused: list[Candidate], request: Request, machine: Machine, catalo
         *(fix for finding in found if not finding.code.endswith("-version-mismatch") for fix in finding.fixes),
     )
     return GpuenvError(first.code, message, in_words(fixes), Exit.REFUSED, found)
+
+
+def package_refusal(
+    conflict: Conflict, candidate: Candidate, request: Request, machine: Machine, catalog: Catalog
+) -> GpuenvError:
+    """Make the error for a package that can't go with the candidate, with the nearest release that takes it."""
+    name, title = package_name(conflict.spec), candidate.pairing.title
+    if conflict.limit:
+        message = f"{title} breaks with {conflict.spec}; it needs {conflict.limit}."
+        hint = f"Ask for {name} with no version."
+    else:
+        message = f"No version of {name} works with {title}; it is for TensorFlow {catalog.tied[name].tensorflow}."
+        hint = f"Leave out {name}, or add --force to install it all the same."
+    found = nearest_working(candidate.version, request, machine, catalog)
+    if found and not package_conflict(found, request, catalog):
+        changed = request_for_candidate(found, request, machine, catalog)
+        text = f"Or take {found.version}, the nearest version that allows it"
+        hint += f"\n{create_fix(text, changed, machine.platform)}"
+    return GpuenvError("package-conflict", message, hint, Exit.REFUSED)
 
 
 def _one_env_each(needs: list[Profile], request: Request, machine: Machine) -> Iterator[Fix]:
@@ -107,7 +127,7 @@ def nearest_working(minor: str | None, request: Request, machine: Machine, catal
     start = order.index(minor)
 
     def distance(candidate: Candidate) -> tuple[bool, int, bool]:
-        conflicts = bool(cap_conflict(candidate, request, catalog))
+        conflicts = bool(package_conflict(candidate, request, catalog))
         return conflicts, abs(order.index(candidate.version) - start), verdict(candidate.findings) != "native"
 
     working = [candidate for candidate in list_candidates(relaxed, machine, catalog) if not faults(candidate.findings)]

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import contextlib
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import groupby
 
 from provisioner.catalog.schema import Build, Catalog, Cuda, Cudnn, Profile
-from provisioner.decide import profiles
+from provisioner.decide import companions, profiles
 from provisioner.decide.commands import create_fix, without_version
 from provisioner.decide.compatibility import Pairing, cudnn_like, drawbacks, judge_pairing
-from provisioner.decide.request import Request, matching, package_name, plain_version
+from provisioner.decide.request import Request, matching, plain_version
 from provisioner.errors import Exit, GpuenvError, bad_input
 from provisioner.model import USUAL_VARIANT, Finding, Fix, Machine, faults
 from provisioner.versions import minor_of, numbers, starts_with
@@ -71,6 +70,8 @@ def candidates_by_build(
     conflicts: list[GpuenvError] = []
     for release, build, patches in offers:
         try:
+            _check_keras(build, request, catalog, machine.platform)
+            patches = _by_fit(build, patches, request, catalog)
             patch, python = _patch_and_python(build, patches, request, hosts, machine.platform)
             host_findings = tuple(
                 profiles.judge_profiles(hosts, patch if build.release == release else release, python)
@@ -127,16 +128,17 @@ def _offers(
 
 
 def best_candidate(candidates: Iterable[Candidate], request: Request, catalog: Catalog) -> Candidate | None:
-    """Pick the first working candidate among those that allow the added packages and have the lightest caveats."""
+    """Pick the first working candidate among those that best suit the added packages, with the lightest caveats."""
     return next(iter(ranked(candidates, request, catalog)), None)
 
 
 def ranked(candidates: Iterable[Candidate], request: Request, catalog: Catalog) -> list[Candidate]:
     """List the working candidates, best first. Those that are equally good keep their order."""
 
-    def rank(candidate: Candidate) -> tuple[bool, ...]:
-        conflicts = bool(cap_conflict(candidate, request, catalog))
-        return conflicts, *drawbacks(candidate.findings), candidate.has(profiles.HOST_CAVEAT)
+    def rank(candidate: Candidate) -> tuple[int, ...]:
+        conflicts = bool(package_conflict(candidate, request, catalog))
+        distance = companions.distance(candidate.version, request, catalog) if candidate.tensorflow else 0
+        return conflicts, distance, *drawbacks(candidate.findings), candidate.has(profiles.HOST_CAVEAT)
 
     return sorted((candidate for candidate in candidates if not faults(candidate.findings)), key=rank)
 
@@ -160,25 +162,42 @@ def with_other_pythons(candidate: Candidate, request: Request, machine: Machine,
 def caps_of(candidate: Candidate, request: Request, catalog: Catalog) -> list[str]:
     """List the limits on other packages that the build, its cuDNN and the request's hosts set."""
     added = profiles.additions((catalog.profiles[name] for name in request.profiles), candidate.version_for_hosts)
-    return [cap for part in (candidate.pairing.build, candidate.pairing.cudnn) if part for cap in part.caps] + [
-        cap for each in added for cap in each.caps
+    build, cudnn = candidate.pairing.build, candidate.pairing.cudnn
+    return [
+        *(companions.build_caps(build, candidate.tensorflow, request) if build and candidate.tensorflow else ()),
+        *(cudnn.caps if cudnn else ()),
+        *(cap for each in added for cap in each.caps),
     ]
 
 
-def cap_conflict(candidate: Candidate, request: Request, catalog: Catalog) -> tuple[str, str] | None:
-    """Find an added package whose lowest version breaks one of the candidate's caps. Returns it with that cap."""
-    extras = (*request.conda, *request.pip)
-    if not extras:
+def package_conflict(candidate: Candidate, request: Request, catalog: Catalog) -> companions.Conflict | None:
+    """Find an added package that can't go with the candidate."""
+    if not companions.lines_of(request):
         return None
-    from packaging.requirements import Requirement
-
     caps = caps_of(candidate, request, catalog)
-    for spec in extras:
-        lowest = re.search(r"(?<![<!])(?:==?|>=?|~=)\s*(\d+(?:\.\d+)*)", spec.partition(";")[0])
-        for cap in caps if lowest and "|" not in spec and spec not in caps else ():
-            if lowest and package_name(cap) == package_name(spec) and lowest[1] not in Requirement(cap).specifier:
-                return spec, cap
-    return None
+    return next(companions.conflicts(candidate.pairing.build, caps, request, catalog), None)
+
+
+def _by_fit(build: Build, patches: list[str], request: Request, catalog: Catalog) -> list[str]:
+    """Sort a build's patches so that the last is the newest of those that allow the most of a project's lines."""
+
+    def conflicts(patch: str) -> int:
+        return len(list(companions.conflicts(build, companions.build_caps(build, patch, request), request, catalog)))
+
+    return sorted(patches, key=lambda patch: -conflicts(patch)) if request.project and build.tolerates else patches
+
+
+def _check_keras(build: Build, request: Request, catalog: Catalog, platform: str) -> None:
+    """Refuse --keras 3 for a release that came before it."""
+    if request.keras == "3" and not companions.has_keras_3(build.release, catalog):
+        first = next(release for release in catalog.releases if companions.has_keras_3(release, catalog))
+        raise GpuenvError(
+            "keras-mismatch",
+            f"Keras 3 needs TensorFlow {first} or later; {build.release} has Keras 2.",
+            f"Ask for {first} or later with --tf.\n"
+            + str(create_fix("Or leave out --keras", replace(request, keras=None), platform)),
+            Exit.REFUSED,
+        )
 
 
 def _libraries_only(request: Request, machine: Machine, catalog: Catalog) -> list[Candidate]:

@@ -7,19 +7,28 @@ from dataclasses import replace
 from itertools import takewhile
 
 from provisioner.catalog.schema import Build, Catalog, Cuda, Cudnn, Packages, libraries
-from provisioner.decide import profiles
-from provisioner.decide.alternatives import refusal
+from provisioner.decide import companions, profiles
+from provisioner.decide.alternatives import package_refusal, refusal
 from provisioner.decide.candidates import (
     Candidate,
     best_candidate,
-    cap_conflict,
     caps_of,
     list_candidates,
+    package_conflict,
     ranked,
     with_other_pythons,
 )
 from provisioner.decide.compatibility import DRIVER_BEHIND, driver_needed, pairing_of
-from provisioner.decide.request import Request, channel_name, conda_spec, package_name, pip_requirement, plain_version
+from provisioner.decide.request import (
+    Request,
+    channel_name,
+    conda_spec,
+    day,
+    keras_major,
+    package_name,
+    pip_requirement,
+    plain_version,
+)
 from provisioner.errors import Exit, GpuenvError, bad_input
 from provisioner.model import LINUX, PLATFORMS, USUAL_VARIANT, WINDOWS, Finding, Machine, Plan, Stack, advice, faults
 from provisioner.versions import minor_of, numbers
@@ -41,6 +50,8 @@ def choose(request: Request, machine: Machine, catalog: Catalog, variant: str | 
         )
     if request.no_tf and (request.tensorflow or request.cpu):
         raise bad_input("conflicting-options", "--no-tf can't go with --tf or --cpu.", "Leave out one of them.")
+    if request.no_tf and request.keras:
+        raise bad_input("conflicting-options", "--no-tf can't go with --keras.", "Leave out one of them.")
     request = normalized(request, catalog)
     candidates = list_candidates(request, machine, catalog, variant)
     state = () if request.cpu else check_machine(machine, request.require_gpu, request.force)
@@ -60,8 +71,15 @@ def later_choices(request: Request, machine: Machine, catalog: Catalog) -> Itera
     others = [each for each in ranked(candidates, request, catalog) if each is not first and each.tensorflow]
     for release in (first, *others):
         for candidate in (release, *with_other_pythons(release, request, machine, catalog)):
-            if candidate is not first and not cap_conflict(candidate, request, catalog):
+            if candidate is not first and not package_conflict(candidate, request, catalog):
                 yield _plan_for(candidate, [candidate], state, request, machine, catalog)
+
+
+def unavoidable_conflict(request: Request, machine: Machine, catalog: Catalog) -> companions.Conflict | None:
+    """Find the package for which `choose` would refuse the request, as no release that it allows takes them all."""
+    request = normalized(request, catalog)
+    first = _first_choice(list_candidates(request, machine, catalog), request, machine, catalog)
+    return package_conflict(first, request, catalog)
 
 
 def _first_choice(candidates: list[Candidate], request: Request, machine: Machine, catalog: Catalog) -> Candidate:
@@ -70,7 +88,9 @@ def _first_choice(candidates: list[Candidate], request: Request, machine: Machin
         return chosen
     if not request.force:
         raise refusal(candidates, request, machine, catalog)
-    return min(candidates, key=lambda candidate: candidate.has(profiles.HOST_MISMATCH))
+    return min(
+        candidates, key=lambda each: (each.has(profiles.HOST_MISMATCH), bool(package_conflict(each, request, catalog)))
+    )
 
 
 def _plan_for(
@@ -83,22 +103,25 @@ def _plan_for(
 ) -> Plan:
     """Make the plan for one of the candidates. `state` holds the warnings about the machine itself."""
     chosen = replace(chosen, findings=as_forced_warnings(chosen.findings))
+    stack = stack_for(chosen, request, machine, catalog)
     chosen_plan = Plan(
-        stack=stack_for(chosen, request, machine, catalog),
+        stack=stack,
         machine=machine,
-        findings=(*state, *chosen.findings),
+        findings=(*state, *chosen.findings, *_loosened_caps(chosen, request)),
         changes=request.changes,
-        reasons=_reasons(chosen, candidates, machine, catalog),
+        reasons=(*_reasons(chosen, candidates, request, machine, catalog), *_package_reasons(stack, request, catalog)),
     )
     return with_size_estimate(chosen_plan, catalog)
 
 
 def normalized(request: Request, catalog: Catalog) -> Request:
-    """Check the request's packages and profiles, and spell them as a stack holds them."""
+    """Check the request's packages, profiles, Keras and date, and spell them as a stack holds them."""
     return replace(
         request,
         conda=tuple(map(conda_spec, request.conda)),
         pip=tuple(map(pip_requirement, request.pip)),
+        keras=None if request.keras is None else keras_major(request.keras),
+        as_of=None if request.as_of is None else day(request.as_of),
         profiles=profiles.profile_names(request.profiles, catalog),
     )
 
@@ -174,11 +197,14 @@ def stack_for(candidate: Candidate, request: Request, machine: Machine, catalog:
     for added in profiles.additions((catalog.profiles[name] for name in request.profiles), candidate.version_for_hosts):
         pip += [spec for spec in added.pip if package_name(spec) not in own]
         variables.update(added.variables)
-    if conflict := cap_conflict(candidate, request, catalog):
-        spec, cap = conflict
-        hint = f"Ask for {package_name(spec)} with no version, or choose a newer TensorFlow."
-        message = f"{candidate.pairing.title} breaks with {spec}; it needs {cap}."
-        raise GpuenvError("package-conflict", message, hint, Exit.REFUSED)
+    if request.keras == "3" and set(catalog.keras_2.variables) <= set(variables.items()):
+        message = f"--keras 3 can't go with --for {','.join(request.profiles)}, which needs Keras 2."
+        raise bad_input("conflicting-options", message, "Leave out one of them.")
+    if build and (for_keras_2 := companions.keras_2_packages(build.release, request, catalog)):
+        pip += [spec for spec in for_keras_2 if package_name(spec) not in own]
+        variables.update(catalog.keras_2.variables if request.keras == "2" else ())
+    if conflict := package_conflict(candidate, request, catalog):
+        raise package_refusal(conflict, candidate, request, machine, catalog)
     old_system = machine.glibc is not None and numbers(machine.glibc) < numbers(_COMMON_GLIBC)
     glibc = candidate.pairing.glibc if old_system else max(_COMMON_GLIBC, candidate.pairing.glibc, key=numbers)
     named = [spec.partition("::")[0] for spec in request.conda if "::" in spec]
@@ -197,7 +223,7 @@ def stack_for(candidate: Candidate, request: Request, machine: Machine, catalog:
         caps=profiles.tightest(caps_of(candidate, request, catalog)),
         variables=tuple(sorted({**variables, **dict(request.variables)}.items())),
         profiles=request.profiles,
-        as_of=request.as_of,
+        as_of=request.as_of or (catalog.dates.get(build.release) if build and request.project else None),
         sources=request.sources,
         variant=build.variant if build else USUAL_VARIANT,
     )
@@ -228,7 +254,9 @@ def with_size_estimate(plan: Plan, catalog: Catalog) -> Plan:
     return replace(plan, download_mb=download, disk_mb=int(round(download * _UNPACKED, -2)))
 
 
-def _reasons(candidate: Candidate, candidates: list[Candidate], machine: Machine, catalog: Catalog) -> tuple[str, ...]:
+def _reasons(
+    candidate: Candidate, candidates: list[Candidate], request: Request, machine: Machine, catalog: Catalog
+) -> tuple[str, ...]:
     """Explain the choice in the sentences that `plan` shows."""
     build, cuda, cudnn = candidate.pairing.build, candidate.pairing.cuda, candidate.pairing.cudnn
     reasons = []
@@ -255,8 +283,8 @@ def _reasons(candidate: Candidate, candidates: list[Candidate], machine: Machine
             f"TensorFlow {candidate.tensorflow} is built for Python {pythons[0]} to {pythons[-1]}; "
             f"the env gets {candidate.python}{tested}."
         )
-    if build and build.caps:
-        reasons.append(f"It breaks with newer packages, so these limits stay in the env: {', '.join(build.caps)}.")
+    if build and candidate.tensorflow and (caps := companions.build_caps(build, candidate.tensorflow, request)):
+        reasons.append(f"It breaks with newer packages, so these limits stay in the env: {', '.join(caps)}.")
     if build and cuda and cudnn:
         same = (build.built_cuda, build.built_cudnn) == (cuda.version, minor_of(cudnn.version))
         gets = "those" if same else f"CUDA {cuda.version} and cuDNN {cudnn.version}"
@@ -273,6 +301,36 @@ def _reasons(candidate: Candidate, candidates: list[Candidate], machine: Machine
             f"It needs driver {driver_needed(candidate.pairing, machine, catalog)}; yours is {machine.driver}."
         )
     return tuple(reasons)
+
+
+def _package_reasons(stack: Stack, request: Request, catalog: Catalog) -> Iterator[str]:
+    """Explain what the release means for the request's other packages."""
+    release = minor_of(stack.tensorflow or "")
+    if stack.as_of:
+        why = "" if request.as_of else f", the last day on which TensorFlow {release} was the newest"
+        yield f"Packages that nothing pins come from {stack.as_of}{why}."
+    if stack.tensorflow and request.pip:
+        named = set(map(package_name, request.pip))
+        limits = companions.tied_limits(release, stack.as_of, companions.lines_of(request), catalog)
+        if held := [limit for limit in limits if package_name(limit) in named]:
+            yield f"These are held to versions that work with TensorFlow {release}: {', '.join(held)}."
+    if stack.tensorflow and (packages := companions.keras_2_packages(release, request, catalog)):
+        use = "`tf.keras` is then Keras 2, while `import keras` still gives 3" if request.keras == "2" else ""
+        yield f"The env gets Keras 2 as {', '.join(packages)}; {use or 'a package that you asked for needs it'}."
+
+
+def _loosened_caps(candidate: Candidate, request: Request) -> Iterator[Finding]:
+    """Warn of each cap that gave way to a line of the project."""
+    build, patch = candidate.pairing.build, candidate.tensorflow
+    if not (build and patch):
+        return
+    kept = companions.build_caps(build, patch, request)
+    for cap in (cap for cap in build.caps if cap not in kept):
+        asked = " and ".join(line for line in companions.lines_of(request) if package_name(line) == package_name(cap))
+        message = f"The env keeps {asked}, which TensorFlow {patch} allows. gpuenv would have chosen {cap}."
+        yield Finding(
+            "cap-loosened", "info", message, fixes=advice(f'If a part of TensorFlow fails, add --pip "{cap}".')
+        )
 
 
 def default_name(stack: Stack) -> str:

@@ -9,7 +9,7 @@ from typing import Literal
 
 from provisioner.catalog.schema import Catalog
 from provisioner.decide import profiles
-from provisioner.decide.candidates import Candidate, candidates_by_build, cap_conflict
+from provisioner.decide.candidates import Candidate, candidates_by_build, package_conflict
 from provisioner.decide.choose import choose, normalized, stack_for
 from provisioner.decide.compatibility import DRIVER_BEHIND, drawbacks, driver_needed, judge_pairing
 from provisioner.decide.from_lock import card_key, rank_findings
@@ -126,7 +126,7 @@ class _Room:
         self._possible = cache(self._find_possible)
         self._on_hardware = cache(self._judge)
         self._on_driver: dict[object, tuple[Finding, ...]] = {}
-        self._conflicts = [bool(cap_conflict(choice.candidate, request, catalog)) for choice in self.choices]
+        self._conflicts = [bool(package_conflict(choice.candidate, request, catalog)) for choice in self.choices]
 
     def fewest(self, update_drivers: bool) -> list[int]:
         """Pick the fewest choices that serve every kind. With `update_drivers`, as if every driver were new."""
@@ -222,7 +222,7 @@ class _Room:
         return sorted(
             newest_first,
             key=lambda candidate: (
-                bool(cap_conflict(candidate, self.request, self.catalog)),
+                bool(package_conflict(candidate, self.request, self.catalog)),
                 candidate.has(profiles.HOST_CAVEAT),
             ),
         )

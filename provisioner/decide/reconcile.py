@@ -1,19 +1,20 @@
-"""Turns an environment.yml's versions into a request that can be built.
+"""Turns the versions in a project's file into a request that can be built.
 
-The file's TensorFlow is kept. Any other version that doesn't fit it is replaced, with a warning.
+The file's TensorFlow is kept. Any other version that doesn't fit it is replaced, with a warning and a `Change`.
 """
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from provisioner.catalog.schema import Catalog
+from provisioner.decide import companions
 from provisioner.decide.alternatives import nearest_working
-from provisioner.decide.choose import choose
-from provisioner.decide.request import Request, matching, package_name
+from provisioner.decide.choose import choose, unavoidable_conflict
+from provisioner.decide.commands import create_fix, with_version
+from provisioner.decide.request import Request, matching, package_name, unpinned
 from provisioner.decide.version_limits import (
     EnvironmentRequest,
     VersionLimit,
@@ -22,7 +23,7 @@ from provisioner.decide.version_limits import (
     closest_release,
 )
 from provisioner.errors import GpuenvError, bad_input
-from provisioner.model import Finding, Machine, Stack
+from provisioner.model import LINUX, Change, Finding, Machine, Stack, advice
 from provisioner.versions import minor_of, numbers
 
 _PARTS = (
@@ -30,6 +31,7 @@ _PARTS = (
     ("cuda", "CUDA", "cuda-version-mismatch"),
     ("cudnn", "cuDNN", "cudnn-version-mismatch"),
 )
+_KINDS = ("conda", "pip", "constraints")  # the fields of a request that hold lines about packages
 _CAP_CODES = {name: f"{name}-mismatch" for name in ("numpy", "protobuf", "h5py")}
 
 
@@ -70,7 +72,8 @@ def reconcile(
             continue
         if rank(asked)[0] and not fixed.python:
             stack = choose(request, machine, catalog).stack
-            found = (_override_warning(asked.about("python"), "Python", "python-mismatch", stack), *found)
+            warning, change = _overridden(asked.about("python"), "Python", "python-mismatch", stack)
+            request, found = _changed(request, change), (warning, *found)
         return replace(request, python=fixed.python or request.python), found
     if errors := [*(error for _, error in refused), *unreadable]:
         raise errors[0]
@@ -91,21 +94,26 @@ def with_constraints(stack: Stack, constraints: Sequence[str]) -> Stack:
 def _complete(asked: EnvironmentRequest, machine: Machine, catalog: Catalog, fixed: Request) -> Reconciled:
     """Reconcile what the file asks for with one Python: settle TensorFlow, then keep whatever else fits it."""
     from_file = asked.request
-    tensorflow = fixed.tensorflow or _tensorflow_version(asked, machine, catalog, fixed.force)
+    tensorflow = fixed.tensorflow or _tensorflow_version(asked, machine, catalog, fixed)
     found: list[Finding] = []
     if tensorflow is None and not from_file.no_tf:
         tensorflow, found = _for_keras((*from_file.conda, *from_file.pip), catalog)
-    request = replace(
-        from_file, tensorflow=tensorflow, python=fixed.python, cuda=fixed.cuda, cudnn=fixed.cudnn, conda=(), pip=()
-    )
-    stack = choose(request, machine, catalog).stack
+    request = replace(from_file, tensorflow=tensorflow, python=fixed.python, cuda=fixed.cuda, cudnn=fixed.cudnn)
+    if from_file.project and not fixed.tensorflow:
+        request, found_for_floor = _within_floor(asked, request, catalog)
+        found += found_for_floor
+    whole, request = request, replace(request, conda=(), pip=(), constraints=())
+    try:
+        stack = choose(request, machine, catalog).stack
+    except GpuenvError:
+        choose(whole, machine, catalog)  # its refusal suggests a release that suits the packages too
+        raise
     dropped = []
     for key, title, code in _PARTS:
         if getattr(fixed, key) or (request.cpu and key != "python") or not (limits := asked.about(key)):
             continue
         version = _common_version(limits, title, catalog) or limits[-1].exact
-        change: dict[str, Any] = {key: version}
-        trial = replace(request, **change)
+        trial = with_version(request, key, version)
         tested = key != "cudnn" or request.no_tf or matching(version, catalog.cudnn, title)
         try:
             if version and tested:
@@ -115,67 +123,167 @@ def _complete(asked: EnvironmentRequest, machine: Machine, catalog: Catalog, fix
         except GpuenvError:
             pass
         dropped.append((limits, title, code))
-    found += [_override_warning(*each, stack) for each in dropped]
-    subject = _subject(stack)
+    request = replace(request, conda=whole.conda, pip=whole.pip, constraints=whole.constraints)
+    if stack.tensorflow and _has_moved(asked, minor_of(stack.tensorflow), catalog):
+        request, found_for_move = _without_old_companions(asked, request, fixed, stack, catalog)
+        found += found_for_move
+    request, given_up = _without_conflicts(request, fixed, machine, catalog)
 
-    packages: dict[str, list[str]] = {"conda": [], "pip": [], "constraints": []}
-    caps = {package_name(cap): cap for cap in stack.caps}
-    for kind, kept in packages.items():
-        for spec in getattr(from_file, kind):
-            name = package_name(spec)
-            if name in caps and spec not in getattr(fixed, kind) and _conflicts(request, kind, spec, machine, catalog):
-                message = f"The file asks for {spec}, which breaks {subject}; the env gets {caps[name]}."
-                found.append(Finding(_CAP_CODES.get(name, "package-conflict"), "warning", message))
-                kept += [] if kind == "constraints" else [name]
-            else:
-                kept.append(spec)
-    conda, pip, constraints = map(tuple, packages.values())
+    stack = choose(request, machine, catalog).stack
+    for warning, change in (
+        *(_overridden(*each, stack) for each in dropped),
+        *(_given_up(conflict, stack) for conflict in given_up),
+    ):
+        request = _changed(request, change)
+        found.append(warning)
     notes = (
         note
         for note in asked.findings
         if not (request.cpu and note.code == "cpu-only-build")
         and not (fixed.tensorflow and note.code == "final-release")
     )
-    return replace(request, conda=conda, pip=pip, constraints=constraints), (*found, *notes)
+    return request, (*found, *notes)
+
+
+def _changed(request: Request, *changes: Change) -> Request:
+    return replace(request, changes=(*request.changes, *changes))
 
 
 def _subject(stack: Stack) -> str:
     return f"TensorFlow {minor_of(stack.tensorflow)}" if stack.tensorflow else "this machine"
 
 
-def _override_warning(limits: Sequence[VersionLimit], title: str, code: str, stack: Stack) -> Finding:
+def _as_asked(limits: Sequence[VersionLimit]) -> str:
+    """Write what the lines about TensorFlow, Python, CUDA or cuDNN ask for as one requirement."""
+    return limits[0].part + ",".join(dict.fromkeys("|".join(limit.choices) for limit in limits))
+
+
+def _overridden(limits: Sequence[VersionLimit], title: str, code: str, stack: Stack) -> tuple[Finding, Change]:
+    """Report that the env has another Python, CUDA or cuDNN than these lines ask for."""
+    part = limits[0].part
     wanted = " and ".join(dict.fromkeys(limit.exact or " or ".join(limit.choices) for limit in limits))
-    message = (
-        f"The file asks for {title} {wanted}; for {_subject(stack)}, the env gets {getattr(stack, limits[0].part)}."
-    )
-    return Finding(code, "warning", message, tuple(limit.line for limit in limits))
+    message = f"The file asks for {title} {wanted}; for {_subject(stack)}, the env gets {getattr(stack, part)}."
+    why = f"gpuenv can't build an env for {_subject(stack)} with {title} {wanted}."
+    warning = Finding(code, "warning", message, tuple(limit.line for limit in limits))
+    return warning, Change(part, _as_asked(limits), getattr(stack, part) or "", why)
 
 
-def _conflicts(request: Request, kind: str, spec: str, machine: Machine, catalog: Catalog) -> bool:
+def _given_up(conflict: companions.Conflict, stack: Stack) -> tuple[Finding, Change]:
+    """Report that a line of the file gave way to TensorFlow."""
+    spec, name, subject = conflict.spec, package_name(conflict.spec), _subject(stack)
+    if conflict.limit:
+        message = f"The file asks for {spec}, which breaks {subject}; the env gets {conflict.limit}."
+        change = Change(name, spec, conflict.limit, f"It breaks {subject}.")
+    else:
+        message = f"The file asks for {spec}, of which no version works with {subject}; it is left out."
+        change = Change(name, spec, "", f"No version of it works with {subject}.")
+    return Finding(_CAP_CODES.get(name, "package-conflict"), "warning", message), change
+
+
+def _with_line(request: Request, old: str, new: str | None) -> Request:
+    """Put `new` in place of one of the request's lines. A constraint is only taken out, as it has to have a version."""
+
+    def swapped(lines: tuple[str, ...], by: str | None) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(filter(None, (by if line == old else line for line in lines))))
+
+    conda, pip = swapped(request.conda, new), swapped(request.pip, new)
+    return replace(request, conda=conda, pip=pip, constraints=swapped(request.constraints, None))
+
+
+def _without_conflicts(
+    request: Request, fixed: Request, machine: Machine, catalog: Catalog
+) -> tuple[Request, list[companions.Conflict]]:
+    """Unpin the file's lines that no allowed release takes together with the command line's and the earlier ones.
+
+    A package of which no version will do is left out of a freeze, or where --tf chose the release. Else it is refused.
+    """
+    if not unavoidable_conflict(request, machine, catalog):
+        return request, []
+    kept = replace(request, conda=fixed.conda, pip=fixed.pip, constraints=fixed.constraints)
+    if unavoidable_conflict(kept, machine, catalog):
+        return request, []
+    given_up = []
+    lines = [(kind, spec) for kind in _KINDS for spec in getattr(request, kind)]
+    for kind, spec in lines:
+        if not companions.is_limited(package_name(spec), catalog):
+            continue
+        added: dict[str, Any] = {kind: (*getattr(kept, kind), spec)}
+        if not (conflict := unavoidable_conflict(replace(kept, **added), machine, catalog)):
+            kept = replace(kept, **added)
+            continue
+        so_far = choose(kept, machine, catalog).stack.tensorflow  # the conflict to report is the one with this
+        conflict = unavoidable_conflict(replace(kept, tensorflow=so_far, **added), machine, catalog) or conflict
+        if conflict.limit or request.frozen or fixed.tensorflow:
+            request = _with_line(request, spec, unpinned(spec) if conflict.limit else None)
+            given_up.append(conflict)
+    return request, given_up
+
+
+def _has_moved(asked: EnvironmentRequest, release: str, catalog: Catalog) -> bool:
+    """Whether the file's lines about TensorFlow rule out this release."""
+    limits = asked.about("tensorflow")
+    patches = [*(catalog.releases[release].patches if release in catalog.releases else ()), f"{release}.0"]
+    named = [version for limit in limits if (version := limit.exact) and minor_of(version) == release]
+    return not allowed_versions(limits, [*patches, *named])
+
+
+def _without_old_companions(
+    asked: EnvironmentRequest, request: Request, fixed: Request, stack: Stack, catalog: Catalog
+) -> Reconciled:
+    """Drop the versions that went with the file's own TensorFlow, now that the env gets another."""
+    release = minor_of(stack.tensorflow or "")
+    moved = Change("tensorflow", _as_asked(asked.about("tensorflow")), release, "--tf asks for another release.")
+    why = f"It went with the file's TensorFlow, and the env gets {release}."
+    changes = []
+    for spec in dict.fromkeys(companions.lines_of(request)):
+        name, made_for = package_name(spec), companions.releases_for(spec, catalog)
+        out_of_step = name in catalog.tied and made_for and release not in made_for
+        if spec in companions.lines_of(fixed) or not (name in (*catalog.brought, *catalog.parts) or out_of_step):
+            continue
+        if (new := None if name in catalog.parts else unpinned(spec)) != spec:
+            request = _with_line(request, spec, new)
+            changes.append(Change(name, spec, new or "", why))
+    message = f"These went with the file's TensorFlow, so the env gets what suits {release} in their place."
+    note = Finding("companions-unpinned", "info", message, tuple(change.asked for change in changes))
+    return _changed(request, moved, *changes), (note,) if changes else ()
+
+
+def _within_floor(asked: EnvironmentRequest, request: Request, catalog: Catalog) -> Reconciled:
+    """Keep an open range of TensorFlow to the major version of its floor, which the code was most likely written for.
+
+    The range stays whole if the rest of the request rules that major version out. The card doesn't count here.
+    """
+    limits, listed = asked.about("tensorflow"), _known_versions("tensorflow", catalog)
+    allowed = allowed_versions(limits, listed)
+    oldest = [version for version in allowed if numbers(version)[0] == numbers(allowed[0])[0]]
+    if oldest == allowed or allowed_versions(limits, ["0"]):  # one major version, or no floor
+        return request, ()
+    narrowed = replace(request, tensorflow=as_range(oldest, listed))
+    stated: dict[str, Any] = {
+        key: getattr(request, key) or _common_version(asked.about(key), title, catalog)
+        for key, title, _ in _PARTS[: 1 if request.cpu else 2]
+        if asked.about(key)
+    }
     try:
-        choose(replace(request, conda=(spec,)) if kind == "conda" else replace(request, pip=(spec,)), machine, catalog)
-    except GpuenvError as error:
-        return error.code == "package-conflict"
-    return False
+        choose(replace(narrowed, force=False, require_gpu=False, **stated), Machine(LINUX), catalog)
+    except GpuenvError:
+        return request, ()
+    major = numbers(oldest[0])[0]
+    message = f"The file's lowest TensorFlow is a {major}.x, so its code is taken to be for TensorFlow {major}."
+    lines = tuple(limit.line for limit in limits)
+    return narrowed, (Finding("implied-by-floor", "info", message, lines, advice("For a later one, give --tf.")),)
 
 
 def _for_keras(specs: tuple[str, ...], catalog: Catalog) -> tuple[str | None, list[Finding]]:
-    """Infer a range of TensorFlow from a pinned Keras 2: the releases with the lowest cap that still allows it."""
-    pin = next(filter(None, (re.fullmatch(r"keras ?==?(2\.\d+)[\d.*]*", spec, re.I) for spec in specs)), None)
-    if pin is None:
-        return None, []
-    limits = {
-        minor: numbers(cap)
-        for minor, build in catalog.releases.items()
-        for cap in build.caps
-        if package_name(cap) == "keras" and numbers(pin[1]) < numbers(cap)
-    }
-    minors = [minor for minor, limit in limits.items() if limit == min(limits.values())]
-    if not minors:
-        return None, []
-    span = " to ".join(dict.fromkeys((minors[0], minors[-1])))
-    message = f"The file names no version of TensorFlow. Its Keras {pin[1]} needs {span}."
-    return f">={minors[0]},<={catalog.releases[minors[-1]].latest}", [Finding("implied-by-keras", "info", message)]
+    """Infer a range of TensorFlow from a pinned Keras 2."""
+    for spec in specs:
+        if package_name(spec) == "keras" and (minors := companions.releases_for(spec, catalog)):
+            span = " to ".join(dict.fromkeys((minors[0], minors[-1])))
+            keras = ".".join(map(str, numbers(spec)[:2]))
+            message = f"The file names no version of TensorFlow. Its Keras {keras} needs {span}."
+            note = Finding("implied-by-keras", "info", message)
+            return f">={minors[0]},<={catalog.releases[minors[-1]].latest}", [note]
+    return None, []
 
 
 def _known_versions(part: str, catalog: Catalog) -> list[str]:
@@ -199,7 +307,7 @@ def _common_version(limits: Sequence[VersionLimit], title: str, catalog: Catalog
     return None
 
 
-def _tensorflow_version(asked: EnvironmentRequest, machine: Machine, catalog: Catalog, force: bool) -> str | None:
+def _tensorflow_version(asked: EnvironmentRequest, machine: Machine, catalog: Catalog, fixed: Request) -> str | None:
     """Return the TensorFlow that the file asks for, if any. One that gpuenv has no build of is refused."""
     limits, listed = asked.about("tensorflow"), _known_versions("tensorflow", catalog)
     if not limits:
@@ -209,12 +317,18 @@ def _tensorflow_version(asked: EnvironmentRequest, machine: Machine, catalog: Ca
     unmet = [limit for limit in limits if not allowed_versions([limit], listed)]
     minor, exact = closest_release(unmet, list(catalog.releases)), unmet[0].exact
     newer = exact and numbers(exact) > numbers(catalog.releases[minor].latest) and allowed_versions(limits, [exact])
-    if newer and force:
+    if newer and fixed.force:
         return exact
-    hints = [f"The nearest is {minor}. Put that in the file, or add to your command:  --tf {minor}"]
+
+    def offer(text: str, release: str) -> str:
+        if not fixed.origin.spec:
+            return f"{text}. Put that in the file, or add to your command:  --tf {release}"
+        return str(create_fix(text, replace(fixed, tensorflow=release), machine.platform))
+
+    hints = [offer(f"The nearest is {minor}", minor)]
     working = nearest_working(minor, Request(cpu=asked.request.cpu), machine, catalog)
     if working and working.version != minor:
-        hints.append(f"The nearest that works on this machine is {working.version}:  --tf {working.version}")
+        hints.append(offer(f"The nearest that works on this machine is {working.version}", working.version))
     if newer:
         hints.append("If it came out after this gpuenv, upgrade gpuenv, or try it with --force.")
     message = "\n".join(

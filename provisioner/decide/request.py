@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import cache
 
 from provisioner.errors import bad_input
 from provisioner.model import Request as Request  # the Python API has it here
@@ -67,6 +68,50 @@ def canonical_name(name: str) -> str:
 def package_name(spec: str) -> str:
     """Return the canonical name of the package in a conda spec or a pip requirement."""
     return canonical_name(re.split(r"[^\w.-]", spec.rpartition("::")[2], maxsplit=1)[0])
+
+
+@cache
+def overlap(spec: str, limit: str) -> bool:
+    """Whether some version meets both of these conda specs or pip requirements. One that can't be read meets any."""
+    from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+    try:
+        pairs = ((first, second) for first in _ranges(spec) for second in _ranges(limit))
+        return any(not SpecifierSet(f"{first},{second}").is_unsatisfiable() for first, second in pairs)
+    except InvalidSpecifier:
+        return True
+
+
+def _ranges(spec: str) -> list[str]:
+    """Give the versions in a conda spec or a pip requirement as PEP 440 ranges, of which any one will do."""
+    versions = spec.partition(";")[0].removeprefix(unpinned(spec).partition(";")[0]).strip()
+    versions = re.sub(r"(?<=[<>=,|]) +| +(?=[,|])", "", versions)
+    versions = re.split(r"(?<=[\w*])[ =]", versions)[0]  # what follows is conda's build
+    return [re.sub(r"^=?(\d[\w.]*?)\.?\*?$", r"==\1.*", choice) for choice in versions.split("|")]
+
+
+def unpinned(spec: str) -> str:
+    """Take the versions out of a conda spec or a pip requirement. Its channel, extras and marker stay."""
+    return re.sub(r"^((?:[^:;]*::)?[\w.-]*(?:\[.*?\])?)[^;]*", r"\1", spec)
+
+
+def keras_major(text: str) -> str:
+    """Check the value of --keras."""
+    if text.strip() not in ("2", "3"):
+        hint = "Give --keras 2 or --keras 3. For one version of it, give a package:  --pip keras==2.3.1"
+        raise bad_input("bad-version", f"--keras takes 2 or 3, not {text!r}.", hint)
+    return text.strip()
+
+
+def day(text: str) -> str:
+    """Check the value of --as-of, and return it as YYYY-MM-DD."""
+    from datetime import date
+
+    try:
+        return date.fromisoformat(text.strip()).isoformat()
+    except ValueError:
+        hint = "Write the year, the month and the day:  --as-of 2021-06-30"
+        raise bad_input("bad-date", f"{text!r} is not a date.", hint) from None
 
 
 def conda_spec(text: str) -> str:

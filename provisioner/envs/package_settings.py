@@ -70,7 +70,10 @@ def edited_settings(env: Env) -> EditedSettings:
     for name in (*written, VARIABLES):
         with contextlib.suppress(OSError):
             file = Path(env.prefix, name)
-            if decode(content := file.read_bytes()) != written.get(name):
+            text = decode(content := file.read_bytes())
+            if name == CONSTRAINTS and constraints.TIED_HEADING not in text:  # it is older than those limits
+                written[name] = written[name].partition(constraints.TIED_HEADING)[0]
+            if text != written.get(name):
                 found[name] = SavedSetting(content, file.stat().st_mode & 0o777)
     return EditedSettings(found, written)
 

@@ -41,7 +41,7 @@ def environment_text(chosen: Plan, request: Request, name: str | None = None) ->
         build
         and (stack.tensorflow, stack.python) == (build.latest, build.python)
         and stack.cuda
-        and not (request.conda or request.pip or request.constraints or stack.profiles)
+        and not (request.conda or request.pip or request.constraints or stack.profiles or request.keras or stack.as_of)
     )
     pins = tested_pins(stack) if as_tested else ()
     return environment_writer.planned_text(

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
-from provisioner.decide.request import TENSORFLOW_PACKAGES, package_name
+from provisioner.catalog.load import load_catalog
+from provisioner.decide import companions
+from provisioner.decide.request import TENSORFLOW_PACKAGES, canonical_name, package_name
 from provisioner.model import Stack
+from provisioner.versions import minor_of
 
 _HEADER = "# Written by gpuenv. Other versions of these would break TensorFlow or take it off the GPU.\n"
+TIED_HEADING = "# Newer versions of these are not made for this TensorFlow."
 _CONDA_PINNED = ("python", "cudatoolkit", "cuda-version", "cudnn")
 
 
@@ -17,7 +21,12 @@ def other_tensorflows(stack: Stack) -> tuple[str, ...]:
 
 def tied_limits(stack: Stack) -> tuple[str, ...]:
     """Limits that hold the packages tied to TensorFlow to versions that work with this stack's release."""
-    return ()
+    if not stack.tensorflow:
+        return ()
+    own_lines = (*stack.conda, *stack.pip, *stack.caps)
+    limits = companions.tied_limits(minor_of(stack.tensorflow), stack.as_of, own_lines, load_catalog())
+    from_sources = {canonical_name(source.name) for source in stack.sources}
+    return tuple(limit for limit in limits if package_name(limit) not in from_sources)
 
 
 def pip_constraints(stack: Stack) -> str:
@@ -26,6 +35,7 @@ def pip_constraints(stack: Stack) -> str:
     if stack.tensorflow:
         lines += [spec for spec in stack.pip if package_name(spec) in TENSORFLOW_PACKAGES]
         lines += [f"{name}<0" if stack.cuda else f"{name}=={stack.tensorflow}" for name in other_tensorflows(stack)]
+        lines += [TIED_HEADING, *tied_limits(stack)]
     return _HEADER + "".join(f"{line}\n" for line in lines)
 
 

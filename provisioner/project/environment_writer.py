@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from provisioner.decide.request import channel_name, is_address, package_name
 from provisioner.model import LockedStack, Stack, Variables, describe
+from provisioner.packages.constraints import tied_limits
 from provisioner.system.redact import without_credentials
 from provisioner.system.yaml_file import scalar
 
@@ -22,9 +23,10 @@ def planned_text(
         if pins
         else ("Newer versions of these break it.", [cap for cap in stack.caps if not cap.startswith("nvidia-")])
     )
-    return _document(
-        stack, name, addresses, [("", stack.conda)], [("", option_lines(pip_settings)), ("", stack.pip), rest]
-    )
+    asked = {package_name(spec) for spec in stack.pip if ";" not in spec}  # a line here would install any other
+    tied = [limit for limit in tied_limits(stack) if package_name(limit) in asked]
+    from_pip = [("", option_lines(pip_settings)), ("", stack.pip), rest, ("Newer ones aren't made for it.", tied)]
+    return _document(stack, name, addresses, [("", stack.conda)], from_pip)
 
 
 def solved_text(locked: LockedStack, name: str, addresses: Iterable[str] = (), pip_settings: Variables = ()) -> str:

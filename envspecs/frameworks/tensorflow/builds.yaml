@@ -2,6 +2,8 @@
 # `Build` in provisioner/catalog/schema.py explains each field. Every scalar is read as text, so 2.10 needs no quotes.
 # Each release has a `pypi` row, and may have rows of other variants. Of those that suit a machine equally well, the
 # `pypi` row is chosen, and after it the first in this file. TensorFlow's published table of builds is wrong in places.
+# A cap keeps out what breaks any part of a release: h5py 3 can't load its .h5 files, and numpy 1.20 stops its LSTMs.
+# `tolerates` gives a looser limit, for the patches whose metadata allows it and that still import with it.
 format: 1
 
 # A row takes what it doesn't state from its variant's entry.
@@ -26,6 +28,8 @@ builds:
     cuda: [10.0]
     kernels: {sass: [3.5, 3.7, 5.2, 6.0, 6.1, 7.0], ptx: [3.5, 3.7, 5.2, 6.0, 6.1, 7.0], isa: 6.3}
     caps: [numpy<1.17, protobuf<3.21, h5py<3, keras<2.4, gast<0.3]
+    tolerates: {numpy<1.24: 1.13, h5py<4: 1.13, gast: 1.13}
+    floors: [numpy>=1.13.3, protobuf>=3.6.1, keras>=2]
     download_mb: 410
   - release: 1.14
     variant: pypi
@@ -40,6 +44,8 @@ builds:
     cuda: [10.0]
     kernels: {sass: [3.5, 3.7, 5.2, 6.0, 6.1, 7.0], ptx: [3.5, 3.7, 5.2, 6.0, 6.1, 7.0], isa: 6.3}
     caps: [numpy<1.17, protobuf<3.21, h5py<3, keras<2.4, gast<0.3]
+    tolerates: {numpy<1.24: 1.14, h5py<4: 1.14, gast: 1.14}
+    floors: [numpy>=1.14.5, protobuf>=3.6.1, keras>=2]
     download_mb: 450
   - release: 1.15
     variant: pypi
@@ -54,6 +60,8 @@ builds:
     cuda: [10.0]
     kernels: {sass: [3.5, 3.7, 5.2, 6.0, 6.1, 7.0], ptx: [3.5, 3.7, 5.2, 6.0, 6.1, 7.0], isa: 6.3}
     caps: [numpy<1.19, protobuf<3.21, h5py<3, keras<2.4]
+    tolerates: {numpy<1.24: "<=1.15.3", h5py<4: "<=1.15.4"}
+    floors: [numpy>=1.16, protobuf>=3.6.1, keras>=2]
     download_mb: 480
   - release: 2.0
     variant: pypi
@@ -68,6 +76,8 @@ builds:
     cuda: [10.0]
     kernels: {sass: [3.5, 3.7, 5.2, 6.0, 6.1, 7.0], ptx: [3.5, 3.7, 5.2, 6.0, 6.1, 7.0], isa: 6.3}
     caps: [numpy<1.19, protobuf<3.21, h5py<3, keras<2.4]
+    tolerates: {numpy<1.24: "<=2.0.2", h5py<4: "<=2.0.3"}
+    floors: [numpy>=1.16, protobuf>=3.6.1, keras>=2.3]
     download_mb: 450
   - release: 2.1
     variant: pypi
@@ -80,6 +90,8 @@ builds:
     cuda: [10.1]
     kernels: {sass: [3.5, 3.7, 5.2, 6.0, 6.1, 7.0], ptx: [3.5, 3.7, 5.2, 6.0, 6.1, 7.0], isa: 6.4}
     caps: [numpy<1.19, protobuf<3.21, h5py<3, keras<2.4]
+    tolerates: {numpy<1.24: "<=2.1.1", h5py<4: "<=2.1.2"}
+    floors: [numpy>=1.16, protobuf>=3.8, keras>=2.3]
     download_mb: 490
   - release: 2.2
     variant: pypi
@@ -92,6 +104,8 @@ builds:
     cuda: [10.1]
     kernels: {sass: [3.5, 3.7, 5.2, 6.0, 6.1, 7.0], ptx: [3.5, 3.7, 5.2, 6.0, 6.1, 7.0], isa: 6.4}
     caps: [numpy<1.19, protobuf<3.21, h5py<3, keras<2.5]
+    tolerates: {numpy<1.24: 2.2.0}
+    floors: [numpy>=1.16, protobuf>=3.8, h5py>=2.10, keras>=2.3]
     download_mb: 590
   - release: 2.3
     variant: pypi
@@ -104,6 +118,7 @@ builds:
     cuda: [10.1]
     kernels: {sass: [3.5, 3.7, 5.2, 6.0, 6.1, 7.0], ptx: [7.0], isa: 6.4}
     caps: [numpy<1.19, protobuf<3.21, h5py<3, keras<2.5]
+    floors: [numpy>=1.16, protobuf>=3.9.2, h5py>=2.10, keras>=2.3]
     download_mb: 390
   - release: 2.4
     variant: pypi
@@ -117,6 +132,7 @@ builds:
     kernels: {sass: [3.5, 5.0, 6.0, 7.0, 7.5, 8.0], ptx: [8.0], isa: 7.0}
     generated: {sass: [3.5, 5.0, 6.0, 7.0, 7.5, 8.0]}
     caps: [numpy<1.20, protobuf<3.21, h5py<3, keras<2.5]
+    floors: [numpy>=1.19.2, protobuf>=3.9.2, h5py>=2.10, keras>=2.3]
     download_mb: 460
   - release: 2.5
     variant: pypi
@@ -131,6 +147,8 @@ builds:
     generated: {sass: [3.5, 5.0, 6.0, 7.0, 7.5, 8.0], ptx: [7.5], isa: 6.3}
     # It brings its Keras as keras-nightly, which any other release of keras would overwrite.
     caps: [numpy<1.20, protobuf<3.21, h5py<3.2, keras==2.5.0rc0, setuptools<81]
+    tolerates: {setuptools: 2.5}
+    floors: [numpy>=1.19.2, protobuf>=3.9.2, h5py>=3.1]
     download_mb: 530
   - release: 2.6
     variant: pypi
@@ -144,6 +162,8 @@ builds:
     kernels: {sass: [3.5, 5.0, 6.0, 7.0, 7.5, 8.0], ptx: [8.0], isa: 7.2}
     generated: {sass: [3.5, 5.0, 6.0, 7.0, 7.5, 8.0], ptx: [7.5], isa: 6.3}
     caps: [numpy<1.20, protobuf<3.20, h5py<3.2, keras<2.7, tensorflow-estimator<2.7, tensorboard<2.7, setuptools<81]
+    tolerates: {protobuf<3.21: "<=2.6.4", tensorboard<3: "<=2.6.1", setuptools: 2.6}
+    floors: [numpy>=1.19.2, protobuf>=3.9.2, h5py>=3.1, keras>=2.6]
     download_mb: 530
   - release: 2.7
     variant: pypi
@@ -157,6 +177,8 @@ builds:
     kernels: {sass: [3.5, 5.0, 6.0, 7.0, 7.5, 8.0], ptx: [8.0], isa: 7.2}
     generated: {sass: [3.5, 5.0, 6.0, 7.0, 7.5, 8.0], ptx: [7.5], isa: 6.3}
     caps: [numpy<1.24, protobuf<3.20, h5py<4, keras<2.8, setuptools<81]
+    tolerates: {numpy<2: 2.7, protobuf<3.21: "<=2.7.2", setuptools: 2.7}
+    floors: [numpy>=1.14.5, protobuf>=3.9.2, h5py>=2.9, keras>=2.7.0rc0]
     download_mb: 570
   - release: 2.8
     variant: pypi
@@ -170,6 +192,8 @@ builds:
     kernels: {sass: [3.5, 5.0, 6.0, 7.0, 7.5, 8.0], ptx: [8.0], isa: 7.2}
     generated: {sass: [3.5, 5.0, 6.0, 7.0, 7.5], ptx: [7.5], isa: 6.3}
     caps: [numpy<1.24, protobuf<3.20, h5py<4, keras<2.9, setuptools<81]
+    tolerates: {numpy<2: 2.8, protobuf<3.21: "<=2.8.1", setuptools: 2.8}
+    floors: [numpy>=1.20, protobuf>=3.9.2, h5py>=2.9, keras>=2.8.0rc0]
     download_mb: 570
   - release: 2.9
     variant: pypi
@@ -183,6 +207,8 @@ builds:
     kernels: {sass: [3.5, 5.0, 6.0, 7.0, 7.5, 8.0], ptx: [8.0], isa: 7.2}
     generated: {sass: [3.5, 5.0, 6.0, 7.0, 7.5], ptx: [8.0], isa: 7.0}
     caps: [numpy<1.24, protobuf<3.20, h5py<4, keras<2.10, setuptools<81]
+    tolerates: {numpy<2: 2.9, protobuf<3.21: 2.9.0, setuptools: 2.9}
+    floors: [numpy>=1.20, protobuf>=3.9.2, h5py>=2.9, keras>=2.9.0rc0]
     download_mb: 580
   - release: 2.10
     variant: pypi
@@ -196,6 +222,8 @@ builds:
     kernels: {sass: [3.5, 5.0, 6.0, 7.0, 7.5, 8.0], ptx: [8.0], isa: 7.2}
     generated: {sass: [3.5, 5.0, 6.0, 7.0, 7.5], ptx: [8.0], isa: 7.0}
     caps: [numpy<1.24, protobuf<3.20, h5py<4, keras<2.11, setuptools<81]
+    tolerates: {numpy<2: 2.10, setuptools: 2.10}
+    floors: [numpy>=1.20, protobuf>=3.9.2, h5py>=2.9, keras>=2.10]
     download_mb: 650
   - release: 2.11
     variant: pypi
@@ -209,6 +237,8 @@ builds:
     kernels: {sass: [3.5, 5.0, 6.0, 7.0, 7.5, 8.0], ptx: [8.0], isa: 7.2}
     generated: {sass: [3.5, 5.0, 6.0, 7.0, 7.5], ptx: [8.0], isa: 7.0}
     caps: [numpy<1.24, protobuf<3.20, h5py<4, keras<2.12, setuptools<81]
+    tolerates: {numpy<2: 2.11, setuptools: 2.11}
+    floors: [numpy>=1.20, protobuf>=3.9.2, h5py>=2.9, keras>=2.11]
     download_mb: 660
   - release: 2.12
     variant: pypi
@@ -222,6 +252,8 @@ builds:
     kernels: {sass: [3.5, 5.0, 6.0, 7.0, 7.5, 8.0], ptx: [8.0], isa: 7.8}
     generated: {sass: [3.5, 5.0, 6.0, 7.0, 7.5], ptx: [8.0], isa: 7.0}
     caps: [numpy<=1.24.3, protobuf<5, h5py<4, keras<2.13, jax<0.4.14, setuptools<81]
+    tolerates: {setuptools: 2.12}
+    floors: [numpy>=1.22, protobuf>=3.20.3, h5py>=2.9, keras>=2.12]
     download_mb: 660
   - release: 2.13
     variant: pypi
@@ -235,6 +267,8 @@ builds:
     kernels: {sass: [3.5, 5.0, 6.0, 7.0, 7.5, 8.0], ptx: [8.0], isa: 7.8}
     generated: {sass: [3.5, 5.0, 6.0, 7.0, 7.5], ptx: [8.0], isa: 7.1}
     caps: [numpy<=1.24.3, protobuf<5, h5py<4, keras<2.14, setuptools<81]
+    tolerates: {setuptools: 2.13}
+    floors: [numpy>=1.22, protobuf>=3.20.3, h5py>=2.9, keras>=2.13.1]
     download_mb: 550
   - release: 2.14
     variant: pypi
@@ -249,6 +283,8 @@ builds:
     kernels: {sass: [3.5, 5.0, 6.0, 7.0, 7.5, 8.0], ptx: [8.0], isa: 7.8}
     generated: {sass: [3.5, 5.0, 6.0, 7.0, 7.5], ptx: [8.0], isa: 7.1}
     caps: [numpy<2, protobuf<5, h5py<4, keras<2.15, setuptools<81]
+    tolerates: {setuptools: 2.14}
+    floors: [numpy>=1.23.5, protobuf>=3.20.3, h5py>=2.9, keras>=2.14]
     download_mb: 560
   - release: 2.15
     variant: pypi
@@ -263,6 +299,8 @@ builds:
     kernels: {sass: [5.0, 6.0, 7.0, 7.5, 8.0], ptx: [8.0], isa: 8.1}
     generated: {sass: [5.0, 6.0, 7.0, 7.5], ptx: [8.0], isa: 7.1}
     caps: [numpy<2, protobuf<5, h5py<4, keras<2.16, setuptools<81]
+    tolerates: {setuptools: 2.15}
+    floors: [numpy>=1.23.5, protobuf>=3.20.3, h5py>=2.9, keras>=2.15]
     download_mb: 550
   - release: 2.16
     variant: pypi
@@ -278,6 +316,8 @@ builds:
     kernels: {sass: [5.0, 6.0, 7.0, 8.0, 9.0], ptx: [9.0], isa: 8.1}
     generated: {sass: [5.0, 6.0, 7.0, 8.0], ptx_exact: [9.0], isa: 8.0}
     caps: [numpy<2, protobuf<5, h5py<4, keras<3.16, setuptools<81]  # Keras 3.16 needs numpy 2
+    tolerates: {setuptools: 2.16}
+    floors: [numpy>=1.23.5, protobuf>=3.20.3, h5py>=3.10, keras>=3]
     download_mb: 660
   - release: 2.17
     variant: pypi
@@ -293,6 +333,8 @@ builds:
     kernels: {sass: [6.0, 7.0, 8.0, 8.9, 9.0], ptx: [9.0], isa: 8.1}
     generated: {sass: [6.0, 7.0, 8.0, 8.9], ptx_exact: [9.0], isa: 8.3}
     caps: [numpy<2, protobuf<5, h5py<4, keras<3.16, setuptools<81]  # Keras 3.16 needs numpy 2
+    tolerates: {setuptools: 2.17}
+    floors: [numpy>=1.23.5, protobuf>=3.20.3, h5py>=3.10, keras>=3.2]
     download_mb: 670
   - release: 2.18
     variant: pypi
@@ -308,6 +350,8 @@ builds:
     kernels: {sass: [6.0, 7.0, 8.0, 8.9, 9.0], ptx: [9.0], isa: 8.3}
     generated: {sass: [6.0, 7.0, 8.0, 8.9], ptx_exact: [9.0], isa: 8.3}
     caps: [numpy<2.1, protobuf<6, h5py<4, keras<4, setuptools<81]
+    tolerates: {setuptools: 2.18}
+    floors: [numpy>=1.26, protobuf>=3.20.3, h5py>=3.11, keras>=3.5]
     download_mb: 690
   - release: 2.19
     variant: pypi
@@ -323,6 +367,8 @@ builds:
     kernels: {sass: [6.0, 7.0, 8.0, 8.9, 9.0], ptx: [9.0], isa: 8.3}
     generated: {sass: [6.0, 7.0, 8.0, 8.9], ptx_exact: [9.0], isa: 8.5}
     caps: [numpy<2.2, protobuf<6, h5py<4, keras<4, setuptools<81]
+    tolerates: {setuptools: 2.19}
+    floors: [numpy>=1.26, protobuf>=3.20.3, h5py>=3.11, keras>=3.5]
     download_mb: 720
   - release: 2.20
     variant: pypi
@@ -339,6 +385,8 @@ builds:
     generated: {sass: [6.0, 7.0, 8.0, 8.9], ptx_exact: [9.0], isa: 8.5}
     # 2.20 to 2.22 state no limit on numpy, and fail at import with 2.6.
     caps: [numpy<2.6, protobuf<8, h5py<4, keras<4, setuptools<81]
+    tolerates: {setuptools: 2.20}
+    floors: [numpy>=1.26, protobuf>=5.28, h5py>=3.11, keras>=3.10]
     download_mb: 690
   - release: 2.21
     variant: pypi
@@ -354,6 +402,7 @@ builds:
     kernels: {sass: [6.0, 7.0, 8.0, 8.9, 9.0], ptx: [9.0], isa: 8.3}
     generated: {sass: [6.0, 7.0, 8.0, 8.9], ptx: [9.0], isa: 8.5}
     caps: [numpy<2.6, protobuf<8, h5py<3.15, keras<4]
+    floors: [numpy>=1.26, protobuf>=6.31.1, h5py>=3.11, keras>=3.12]
     download_mb: 640
     reports:
       - oldest: 10.0  # https://github.com/tensorflow/tensorflow/issues/111958
@@ -373,6 +422,7 @@ builds:
     kernels: {sass: [6.0, 7.0, 8.0, 8.9, 9.0], ptx: [9.0], isa: 8.3}
     generated: {sass: [6.0, 7.0, 8.0, 8.9], ptx: [9.0], isa: 8.5}
     caps: [numpy<2.6, protobuf<8, h5py<3.16, keras<4]
+    floors: [numpy>=1.26, protobuf>=6.31.1, h5py>=3.11, keras>=3.12]
     download_mb: 710
     reports:
       - oldest: 10.0

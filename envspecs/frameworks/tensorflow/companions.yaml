@@ -27,8 +27,84 @@ tools:
   - traitlets
   - tornado
   - pyzmq
-  - nest-asyncio
+  - nest-asyncio*
   - matplotlib-inline
   - prompt-toolkit
   - jedi
   - parso
+
+# What gives Keras 2 in the releases that come with Keras 3. {minor} stands for the release, such as 2.16.
+keras_2:
+  tensorflow: ">=2.16"
+  pip: ["tf-keras=={minor}.*"]
+  variables: {TF_USE_LEGACY_KERAS: 1}
+
+# Packages of which each version works with only a few releases of TensorFlow. An env gets no version that is newer than
+# its release's date; dates.yaml lists those, so run scripts/release_dates.py after a change here.
+# `Tied` in provisioner/catalog/schema.py explains each field.
+# tensorflow-io-gcs-filesystem needs no row: TensorFlow works with its later versions, and tensorflow-io pins it.
+tied:
+  keras-cv: {}
+  keras-hub: {}
+  keras-nlp: {}
+  keras-tuner: {}
+  tensorflow-addons: {tensorflow: ">=2.0,<2.16"}
+  tensorflow-compression: {}
+  tensorflow-datasets: {}
+  tensorflow-decision-forests: {tensorflow: ">=2.5,<2.20"}
+  tensorflow-hub: {}
+  tensorflow-io: {instead: {1.14: 0.7.2, 1.15: 0.8.1}}
+  tensorflow-metadata: {}
+  tensorflow-model-optimization: {needs_keras_2: yes}
+  tensorflow-probability: {needs_keras_2: yes}
+  tensorflow-ranking: {}
+  tensorflow-recommenders: {needs_keras_2: yes}
+  tensorflow-serving-api: {instead: {1.15: 1.15.0}}
+  tensorflow-text: {same_number: yes}
+  tf-agents: {needs_keras_2: yes}
+  tf-keras: {same_number: yes}
+  tf-models-official: {}
+  tf2onnx: {}
+  transformers: {below: 5, needs_keras_2: yes}  # 5 has no TensorFlow models
+
+# Limits on what those versions need and don't limit themselves, each with the releases that it holds for.
+held:
+  cloudpickle<1.5: ">=2.1,<2.2"  # tensorflow-probability 0.9 imports CloudPickler from where 1.5 no longer has it
+  typeguard<3: ">=2.1,<2.12"  # tensorflow-addons before 0.20
+
+# TensorFlow brings these at versions of its own, so a project's pins of them go when its TensorFlow is changed.
+brought:
+  - absl-py
+  - astor
+  - astunparse
+  - flatbuffers
+  - gast
+  - google-auth
+  - google-auth-oauthlib
+  - google-pasta
+  - grpcio
+  - keras-applications
+  - keras-preprocessing
+  - libclang
+  - markdown
+  - ml-dtypes
+  - opt-einsum
+  - protobuf
+  - six
+  - tensorboard
+  - termcolor
+  - typing-extensions
+  - werkzeug
+  - wrapt
+
+# These are parts of some releases only, so they are then left out. The new release brings those that it has.
+parts:
+  - keras-nightly
+  - tb-nightly
+  - tensorboard-data-server
+  - tensorboard-plugin-wit
+  - tensorflow-estimator
+  - tensorflow-gpu-estimator
+  - tensorflow-io-gcs-filesystem
+  - tensorflow-tensorboard
+  - tf-estimator-nightly

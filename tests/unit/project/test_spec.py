@@ -151,7 +151,7 @@ def test_an_exported_environment_is_completed_and_its_misfits_reported(read, tmp
         ("cudatoolkit=10.1", ("2.3.4", "3.8", "10.1")),
         ("python 3.11.*, conda-forge::tensorflow-cpu 2.4.*", ("2.4.4", "3.8", "11.0")),
         ('"python>=3.7,<3.8", {pip: ["tensorflow[and-cuda] == 2.2.0"]}', ("2.2.0", "3.7", "10.1")),
-        ("python=3.7, keras-gpu=2.2.4", ("2.1.4", "3.7", "10.1")),
+        ("python=3.7, keras-gpu=2.2.4", ("1.15.5", "3.7", "10.0")),
         ("python=3.10, {pip: [keras==2.10.0]}", ("2.10.1", "3.10", "11.2")),
     ],
 )
