@@ -11,7 +11,7 @@ from provisioner.decide.fleet import Fleet, choose_for_room, common_release
 from provisioner.decide.request import Request
 from provisioner.errors import bad_input
 from provisioner.machine.room.saved_files import read_pcs
-from provisioner.model import PLATFORMS, faults
+from provisioner.model import PLATFORMS, Finding, faults
 from provisioner.operations.spec import read_spec
 from provisioner.project import spec
 from provisioner.project.spec import Spec
@@ -48,12 +48,22 @@ def fleet(
         hint = "On each PC, run `gpuenv detect --json > NAME.json`. Then:  gpuenv fleet FOLDER"
         raise bad_input("no-machines", "No machines were given.", hint)
     request, notes = request_for_room(loaded.spec, request or Request(), pcs)
+    if output and request.sources:
+        places_of = "\n".join(source.address for source in request.sources[:10])
+        message = f"A spec can't hold a package from a folder, a file or a repository.\n{places_of}"
+        hint = "Lock the project itself with `gpuenv lock`, or build wheels and name their folder with --find-links."
+        raise bad_input("not-in-a-spec", message, hint)
+    if request.sources or request.hashes:
+        lost = "its packages from folders, files and repositories" if request.sources else "its hashes"
+        notes += (Finding("left-out", "warning", f"The room's spec has the project's packages without {lost}."),)
     room = choose_for_room(request, pcs, load_catalog())
     if output and (broken := next((pc for pc in pcs if not pc.file and faults(pc.machine.findings)), None)):
         message = f"{broken.name} has a broken driver, and a spec can't point to standard input for that."
         raise bad_input("bad-machine-file", message, "Save the input as a file, and give that.")
     folder = Path(output).parent if output else Path()
     pinned = replace(request, tensorflow=request.tensorflow or common_release(room), profiles=room.stacks[0].profiles)
+    if request.project and len(days := {stack.as_of for stack in room.stacks}) == 1:
+        pinned = replace(pinned, as_of=days.pop())  # a spec is no project, so it must state the project's day
     entries = tuple(entry_for(each.pc, folder) for each in room.seats if each.pc.machine.platform in PLATFORMS)
     text = spec.dumps(Spec(name or loaded.spec.name, pinned, entries))
     changed = output is not None and generated_file.write(output, text)

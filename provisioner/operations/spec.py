@@ -1,4 +1,4 @@
-"""Plan and create from a spec or an environment.yml."""
+"""Plan and create from a spec or a project."""
 
 from __future__ import annotations
 
@@ -12,29 +12,22 @@ from provisioner.decide.reconcile import with_constraints
 from provisioner.decide.request import Request
 from provisioner.model import Machine, Plan
 from provisioner.operations.create import Created, Options
-from provisioner.project import environment_yml, spec
-from provisioner.project.requirements_txt import Includes
+from provisioner.project.folder_choice import read_folder
+from provisioner.project.formats import read_file, source_name
 from provisioner.project.spec import NodeReader
 from provisioner.project.spec_machines import pcs_of_entry
 from provisioner.project.spec_request import LoadedSpec, check_spec, choose_for_spec, with_spec
-from provisioner.system import files, yaml_file
 
 __all__ = ["create_from_spec", "plan_from_spec", "read_spec"]
 
 
 def read_spec(path: str | Path, force: bool = False) -> LoadedSpec:
-    """Read a spec or an environment.yml, with the files that it names. "-" is standard input."""
-    source = "standard input" if str(path) == "-" else str(path)
-    text = spec.with_plain_spaces(files.read_text(path))
-    root = yaml_file.load(text, source, spec.CODE)
-    folder, read, includes = Path(path).parent, NodeReader(source), Includes(files.read_text, os.environ)
-    if environment_yml.is_environment(root):
-        parsed = environment_yml.parse(root, text, source, folder, includes)
-    else:
-        parsed = spec.parse(root, source, folder, includes)
+    """Read a spec, a project's file or a project's folder, with the files that it names. "-" is standard input."""
+    parsed = read_folder(Path(path)) if str(path) != "-" and os.path.isdir(path) else read_file(path)
+    folder, read = Path(path).parent, NodeReader(source_name(path))
     numbered = enumerate(parsed.machines, 1)
     pcs = tuple(pc for number, entry in numbered for pc in pcs_of_entry(entry, number, folder, read))
-    if not parsed.is_environment_yml:
+    if not parsed.has_lines:
         check_spec(parsed, pcs, read, force)
     return LoadedSpec(parsed, pcs, str(path))
 

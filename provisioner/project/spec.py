@@ -26,15 +26,16 @@ from provisioner.errors import Exit, GpuenvError, bad_input
 from provisioner.model import LINUX, Finding, Variables
 from provisioner.project import requirements_txt
 from provisioner.project.environment_writer import option_lines
-from provisioner.project.requirements_txt import Includes, Line
+from provisioner.project.lines import CODE, Line, refusal
+from provisioner.project.requirements_txt import Includes
 from provisioner.system import documents, yaml_file
 from provisioner.system.redact import without_credentials
 from provisioner.system.yaml_file import Items, Node, Table, Text, one_line
 
 FORMAT = 1
-CODE = "bad-spec"
 VERSIONS = ("tensorflow", "python", "cuda", "cudnn")
-KEYS = ("format", "name", *VERSIONS, "for", "cpu", "conda", "pip", "constraints", "channels", "variables", "machines")
+_CHOICES = (*VERSIONS, "keras", "as_of")
+KEYS = ("format", "name", *_CHOICES, "for", "cpu", "conda", "pip", "constraints", "channels", "variables", "machines")
 MACHINE_KEYS = ("name", "file", "platform", "gpu", "driver", "glibc", "avx", "wsl")
 _MEANT = {"tf": "tensorflow", "env": "variables", "profile": "for", "profiles": "for", "pcs": "machines"}
 _MEANT |= {"hosts": "machines", "packages": "conda", "os": "platform", "card": "gpu", "path": "file"}
@@ -58,16 +59,22 @@ class MachineEntry:
 
 @dataclass(frozen=True)
 class Spec:
-    """The content of a spec or of an environment.yml."""
+    """The content of a spec or of a project's file."""
 
     name: str | None
     request: Request
     machines: tuple[MachineEntry, ...] = ()
     findings: tuple[Finding, ...] = ()
-    is_environment_yml: bool = False  # if so, a version that doesn't fit its TensorFlow is replaced, not refused
+    has_lines: bool = False  # all but gpuenv's specs; a version that doesn't fit TensorFlow is replaced, not refused
     lines: dict[str, int] = field(default_factory=dict, compare=False)  # each key's line number
-    environment_lines: tuple[Line, ...] = ()  # an environment.yml's lines, which stand in for most of `request`
-    exported: bool = False  # by `conda env export`
+    environment_lines: tuple[Line, ...] = ()  # what a project's file asks for; they stand in for most of `request`
+    exported: bool = False  # it has the `prefix` that `conda env export` writes
+    is_project: bool = False  # it is neither a spec nor an environment.yml that gpuenv wrote
+    frozen: bool = False  # it lists all that some env held
+    extras: tuple[str, ...] = ()  # the optional groups that it offers
+    more_extras: bool = False  # its setup.py may work out others
+    own_package: str = ""  # the address of the project itself, which gets the chosen extras if a line installs it
+    named_after_folder: bool = False
 
 
 class NodeReader:
@@ -88,7 +95,7 @@ class NodeReader:
             if error.status != Exit.USAGE:
                 raise
             hint = re.sub("use (--\\w+) instead", lambda found: f"use the key `{_KEY_FOR[found[1]]}`", error.hint)
-            hint = re.sub(r"(?<![\w-])--(gpu|driver|platform|for) ", r"\1: ", hint)
+            hint = re.sub(r"(?<![\w-])--(gpu|driver|platform|for|keras) ", r"\1: ", hint).replace("--as-of ", "as_of: ")
             raise yaml_file.problem(error.code, self.source, line, error.message, hint) from None
 
     def table(self, node: Node, keys: Sequence[str]) -> dict[str, Node]:
@@ -204,6 +211,8 @@ def parse(root: Node, source: str, folder: Path, includes: Includes) -> Spec:
         variables=read.variables(top.get("variables")),
         cpu="cpu" in top and read.flag(top["cpu"], "cpu"),
         profiles=read.texts(top.get("for"), "for"),
+        keras=read.text(top["keras"], "keras").strip() if "keras" in top else None,
+        as_of=read.text(top["as_of"], "as_of").strip() if "as_of" in top else None,
     )
     if request.cpu and (cuda or cudnn):
         raise read.problem(top["cpu"], "`cpu` can't go with `cuda` or `cudnn`.", "Leave out one of them.")
@@ -214,7 +223,7 @@ def parse(root: Node, source: str, folder: Path, includes: Includes) -> Spec:
 def dumps(spec: Spec) -> str:
     """Write a spec as YAML, without credentials."""
     request = spec.request
-    single = {"name": spec.name, **{key: getattr(request, key) for key in VERSIONS}, "cpu": request.cpu or None}
+    single = {"name": spec.name, **{key: getattr(request, key) for key in _CHOICES}, "cpu": request.cpu or None}
     channels = tuple(map(without_credentials, request.channels))
     lists = {
         "for": request.profiles,
@@ -263,8 +272,8 @@ def _settings(options: list[Text], source: str, folder: Path, includes: Includes
         line = Line(source, option.line, "pip", str(option))
         found = includes.expand(line, folder)
         if others := [each for each in found if each.kind != "setting"]:
-            fault = bad_input(CODE, "a spec includes no other file.", "List the packages under `pip`.")
-            raise requirements_txt.refusal([(line, others[0].fault or fault)], CODE)
+            fault = bad_input(CODE, "a spec takes only the options that name an index.", "List the packages by name.")
+            raise refusal([(line, others[0].fault or fault)])
         lines += found
     return requirements_txt.settings(lines)
 

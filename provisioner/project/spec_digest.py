@@ -11,7 +11,7 @@ from provisioner.decide.fleet import kind_of
 from provisioner.decide.profiles import profile_names
 from provisioner.decide.request import channel_name, conda_spec, pip_requirement, plain_version
 from provisioner.model import Machine
-from provisioner.project.requirements_txt import Line
+from provisioner.project.lines import Line
 from provisioner.project.spec_request import LoadedSpec
 
 
@@ -41,12 +41,12 @@ def digest(loaded: LoadedSpec, machine: Machine | None = None) -> str:
     stated = {key: value for key, value in asdict(request).items() if value and key != "origin"}
     for key, version in zip(("tensorflow", "python", "cuda", "cudnn"), versions, strict=True):
         stated |= {key: plain_version(version) or version.replace(" ", "")} if version else {}
-    if loaded.spec.is_environment_yml:
-        channels = [
-            _meaning(line) for line in loaded.spec.environment_lines if line.kind == "channel"
-        ]  # their order counts
-        stated["lines"] = [sorted(map(_meaning, loaded.spec.environment_lines)), channels, loaded.spec.exported]
-    return hashlib.sha256(json.dumps([loaded.spec.name, stated, sorted(kinds)], sort_keys=True).encode()).hexdigest()
+    if loaded.spec.has_lines:
+        lines = [line for line in loaded.spec.environment_lines if not line.extra and line.kind != "ignored"]
+        channels = [_meaning(line) for line in lines if line.kind == "channel"]  # their order counts
+        stated["lines"] = [sorted(map(_meaning, lines)), channels, loaded.spec.exported]
+    name = None if loaded.spec.named_after_folder else loaded.spec.name
+    return hashlib.sha256(json.dumps([name, stated, sorted(kinds)], sort_keys=True).encode()).hexdigest()
 
 
 def _meaning(line: Line) -> tuple[str, ...]:
@@ -54,6 +54,8 @@ def _meaning(line: Line) -> tuple[str, ...]:
         text = channel_name(line.text)
     elif line.kind == "setting":
         text = line.text.partition("=")[0]
+    elif line.package:
+        text = json.dumps(asdict(line.package))
     else:
         text = line.text if line.kind == "variable" else line.text.replace(" ", "").lower()
-    return line.kind, text, *line.selectors
+    return line.kind, text, *line.selectors, *line.markers, *sorted(line.hashes)

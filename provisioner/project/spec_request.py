@@ -13,12 +13,12 @@ from provisioner.decide.commands import choice_options, package_options
 from provisioner.decide.fleet import choose_for_room
 from provisioner.decide.from_lock import choose_from_lock
 from provisioner.decide.reconcile import Reconciled, reconcile
-from provisioner.decide.request import Request, package_name
+from provisioner.decide.request import Request, canonical_name, package_name
 from provisioner.decide.variables import check_variables
 from provisioner.decide.version_limits import EnvironmentRequest
 from provisioner.errors import bad_input
 from provisioner.model import LINUX, PLATFORMS, Lock, LockedStack, Machine, Pc, Plan
-from provisioner.project import environment_yml
+from provisioner.project import line_sorting
 from provisioner.project.conditions import ConditionTarget, marker_for
 from provisioner.project.spec import NodeReader, Spec
 
@@ -76,18 +76,27 @@ def with_spec(given: Request, loaded: LoadedSpec) -> Request:
 
 
 def request_for(spec: Spec, given: Request, machine: Machine, platform: str | None = None) -> Reconciled:
-    """Combine the spec with the command line's request, and report what had to change in an environment.yml.
+    """Combine the spec with the command line's request, and report what had to change in a project's file.
 
     The file's conditions are judged for `platform`, by default the machine's.
     """
-    if not spec.is_environment_yml:
+    _check_extras(spec, given.extras)
+    if not spec.has_lines:
         return merged(spec.request, given), spec.findings
 
     def read(python: str) -> EnvironmentRequest:
-        found = environment_yml.request_of(spec, ConditionTarget(platform or machine.platform, python))
+        found = line_sorting.request_of(spec, ConditionTarget(platform or machine.platform, python), given.extras)
         return replace(found, request=merged(found.request, given))
 
     return reconcile(read, machine, load_catalog(), given)
+
+
+def _check_extras(spec: Spec, extras: Sequence[str]) -> None:
+    unknown = [name for name in extras if canonical_name(name) not in spec.extras]
+    if unknown and not spec.more_extras:
+        hint = "It has none, so leave out --extra. They are listed in a pyproject.toml, a setup.cfg or a setup.py."
+        hint = f"Its extras are {', '.join(spec.extras)}. Give each its own --extra." if spec.extras else hint
+        raise bad_input("unknown-extra", f"The project has no extra called {unknown[0][:60]!r}.", hint)
 
 
 def request_for_room(spec: Spec, given: Request, pcs: Sequence[Pc]) -> Reconciled:
@@ -96,7 +105,9 @@ def request_for_room(spec: Spec, given: Request, pcs: Sequence[Pc]) -> Reconcile
     done = {platform: request_for(spec, given, Machine(LINUX), platform) for platform in platforms}
     requests = {platform: request for platform, (request, _) in done.items()}
     if len({replace(request, pip=()) for request in requests.values()}) > 1:
-        lines = [line.quoted for line in spec.environment_lines if line.selectors or ";" in line.text][:10]
+        lines = [line.quoted for line in spec.environment_lines if line.selectors or line.markers or ";" in line.text][
+            :10
+        ]
         message = "The file asks for other things on Windows than on Linux, and a room has one spec for both."
         hint = "Run fleet once for the Windows PCs and once for the Linux PCs, or make these lines hold for both."
         hint += (

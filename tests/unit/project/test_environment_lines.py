@@ -173,12 +173,12 @@ def test_a_faulty_requirements_file_is_refused(folder, text, said):
 @pytest.mark.parametrize(
     "line",
     [
-        "git+https://example.org/a/b.git",
-        "tensorflow @ https://example.org/tensorflow-2.3.0-py3-none-any.whl",
+        "svn+https://example.org/a/b",
+        "tensorflow @ https://example.org/tensorflow.zip",
         "-e .",
         "./vendor/tool",
         "tool-1.0-py3-none-any.whl",
-        "--pre",
+        "--target here",
         "tqdm==4.0 --hash=sha256:00",
         "-r gone.txt",
         "-r https://example.org/r.txt",
