@@ -23,6 +23,7 @@ from provisioner.packages.inventory import CondaRecord
 from provisioner.packages.pypi.uv import Pip
 from provisioner.packages.solve import solve
 from provisioner.packages.tools import package_tools
+from provisioner.packages.unsolvable import Unsolvable
 from provisioner.quoting import shell_join
 from provisioner.system.log import Log
 from provisioner.system.redact import without_credentials
@@ -86,7 +87,12 @@ def channel_addresses(kept: Carryover, stack: Stack, conda: Conda) -> tuple[str,
 
 
 def solve_with(
-    kept: Carryover, stack: Stack, conda: Conda, pip: Pip, earlier: LockedStack | None = None
+    kept: Carryover,
+    stack: Stack,
+    conda: Conda,
+    pip: Pip,
+    earlier: LockedStack | None = None,
+    wheels_only: bool = False,
 ) -> LockedStack:
     """Solve the stack together with what is taken over. `earlier`'s versions stay wherever they fit.
 
@@ -110,15 +116,19 @@ def solve_with(
     added = (*kept.changes.added, *kept.packages.pip) if kept.packages else ()
     preferred |= {each.name: normal_version(each.version) for each in added if not isinstance(each, CondaRecord)}
     try:
-        return replace(solve(whole, conda, pip, preferred, earlier.conda if earlier else ()), stack=stack)
+        locked = solve(whole, conda, pip, preferred, earlier.conda if earlier else (), wheels_only=wheels_only)
     except GpuenvError as error:
         if whole == stack or error.code not in ("unsolvable", "package-conflict"):
             raise
-        solve(stack, conda, pip)  # if this fails too, the request itself is at fault
+        if wheels_only and isinstance(error, Unsolvable) and set(error.without_wheel) & set(kept.names):
+            return solve_with(kept, stack, conda, pip, earlier)  # an added package has no say in the Python
+        solve(stack, conda, pip, wheels_only=wheels_only)  # if this fails too, the request itself is at fault
         what = ", ".join((*from_conda, *from_pip, *needs, *(cap for cap in whole.caps if cap not in stack.caps)))
         message = f"What was added to the env doesn't fit the new one: {what}. Nothing was changed.\n{error.message}"
         hint = "Uninstall the package, or name it with --pip or --conda to let `create` choose its version."
         raise GpuenvError("added-package", message, f"{hint}\n{FRESH_HINT}") from None
+    changes = tuple(dict.fromkeys((*(earlier.changes if earlier else ()), *locked.changes)))
+    return replace(locked, stack=replace(stack, sources=locked.stack.sources), changes=changes)
 
 
 def findings(kept: Carryover, new: Env, locked: LockedStack) -> Iterator[Finding]:
@@ -175,7 +185,7 @@ def _channel(record: CondaRecord, stack: Stack, conda: Conda) -> str | None:
 
 
 def tools_for_rebuild(
-    log: Log, kept: Carryover, stack: Stack, request: Request, conda_exe: str | None, prefix: Path
+    log: Log, kept: Carryover, stack: Stack, request: Request, conda_exe: str | None, prefix: Path | None
 ) -> tuple[Conda, Pip]:
     """Find conda and uv, and tell them also where the packages that were added to the old env came from."""
     settings = tuple((dict(kept.pip_settings) | dict(request.pip_settings)).items())

@@ -19,9 +19,10 @@ from provisioner.decide.choose import check_machine, check_platform, default_nam
 from provisioner.decide.request import Request, package_name
 from provisioner.decide.variables import check_variables
 from provisioner.envs import permissions, prefixes, registry
-from provisioner.errors import bad_input
+from provisioner.errors import GpuenvError, bad_input
 from provisioner.machine.detect import detect
-from provisioner.model import HOME_FOLDER, WINDOWS, Env, Finding, LockedStack, Machine, Plan, Stack, describe
+from provisioner.model import HOME_FOLDER, WINDOWS, Env, Finding, LockedStack, Machine, Origin, Plan, Stack, describe
+from provisioner.quoting import shell_join
 from provisioner.system.files import absolute
 from provisioner.system.folders import envs_folder
 from provisioner.system.log import Log, Progress, silent
@@ -104,6 +105,11 @@ def machine_to_build_on(request: Request, target: Machine | None) -> Machine:
     return here
 
 
+def check_options(options: Options) -> None:
+    if options.fresh and not (options.replace or options.update):
+        raise bad_input("conflicting-options", "--fresh says how an env is rebuilt.", "Add --replace or --update.")
+
+
 def ensure_env(
     chosen: Plan,
     here: Machine,
@@ -115,13 +121,14 @@ def ensure_env(
     forced: bool = False,
     request: Request | None = None,
     repairing: bool = False,
+    log: Log | None = None,
 ) -> Created:
     """Build what `prepare` gives, unless the env is there already: with this stack, and with `locked`'s files if given.
 
     `request` goes into the env's record. `before` may refuse a build while nothing has been written yet.
+    `log` is that of a solve which came first.
     """
-    if options.fresh and not (options.replace or options.update):
-        raise bad_input("conflicting-options", "--fresh says how an env is rebuilt.", "Add --replace or --update.")
+    check_options(options)
     target = env_folder(options.name, options.prefix, chosen.stack)
     check_variables(chosen.stack.variables, here.platform)
     chosen = replace(chosen, findings=(*chosen.findings, *check_paths(target)))
@@ -130,7 +137,7 @@ def ensure_env(
     prefixes.recover_if_interrupted(target)
     shared = options.shared or bool((existing := prefixes.read(target)) and existing.shared)
     env = Env(str(target), chosen.stack, here, source=source, forced=forced, shared=shared, request=request)
-    log, built = Log(env.name, options.progress, options.detail), None
+    log, built = log or Log(env.name, options.progress, options.detail), None
 
     def check(each: Env) -> Verification:
         from provisioner.diagnosis.verify.run_probe import verify_env
@@ -141,11 +148,11 @@ def ensure_env(
             log.note(result.log)
         return result
 
-    if needed := _must_build(env, locked, options):
+    if needed := must_build(env, locked, options):
         before()
         permissions.make_parent_folders(env)
     with prefixes.locked_prefix(target, options.progress) if needed else contextlib.nullcontext():
-        if needed := needed and _must_build(env, locked, options):  # another gpuenv may have done it meanwhile
+        if needed := needed and must_build(env, locked, options):  # another gpuenv may have done it meanwhile
             from provisioner.building.rebuild import build
 
             prefixes.check_removable(target)
@@ -157,7 +164,7 @@ def ensure_env(
         if built:
             env, changed = prefixes.read(target) or env, built.replaced
         else:
-            env, changed = _bring_up_to_date(env, options.shared)
+            env, changed = _bring_up_to_date(env, options)
     if changed and (closed := permissions.closed_parent(env)):
         log.say(f"Other accounts can't enter {closed}. If they are to use this env, run chmod go+x on that folder.")
     registry.remember(target)
@@ -171,20 +178,20 @@ def ensure_env(
     return replace(created, log=log.path, findings=built.findings, put_back=not built.replaced) if built else created
 
 
-def _bring_up_to_date(wanted: Env, share: bool) -> tuple[Env, bool]:
+def _bring_up_to_date(wanted: Env, options: Options) -> tuple[Env, bool]:
     """Update the record, launchers and permissions of an env that needs no rebuild. Says whether any changed."""
     found = prefixes.read(Path(wanted.prefix)) or wanted
     env = replace(found, forced=True if wanted.forced else found.forced, shared=wanted.shared)
     changed = env != found
-    env = replace(env, request=found.request or wanted.request)
+    env = replace(env, request=(wanted.request if options.update else None) or found.request or wanted.request)
     if changed or (env != found and os.access(Path(env.prefix, HOME_FOLDER), os.W_OK)):
         prefixes.write(env)
     changed = bool(env_files.install(env)) or changed
-    return env, ((share or changed) and permissions.share(env)) or changed
+    return env, ((options.shared or changed) and permissions.share(env)) or changed
 
 
-def env_folder(name: str | None, prefix: str | Path | None, stack: Stack) -> Path:
-    """Where the env goes. A place that isn't free is refused."""
+def env_place(name: str | None, prefix: str | Path | None, stack: Stack) -> Path:
+    """The folder that a name or a prefix stands for. With neither, it is named after the stack."""
     if name is not None and prefix is not None:
         raise bad_input("conflicting-options", "--name and --prefix both say where the env goes.", "Give one.")
     if prefix is not None and (not str(prefix).strip() or not str(prefix).isprintable()):
@@ -195,7 +202,12 @@ def env_folder(name: str | None, prefix: str | Path | None, stack: Stack) -> Pat
             f"{name!r} can't be an env's name.",
             "Use up to 64 letters, digits, dots and dashes, other than base. For a folder, use --prefix.",
         )
-    target = absolute(envs_folder() / (name or default_name(stack)) if prefix is None else prefix)
+    return absolute(envs_folder() / (name or default_name(stack)) if prefix is None else prefix)
+
+
+def env_folder(name: str | None, prefix: str | Path | None, stack: Stack) -> Path:
+    """Where the env goes. A place that isn't free is refused."""
+    target = env_place(name, prefix, stack)
     check_prefix(os.fspath(target), stack.platform)
     if stack.platform != WINDOWS and (code := re.search(r"`|\$[({\[]", str(target))):
         # mamba puts the path between double quotes in the script that runs a package's own steps.
@@ -205,7 +217,7 @@ def env_folder(name: str | None, prefix: str | Path | None, stack: Stack) -> Pat
     return target
 
 
-def _must_build(env: Env, locked: LockedStack | None, options: Options) -> bool:
+def must_build(env: Env, locked: LockedStack | None, options: Options) -> bool:
     """Whether the env has to be built.
 
     Another env in this one's place is an error, unless the options say to rebuild.
@@ -213,20 +225,30 @@ def _must_build(env: Env, locked: LockedStack | None, options: Options) -> bool:
     existing = prefixes.read(Path(env.prefix))
     if options.replace or existing is None or not existing.ready or prefixes.is_emptied(existing):
         return True
-    same = existing.stack == env.stack
+    same_hashes = not (existing.request and env.request) or existing.request.hashes == env.request.hashes
+    same = existing.stack == env.stack and same_hashes
     if same and locked:
         from provisioner.envs.env_lock import lock_of
 
         lock = lock_of(existing)
         same = lock is not None and lock.stacks == (locked,)
-    if not same and not options.update and not (locked is None and _only_caps_are_newer(existing.stack, env.stack)):
-        alike = describe(existing.stack) == describe(env.stack)
-        raise bad_input(
-            "env-exists",
-            f"{env.prefix} exists already, with {'other packages or settings' if alike else describe(existing.stack)}.",
-            "Add --replace to rebuild it, or choose another --name.",
-        )
+    renewed = locked is None and same_hashes and _only_caps_are_newer(existing.stack, env.stack)
+    if not (same or options.update or renewed):
+        raise _in_the_way(existing, env)
     return not same or prefixes.built_elsewhere(Path(env.prefix)) is not None
+
+
+def _in_the_way(existing: Env, wanted: Env) -> GpuenvError:
+    """The error for another env in the wanted one's place. One that is of the same project can be updated."""
+    alike = describe(existing.stack) == describe(wanted.stack)
+    holds = "other packages or settings" if alike else describe(existing.stack)
+    hint = "Add --replace to rebuild it, or choose another --name."
+    old, new = (each.request.origin if each.request else Origin() for each in (existing, wanted))
+    if old.spec and (old.spec, old.added) == (new.spec, new.added):
+        word = existing.name if Path(existing.prefix).parent == envs_folder().resolve() else existing.prefix
+        command = shell_join(existing.stack.platform, "gpuenv", "update", word)
+        hint = f"If {old.spec} has changed, bring the env up to date:  {command}\n{hint}"
+    return bad_input("env-exists", f"{wanted.prefix} exists already, with {holds}.", hint)
 
 
 def _only_caps_are_newer(old: Stack, new: Stack) -> bool:

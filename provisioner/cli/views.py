@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from provisioner.cli import render
 from provisioner.machine import machine_file
-from provisioner.model import LINUX, WINDOWS, Gpu, Machine, Plan, Stack, describe
+from provisioner.model import LINUX, WINDOWS, Change, Gpu, LockedStack, Machine, Plan, Stack, describe
 from provisioner.quoting import shell_join
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def plan_json(plan: Plan) -> dict[str, Any]:
         "machine": machine_file.to_json(plan.machine),
         "as_of": plan.stack.as_of,
         "sources": [asdict(source) for source in plan.stack.sources],
-        "changes": [asdict(change) for change in plan.changes],
+        "changes": changes_json(plan.changes),
         "reasons": plan.reasons,
         "download_mb": plan.download_mb,
         "disk_mb": plan.disk_mb,
@@ -75,6 +75,39 @@ def plan_json(plan: Plan) -> dict[str, Any]:
 
 def plan_lines(plan: Plan) -> list[str]:
     return [*machine_lines(plan.machine), f"Choice  {render.colored(describe(plan.stack), 'green')}"]
+
+
+def changes_json(changes: Sequence[Change]) -> list[dict[str, Any]]:
+    return [asdict(change) for change in changes]
+
+
+def change_lines(changes: Sequence[Change], most: int | None = 12) -> list[str]:
+    """Say what was changed, under each reason once. Beyond `most`, the changes are only counted."""
+    by_reason: dict[str, list[str]] = {}
+    for change in changes[:most]:
+        asked = change.asked or change.package
+        by_reason.setdefault(change.why, []).append(
+            f"{asked} -> {change.got}" if change.got else f"{asked} is left out"
+        )
+    lines = [line for why, each in by_reason.items() for line in (f"- {why}", *(f"    {text}" for text in each))]
+    if most is not None and changes[most:]:
+        lines.append(f"- There are {len(changes) - most} more, which --json lists.")
+    return ["", "Changes:", *lines] if lines else []
+
+
+def packages_json(locked: LockedStack) -> dict[str, Any]:
+    return {"conda": [asdict(each) for each in locked.conda], "pip": [asdict(each) for each in locked.pip]}
+
+
+def package_lines(locked: LockedStack) -> list[str]:
+    """List every package of a solved stack, with where it comes from."""
+    rows = [(each.name, each.version, each.channel) for each in locked.conda]
+    rows += [
+        (each.name, each.version, "pip" if each.filename.endswith(".whl") else "pip, built from source")
+        for each in locked.pip
+    ]
+    rows += [(each.name, "", each.address) for each in locked.stack.sources]
+    return render.table([("Package", "Version", "From"), *sorted(rows)])
 
 
 def verification_json(verification: Verification) -> dict[str, Any]:

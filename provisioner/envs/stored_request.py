@@ -17,15 +17,26 @@ def for_the_record(request: Request, prefix: Path) -> Request:
     named = (origin.name or origin.prefix) is not None
     place = Origin(name=prefix.name) if prefix.parent == envs_folder().resolve() else Origin(prefix=str(prefix))
     kept = place if named else Origin()
-    if origin.spec and os.path.isfile(origin.spec):
+    if origin.spec and os.path.exists(origin.spec):
         added = tuple(
             (option, _storable_channel(value) if option == "--channel" else value) for option, value in origin.added
         )
         kept = replace(kept, spec=os.path.abspath(origin.spec), stated=origin.stated, added=added)
     settings = tuple((name, " ".join(map(without_credentials, value.split()))) for name, value in request.pip_settings)
     return replace(
-        request, channels=tuple(map(_storable_channel, request.channels)), pip_settings=settings, origin=kept
+        request,
+        channels=tuple(map(_storable_channel, request.channels)),
+        pip_settings=settings,
+        sources=tuple(replace(each, address=_storable_address(each.address)) for each in request.sources),
+        changes=tuple(replace(each, asked=without_credentials(each.asked)) for each in request.changes),
+        origin=kept,
     )
+
+
+def _storable_address(address: str) -> str:
+    """A source's address without its login. ssh's user, as in git@host, is no secret and can't be left out."""
+    kind, plus, url = address.partition("+") if address.startswith("git+") else ("", "", address)
+    return kind + plus + (without_credentials(url) if url.startswith("http") else url)
 
 
 def _storable_channel(channel: str) -> str:

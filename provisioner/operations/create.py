@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -13,13 +14,23 @@ from provisioner.building.ensure import (
     machine_to_build_on,
     with_build_options,
 )
-from provisioner.building.prepare import create_planned, fetch_parts, plan_from_lock, with_name_of_lock
+from provisioner.building.prepare import (
+    DryRun,
+    create_planned,
+    dry_run_of,
+    fetch_parts,
+    plan_from_lock,
+    solve_planned,
+    with_name_of_lock,
+)
 from provisioner.decide.request import Request
+from provisioner.errors import bad_input
+from provisioner.machine.detect import detect
 from provisioner.model import Machine
 from provisioner.operations.plan import plan
 from provisioner.system.files import absolute
 
-__all__ = ["Created", "Options", "create", "create_from_lock"]
+__all__ = ["Created", "DryRun", "Options", "create", "create_from_lock", "dry_run"]
 
 
 def create(request: Request, machine: Machine | None = None, options: Options | None = None) -> Created:
@@ -45,3 +56,45 @@ def create_from_lock(
     named = with_name_of_lock(lock, options or Options())
     prepare = partial(fetch_parts, chosen, locked, request, named, env_folder(named.name, named.prefix, chosen.stack))
     return ensure_env(chosen, here, named, prepare, locked, str(absolute(path)), forced=request.force)
+
+
+def dry_run(
+    request: Request | None = None,
+    machine: Machine | None = None,
+    options: Options | None = None,
+    *,
+    spec: str | Path | None = None,
+    lock: str | Path | None = None,
+    bundle: str | Path | None = None,
+) -> DryRun:
+    """Choose every package of a new env for `machine`, which may have another system than this one. Builds nothing.
+
+    With a `spec`, which may be a project, the request adds to it. A `lock` or a `bundle` needs no network.
+    """
+    if [spec, lock, bundle].count(None) < 2:
+        raise bad_input("conflicting-options", "Only one of a spec, a lock and a bundle can be given.", "Give one.")
+    options, machine = options or Options(), machine or detect()
+    request = with_build_options(request or Request(), options)
+    if spec is not None:
+        from provisioner.operations.spec import plan_from_spec, read_spec
+
+        loaded = read_spec(spec, request.force)
+        chosen, request = plan_from_spec(loaded, request, machine)
+        if options.name is None and options.prefix is None:
+            options = replace(options, name=loaded.spec.name)
+        return solve_planned(chosen, request, options, movable=not loaded.pcs)
+    if bundle is not None:
+        from provisioner.bundles.archive import Bundle
+
+        with Bundle(absolute(bundle)) as opened:
+            content = opened.lock
+    elif lock is not None:
+        from provisioner.packages.lockfile import read_lock
+
+        content = read_lock(lock)
+    else:
+        return solve_planned(plan(request, machine), request, options)
+    locked, chosen = plan_from_lock(content, machine, request)
+    return dry_run_of(
+        chosen if bundle is None else replace(chosen, download_mb=0), locked, with_name_of_lock(content, options)
+    )

@@ -8,18 +8,21 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from provisioner.catalog.load import load_catalog, tested_pins
+from provisioner.building.search import Solved, search
+from provisioner.building.solver import ToolSolver, nearest
+from provisioner.catalog.load import load_catalog
 from provisioner.decide.fleet import Fleet, choose_for_room
 from provisioner.decide.reconcile import with_constraints
-from provisioner.decide.request import Request, package_name
+from provisioner.decide.request import Request
 from provisioner.decide.variables import check_variables
 from provisioner.errors import GpuenvError, bad_input
-from provisioner.model import Finding, Lock, LockedStack, Machine, Stack, advice, describe
+from provisioner.model import Finding, Lock, LockedStack, Machine, Plan, advice, describe
 from provisioner.operations.detect import detect
 from provisioner.operations.spec import plan_from_spec, read_spec
 from provisioner.packages.lockfile import read_lock, write_lock
 from provisioner.packages.tools import package_tools
 from provisioner.project.spec_digest import digest
+from provisioner.project.spec_request import LoadedSpec, merged, with_spec
 from provisioner.system.log import Log, Progress, silent
 
 __all__ = ["Locked", "lock"]
@@ -38,38 +41,45 @@ def lock(
     spec_file: str | Path,
     output: str | Path,
     *,
+    request: Request | None = None,
     upgrade: bool = False,
     machine: Machine | None = None,
     conda_exe: str | None = None,
     progress: Progress = silent,
     detail: Progress = silent,
 ) -> Locked:
-    """Choose every file for a spec, and write the lock. A spec with no machines is locked for `machine` or this one."""
+    """Choose every file for a spec, and write the lock. A spec with no machines is locked for `machine` or this one.
+
+    `request` adds to the spec, as the command line's options do.
+    """
+    given = request or Request()
     loaded, file = read_spec(spec_file), Path(os.path.realpath(os.path.expanduser(output)))
     if machine and loaded.pcs:
         hint = "Add that machine to the spec, and leave out --gpu, --driver, --platform and --machine."
         raise bad_input("conflicting-options", "The spec lists its machines already.", hint)
-    old, spec_digest = _existing(file, upgrade), digest(loaded, machine)
+    old, spec_digest = _existing(file, upgrade), _digest(loaded, given, machine)
     if old and old.spec == spec_digest and not upgrade:
         return Locked(old, file, False, None, ())
 
-    room = choose_for_room(loaded.spec.request, loaded.pcs, load_catalog()) if loaded.pcs else None
-    if room:
-        request, findings = loaded.spec.request, room.findings
-        stacks = tuple(with_constraints(stack, request.constraints) for stack in room.stacks)
+    room = None
+    if loaded.pcs:
+        request = merged(loaded.spec.request, with_spec(given, loaded))
+        room = choose_for_room(request, loaded.pcs, load_catalog())
+        stacks = (with_constraints(stack, request.constraints) for stack in room.stacks)
+        plans = [Plan(stack, Machine(stack.platform), changes=request.changes) for stack in stacks]
     else:
-        chosen, request = plan_from_spec(loaded, Request(), machine or detect())
-        stacks, findings = (chosen.stack,), chosen.findings
-    for stack in stacks:
-        check_variables(stack.variables, stack.platform)
-    log = Log("lock", progress, detail)
+        chosen, request = plan_from_spec(loaded, given, machine or detect())
+        plans = [chosen]
+    for plan in plans:
+        check_variables(plan.stack.variables, plan.stack.platform)
     earlier = old.stacks if old and not upgrade else ()
-    solved = _solved(stacks, earlier, log, conda_exe, request)
+    solved = _solved(plans, earlier, Log("lock", progress, detail), conda_exe, request, movable=room is None)
+    findings = room.findings if room else solved[0].plan.findings
     if request.pip_settings:
         message = "The lock names no hosts, so each PC that installs or bundles it must be told of the spec's index."
         fix = "Set PIP_EXTRA_INDEX_URL to its address, or PIP_FIND_LINKS to its folder. A bundle needs neither."
         findings += (Finding("own-index", "info", message, fixes=advice(fix)),)
-    new = Lock(solved, loaded.spec.name, spec_digest, room.cpu_cards if room else ())
+    new = Lock(tuple(each.locked for each in solved), loaded.spec.name, spec_digest, room.cpu_cards if room else ())
     return Locked(new, file, new != old and write_lock(file, new), room, findings)
 
 
@@ -92,37 +102,46 @@ def _existing(file: Path, upgrade: bool) -> Lock | None:
     raise bad_input("file-exists", f"{file} exists, and isn't a gpuenv lock.", "Give another file after -o.")
 
 
-def _solved(
-    stacks: Sequence[Stack], earlier: Sequence[LockedStack], log: Log, conda_exe: str | None, request: Request
-) -> tuple[LockedStack, ...]:
-    from provisioner.packages.solve import solve
+def _digest(loaded: LoadedSpec, given: Request, machine: Machine | None) -> str:
+    """The spec's digest, which with options is that of the spec as if it stated them."""
+    if given == Request():
+        return digest(loaded, machine)
+    return digest(replace(loaded, spec=replace(loaded.spec, request=merged(loaded.spec.request, given))), machine)
 
+
+def _solved(
+    plans: Sequence[Plan],
+    earlier: Sequence[LockedStack],
+    log: Log,
+    conda_exe: str | None,
+    request: Request,
+    movable: bool,
+) -> list[Solved]:
+    """Solve each plan, unless the earlier lock has its stack already."""
     tools = cache(lambda: package_tools(log, conda_exe, request.channels, None, request.pip_settings))
     done = []
-    for stack in stacks:
-        old = max(earlier, key=lambda each: _likeness(each.stack, stack), default=None)
-        # A lock doesn't say which index a package came from, so with the spec's own it is chosen again.
-        if old and replace(old.stack, variables=stack.variables) == stack and not request.pip_settings:
-            done.append(replace(old, stack=stack))
+    for plan in plans:
+        if same := _as_locked(plan, earlier, request):
+            done.append(Solved(plan, same))
             continue
-        title = f"{describe(stack)}, for {stack.platform}"
+        title = f"{describe(plan.stack)}, for {plan.stack.platform}"
         log.say(f"Choosing the packages of {title}")
-        tested = {package_name(pin): pin.partition("==")[2] for pin in tested_pins(stack)}
-        had = {package.name: package.version for package in old.pip} if old else {}
-        preferred = tested | had if old and old.stack.tensorflow == stack.tensorflow else had | tested
-        kept = old.conda if old and (old.stack.platform, old.stack.python) == (stack.platform, stack.python) else ()
-        conda, pip = tools()
+        solver = ToolSolver(*tools(), earlier=earlier)
         try:
-            done.append(solve(stack, conda, pip, preferred, kept))
+            done.append(search(plan, request, solver, log.say, movable))
         except GpuenvError as error:
             raise GpuenvError(error.code, f"{title}:\n{error.message}", error.hint, error.status) from None
-    return tuple(done)
+    return done
 
 
-def _likeness(old: Stack, new: Stack) -> tuple[bool, ...]:
-    return (
-        old.tensorflow == new.tensorflow,
-        old.platform == new.platform,
-        old.cuda == new.cuda,
-        old.python == new.python,
-    )
+def _as_locked(plan: Plan, earlier: Sequence[LockedStack], request: Request) -> LockedStack | None:
+    """The earlier lock's files for the plan, if they were chosen for the same stack."""
+    # A lock doesn't say which index a package came from, so with the spec's own it is chosen again.
+    if not earlier or request.pip_settings or request.hashes:
+        return None
+    old, stack = nearest(earlier, plan.stack), plan.stack
+    if old.stack.as_of is None and request.as_of is None:  # the gpuenv that wrote it chose no dates
+        stack = replace(stack, as_of=None)
+    if replace(old.stack, variables=stack.variables) != stack:
+        return None
+    return replace(old, stack=stack, changes=(*plan.changes, *(each for each in old.changes if not each.asked)))

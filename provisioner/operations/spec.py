@@ -6,12 +6,11 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from provisioner.building.ensure import machine_to_build_on, with_build_options
+from provisioner.building.ensure import Created, Options, machine_to_build_on, with_build_options
 from provisioner.building.prepare import create_planned
 from provisioner.decide.reconcile import with_constraints
 from provisioner.decide.request import Request
 from provisioner.model import Machine, Plan
-from provisioner.operations.create import Created, Options
 from provisioner.project.folder_choice import read_folder
 from provisioner.project.formats import read_file, source_name
 from provisioner.project.spec import NodeReader
@@ -48,4 +47,4 @@ def create_from_spec(
     chosen, request = plan_from_spec(loaded, with_build_options(given, options), machine or here)
     if options.name is None and options.prefix is None:
         options = replace(options, name=loaded.spec.name)
-    return create_planned(chosen, request, here, options)
+    return create_planned(chosen, request, here, options, movable=not loaded.pcs)

@@ -10,7 +10,7 @@ from provisioner.errors import Exit, bad_input
 from provisioner.model import Finding, Plan
 
 if TYPE_CHECKING:
-    from provisioner.operations.create import Created
+    from provisioner.operations.create import Created, DryRun
 
 
 def create(
@@ -25,6 +25,7 @@ def create(
     prefix: Annotated[str | None, o.option("--prefix", "DIR", "The env's folder, in place of a name.")] = None,
     replace: Annotated[bool, o.option("--replace", None, "Rebuild an env that gpuenv made.")] = False,
     update: Annotated[bool, o.option("--update", None, "Rebuild only if the env there differs.")] = False,
+    dry_run: Annotated[bool, o.option("--dry-run", None, "Choose the packages and show them. Build nothing.")] = False,
     fresh: o.Fresh = False,
     shared: Annotated[bool, o.option("--shared", None, "Let every account read the installed files.")] = False,
     verify: Annotated[
@@ -67,13 +68,18 @@ def create(
         progress=render.progress,
         detail=render.progress if verbose else silent,
     )
+    if lock is not None or bundle is not None:
+        _check_nothing_else_chooses(request, given[0])
+    if dry_run:
+        _report_dry_run(
+            operation.dry_run(request, machine, options, spec=spec, lock=lock, bundle=bundle), as_json, unread
+        )
+        return
     if lock is not None:
-        _check_nothing_else_chooses(request, "--lock")
         created = operation.create_from_lock(lock, request, machine, options)
     elif bundle is not None:
         from provisioner.operations.offline import create_from_bundle
 
-        _check_nothing_else_chooses(request, "--bundle")
         created = create_from_bundle(bundle, request, machine, options)
     elif spec is not None:
         from provisioner.operations.spec import create_from_spec
@@ -95,7 +101,29 @@ def _check_nothing_else_chooses(request: Request, option: str) -> None:
 
 
 def _announce(plan: Plan) -> None:
-    render.progress("\n".join([*views.plan_lines(plan), *render.findings(plan.findings), ""]))
+    render.progress(
+        "\n".join([*views.plan_lines(plan), *views.change_lines(plan.changes), *render.findings(plan.findings), ""])
+    )
+
+
+def _report_dry_run(found: "DryRun", as_json: bool, unread: tuple[Finding, ...]) -> None:
+    plan = found.plan
+    data = {
+        **views.plan_json(plan),
+        "name": found.prefix.name,
+        "prefix": str(found.prefix),
+        "dry_run": True,
+        "changed": False,
+        "packages": views.packages_json(found.locked),
+        "findings": render.findings_json((*plan.findings, *unread)),
+    }
+    lines = [*views.plan_lines(plan), "", *views.package_lines(found.locked), *views.change_lines(plan.changes, None)]
+    lines += [
+        *render.findings(plan.findings),
+        "",
+        f"Nothing was built. Without --dry-run, this becomes the env {found.prefix.name}.",
+    ]
+    render.result(as_json, data, lines)
 
 
 def _report(created: "Created", as_json: bool, unread: tuple[Finding, ...] = ()) -> None:

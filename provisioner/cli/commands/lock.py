@@ -11,10 +11,11 @@ from provisioner.model import describe
 
 
 def lock(
-    spec: Annotated[str, typer.Argument(metavar="SPEC", help="A spec or an environment.yml.")],
+    spec: Annotated[str, typer.Argument(metavar="SPEC", help="A spec, or a project's folder or file.")],
     output: Annotated[str, output_file("The lock to write or bring up to date.")],
     upgrade: Annotated[bool, o.option("--upgrade", None, "Choose every package anew.")] = False,
     *,
+    request: o.RoomRequest,
     target: o.Target,
     conda_exe: o.CondaExe = None,
     verbose: o.Verbose = False,
@@ -23,6 +24,7 @@ def lock(
     """Record every package that a spec needs, with its hash. One lock serves all of the spec's machines.
 
     \b
+    gpuenv lock . -o project.lock
     gpuenv lock course.yml -o course.lock
     gpuenv lock environment.yml --platform win-64 --gpu "RTX 2060" -o pc.lock
     """
@@ -33,6 +35,7 @@ def lock(
     done = operation.lock(
         spec,
         output,
+        request=target.noted_in(request),
         upgrade=upgrade,
         machine=machine,
         conda_exe=conda_exe,
@@ -40,18 +43,30 @@ def lock(
         detail=render.progress if verbose else silent,
     )
     stacks = list(enumerate(done.lock.stacks, 1))
+    changes = tuple(dict.fromkeys(change for _, each in stacks for change in each.changes))
     data = {
         "file": str(done.file),
         "name": done.lock.name,
         "changed": done.changed,
         "stacks": [
-            {"stack": n, **views.stack_json(each.stack), "packages": len(each.conda) + len(each.pip)}
+            {
+                "stack": n,
+                **views.stack_json(each.stack),
+                "packages": len(each.conda) + len(each.pip),
+                "changes": views.changes_json(each.changes),
+            }
             for n, each in stacks
         ],
+        "changes": views.changes_json(changes),
         "findings": render.findings_json(done.findings),
     }
     rows = [(str(n), e.stack.platform, str(len(e.conda) + len(e.pip)), describe(e.stack)) for n, e in stacks]
-    lines = [*render.table([("Stack", "System", "Packages", "Holds"), *rows]), *render.findings(done.findings), ""]
+    lines = [
+        *render.table([("Stack", "System", "Packages", "Holds"), *rows]),
+        *views.change_lines(changes),
+        *render.findings(done.findings),
+        "",
+    ]
     state = "is written" if done.changed else "is up to date; nothing changed"
     lines.append(f"The lock {state}. To install it:  {views.command('create', '--lock', output)}")
     render.result(as_json, data, lines)

@@ -35,6 +35,7 @@ def plan(
         *views.plan_lines(chosen),
         f"Size    up to {chosen.download_mb} MB to download, about {chosen.disk_mb} MB on disk",
     ]
+    lines += views.change_lines(chosen.changes)
     lines += ["", "Why:", *(f"- {reason}" for reason in chosen.reasons), "", "environment.yml:", environment.rstrip()]
     render.result(
         as_json, {**views.plan_json(chosen), "environment": environment}, [*lines, *render.findings(chosen.findings)]

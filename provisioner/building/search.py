@@ -1,0 +1,344 @@
+"""Finds the stack that really solves: the first choice, else a later one, else one with looser pins."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, takewhile, tee
+
+from provisioner.building.loosen import Loosened, alone, exact_pins, is_about_python, is_pin, loosen
+from provisioner.building.solver import TENSORFLOW_NAMES, Solver, Versions
+from provisioner.catalog.load import load_catalog
+from provisioner.decide.choose import choose, later_choices
+from provisioner.decide.reconcile import with_constraints
+from provisioner.decide.request import Request, matching, package_name, plain_version
+from provisioner.errors import GpuenvError
+from provisioner.model import Change, Finding, LockedStack, Plan, Stack
+from provisioner.packages.constraints import tied_limits
+from provisioner.packages.unsolvable import Tool, Unsolvable
+from provisioner.versions import minor_of, numbers
+
+MOST_TRIES = 24
+_MOST_HELD_BACK = 6  # releases passed over because a package would be old beside them
+_FAR_BEHIND = 3  # minor versions
+_MOVED = ("tensorflow", "python")
+Say = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Solved:
+    """A plan as the solve left it, with every file chosen."""
+
+    plan: Plan
+    locked: LockedStack
+
+
+def search(first: Plan, request: Request, solver: Solver, say: Say, movable: bool = True) -> Solved:
+    """Solve the first plan that can be solved. If none can, the error is that of `first`.
+
+    Unless `movable`, TensorFlow and Python stay as they are, and only a frozen request's pins can give way.
+    """
+    has_packages = request.pip or request.conda or request.sources or request.constraints
+    found = _Search(first, request, solver, say, movable and bool(has_packages)).run()
+    check_hashes(request, found.locked)
+    return found
+
+
+def solve_as_planned(plan: Plan, request: Request, solver: Solver) -> LockedStack:
+    """Solve a plan that is settled, with no search."""
+    locked = solver.whole(replace(plan.stack, sources=request.sources), wheels_only=False)  # with their logins
+    check_hashes(request, locked)
+    return replace(locked, changes=tuple(dict.fromkeys((*plan.changes, *locked.changes))))
+
+
+def check_hashes(request: Request, locked: LockedStack) -> None:
+    """Refuse a chosen file that isn't among those whose hashes the project lists for its package."""
+    listed = {name for name, _ in request.hashes}
+    if wrong := [p for p in locked.pip if p.name in listed and (p.name, p.sha256) not in request.hashes]:
+        lines = (f"  {package.filename} has sha256:{package.sha256}" for package in wrong)
+        message = "\n".join(("The project lists hashes for these packages, and the chosen files have others.", *lines))
+        hint = "If the project is for another Python, give it with --python. If you trust these files, add them."
+        raise GpuenvError("wrong-hash", message, hint)
+
+
+class _Search:
+    """One search. It tries plans in order, and rules out those that a failure shows to be hopeless."""
+
+    def __init__(self, first: Plan, request: Request, solver: Solver, say: Say, movable: bool) -> None:
+        self.first, self.request, self.solver, self.say, self.movable = first, request, solver, say, movable
+        self._later = later_choices(request, first.machine, load_catalog()) if movable else iter(())
+        self.passed_over: list[str] = []
+        self.bad_pythons: set[str | None] = set()
+        self.bad_releases: set[str] = set()
+        self.ceiling: str | None = None  # the newest TensorFlow that the packages allow
+        self.held_back: list[Plan] = []
+        self.to_compile: list[Plan] = []
+        self.first_error: Unsolvable | None = None
+
+    def run(self) -> Solved:
+        if not (self.request.frozen or self._tensorflows or any(self._later_plans())):
+            return self._result(self.first, self._as_it_is())
+        tries = 0
+        for listed in chain([self.first], self._later_plans()):
+            plan = self._within_ceiling(listed)
+            if plan is None or plan.stack.python in self.bad_pythons or _release(plan.stack) in self.bad_releases:
+                continue
+            tries += 1
+            try:
+                if found := self._try(plan):
+                    return found
+            except Unsolvable as error:
+                if not self._learn_from(plan, error):
+                    break
+            if tries == MOST_TRIES or len(self.held_back) == _MOST_HELD_BACK:
+                break
+        return self._second_best()
+
+    def _later_plans(self) -> Iterator[Plan]:
+        """The later choices from their start. They take time to make, so each is made once, and only if needed."""
+        self._later, again = tee(self._later)
+        return (replace(plan, stack=with_constraints(plan.stack, self.request.constraints)) for plan in again)
+
+    @cached_property
+    def _tensorflows(self) -> list[str]:
+        """The versions that a package could send the search back to; none if the request allows no other."""
+        first = self.first.stack.tensorflow
+        known = [patch for build in load_catalog().releases.values() for patch in build.patches]
+        if not (self.movable and first in known and (self.request.pip or self.request.sources)):
+            return []
+        allowed = [v for v in matching(self.request.tensorflow, known, "TensorFlow") if numbers(v) <= numbers(first)]
+        return allowed if allowed[1:] and first in allowed else []
+
+    @cached_property
+    def _has_other_releases(self) -> bool:
+        return any(_release(plan.stack) != _release(self.first.stack) for plan in self._later_plans())
+
+    def _try(self, plan: Plan) -> Solved | None:
+        """Solve the plan. Returns None if it is passed over although it might solve."""
+        stack = plan.stack
+        free = self._beside_any_tensorflow(stack)
+        if self._lower_ceiling(stack, free):
+            lower = self._within_ceiling(plan)
+            return self._try(lower) if lower else None
+        free = free if self._has_other_releases else {}
+        if free or plan is not self.first:  # pip's part is the quicker, and the more likely to fail
+            versions = self.solver.part("pip", stack)
+            if behind := [name for name in self._unpinned(stack) if _far_behind(versions.get(name), free.get(name))]:
+                name = behind[0]
+                self._pass_over(stack, f"{name} would be held back to {versions[name]}, where {free[name]} is out")
+                self.held_back.append(plan)
+                self.bad_releases.add(_release(stack))
+                return None
+        return self._result(plan, self.solver.whole(stack, wheels_only=True))
+
+    def _beside_any_tensorflow(self, stack: Stack) -> Versions:
+        """The versions that the request's own pip packages take when TensorFlow makes way for them."""
+        if stack.tensorflow in self._tensorflows:
+            with contextlib.suppress(Unsolvable):  # the real solve says better why
+                return self.solver.beside_any(self._tensorflows, stack, self._own("pip", stack))
+        return {}
+
+    def _lower_ceiling(self, stack: Stack, free: Versions) -> bool:
+        """Note it if the packages ask for an older TensorFlow than the stack's, under any of its names."""
+        newest = min((free[name] for name in TENSORFLOW_NAMES if name in free), key=numbers, default=None)
+        if newest is None or numbers(newest) >= numbers(stack.tensorflow or ""):
+            return False
+        self._pass_over(stack, f"the packages allow at most TensorFlow {newest}")
+        self.ceiling = newest
+        return True
+
+    def _within_ceiling(self, plan: Plan) -> Plan | None:
+        """The plan, with an earlier patch of its release if only that is allowed; None if its release is too new."""
+        stack, ceiling = plan.stack, self.ceiling
+        if ceiling is None or stack.tensorflow not in self._tensorflows:
+            return plan
+        if numbers(stack.tensorflow) <= numbers(ceiling):
+            return plan
+        if minor_of(ceiling) == _release(stack) and ceiling in self._tensorflows:
+            with contextlib.suppress(GpuenvError):
+                return at_versions(plan, self.request, ceiling, stack.python)
+        return None
+
+    def _learn_from(self, plan: Plan, error: Unsolvable) -> bool:
+        """Rule out the plans that would fail in the same way. Returns False if all would."""
+        stack = plan.stack
+        self.first_error = self.first_error or (error if plan is self.first else None)
+        names = ", ".join([name for name in error.packages if name != "python"][:4]) or "the packages"
+        if not any(self._later_plans()):
+            self.to_compile += [plan] if error.without_wheel else []
+            return False
+        if error.without_wheel:
+            self._pass_over(stack, f"there is no wheel of {', '.join(error.without_wheel)} for that Python")
+            self.to_compile.append(plan)
+            if set(error.without_wheel) & set(map(package_name, self._own("pip", stack))):
+                self.bad_pythons.add(stack.python)
+            return True
+        try:
+            self.solver.part(error.tool, alone(stack, error.tool, self._own(error.tool, stack)))
+        except Unsolvable as without_tensorflow:
+            if not is_about_python(without_tensorflow):
+                return False
+            self._pass_over(stack, f"{names} can't be had for that Python")
+            self.bad_pythons.add(stack.python)
+            return True
+        self._pass_over(stack, f"{names} can't be had together")
+        self.bad_releases |= set() if is_about_python(error) else {_release(stack)}
+        return True
+
+    def _second_best(self) -> Solved:
+        """Settle for an old version of a package, for looser pins or for compiling, in that order."""
+        for plan in self.held_back[:1]:
+            with contextlib.suppress(Unsolvable):
+                return self._settle_for(plan, self.solver.whole(plan.stack, wheels_only=True))
+        if self.request.frozen:
+            try:
+                return self._with_looser_pins()
+            except Unsolvable as error:
+                self.first_error = error  # what no looser pin cures is the news
+        for plan in self.to_compile[:1]:
+            if plan is not self.first:
+                with contextlib.suppress(Unsolvable):
+                    return self._settle_for(plan, self.solver.whole(plan.stack, wheels_only=False))
+        if self.first_error and not self.first_error.without_wheel:
+            raise self._explained(self.first_error)
+        return self._settle_for(self.first, self._as_it_is())
+
+    def _as_it_is(self) -> LockedStack:
+        try:
+            return self.solver.whole(self.first.stack, wheels_only=False)
+        except Unsolvable as error:
+            raise self._explained(error) from None
+
+    def _with_looser_pins(self) -> Solved:
+        """Loosen pip's part for the Python that needs it least, and then conda's."""
+        same_release = takewhile(lambda plan: _release(plan.stack) == _release(self.first.stack), self._later_plans())
+        options: list[tuple[Plan, Loosened]] = []
+        failure = None
+        for plan in chain([self.first], same_release):
+            try:
+                options.append((plan, self._loosen("pip", plan.stack)))
+            except Unsolvable as error:
+                failure = failure or error
+                if is_about_python(error):
+                    continue
+                break
+            if not options[-1][1].for_python:
+                break
+        if not options:
+            assert failure
+            raise failure
+        plan, for_pip = min(options, key=lambda option: len(option[1].changes))
+        for_conda = self._loosen("conda", for_pip.stack)
+        locked = self.solver.whole(for_conda.stack, wheels_only=True)
+        versions = {package_name(each.name): each.version for part in (locked.conda, locked.pip) for each in part}
+        changes = (
+            replace(change, got=change.got and versions.get(change.package, change.got))
+            for change in (*for_conda.changes, *for_pip.changes)
+        )
+        self.passed_over = []
+        if plan is not self.first:
+            self._pass_over(self.first.stack, f"more of the pins can be kept with Python {plan.stack.python}")
+        return self._result(plan, locked, tuple(changes))
+
+    def _loosen(self, tool: Tool, stack: Stack) -> Loosened:
+        return loosen(stack, tool, exact_pins(self.request, tool, stack), self.solver, self.say)
+
+    def _settle_for(self, plan: Plan, locked: LockedStack) -> Solved:
+        """Go back to a plan that was passed over, since none of the later ones is better."""
+        if self.passed_over:
+            self.say(f"No other choice is better, so the env gets {_title(plan.stack)}.")
+        self.passed_over = list(takewhile(lambda line: not line.startswith(_title(plan.stack)), self.passed_over))
+        return self._result(plan, locked)
+
+    def _pass_over(self, stack: Stack, why: str) -> None:
+        self.passed_over.append(f"{_title(stack)} was passed over: {why}.")
+        self.say(self.passed_over[-1])
+
+    def _own(self, tool: Tool, stack: Stack) -> list[str]:
+        """The stack's packages that the request named."""
+        names = set(map(package_name, getattr(self.request, tool)))
+        return [spec for spec in getattr(stack, tool) if package_name(spec) in names]
+
+    def _unpinned(self, stack: Stack) -> list[str]:
+        """The request's pip packages whose version is open, and which gpuenv doesn't hold to the release itself."""
+        tied = set(map(package_name, tied_limits(stack)))
+        return [
+            name for spec in self._own("pip", stack) if not is_pin(spec) and (name := package_name(spec)) not in tied
+        ]
+
+    def _explained(self, error: Unsolvable) -> Unsolvable:
+        """The error, with the project's own lines that it is about."""
+        request = self.request
+        typed = {package_name(spec) for _, spec in request.origin.added}
+        lines = [spec for spec in getattr(request, error.tool) if package_name(spec) in set(error.packages) - typed]
+        if request.origin.spec and lines:
+            asked = f"{request.origin.spec} asks for {', '.join(lines[:8])}."
+            error.hint = f"{asked} Change that there, or give another version with --{error.tool}.\n{error.hint}"
+        return error
+
+    def _result(self, plan: Plan, locked: LockedStack, loosened: Sequence[Change] = ()) -> Solved:
+        first = self.first
+        if plan is not first:
+            plan = replace(
+                plan,
+                findings=tuple(dict.fromkeys((*plan.findings, *_added_findings(first, self.request)))),
+                reasons=(*self.passed_over, *plan.reasons),
+                changes=(*plan.changes, *_moves(first.stack, plan.stack, " ".join(self.passed_over[:3]))),
+            )
+        changes = (*plan.changes, *loosened, *locked.changes)
+        changes += tuple(_replaced_by_pip(self.request, locked)) if self.request.frozen else ()
+        return Solved(replace(plan, stack=locked.stack, changes=changes), replace(locked, changes=changes))
+
+
+def at_versions(plan: Plan, request: Request, tensorflow: str | None, python: str | None) -> Plan:
+    """Plan the request again for the same machine, with this TensorFlow and Python."""
+    python = request.python if plain_version(request.python or "") else python
+    again = choose(replace(request, tensorflow=tensorflow, python=python), plan.machine, load_catalog())
+    return replace(again, stack=with_constraints(again.stack, request.constraints))
+
+
+def moved_plan(first: Plan, request: Request, stack: Stack, changes: tuple[Change, ...]) -> Plan:
+    """Make again, with no solve, the plan that a search ended at."""
+    plan = at_versions(first, request, stack.tensorflow, stack.python)
+    why = dict.fromkeys(change.why for change in changes if change not in plan.changes and change.package in _MOVED)
+    findings = tuple(dict.fromkeys((*plan.findings, *_added_findings(first, request))))
+    return replace(plan, findings=findings, reasons=(*why, *plan.reasons), changes=changes)
+
+
+def _added_findings(first: Plan, request: Request) -> list[Finding]:
+    """The first plan's findings that come from the project's file and the env's hosts, and not from its versions."""
+    own = choose(request, first.machine, load_catalog()).findings
+    return [finding for finding in first.findings if finding not in own]
+
+
+def _moves(first: Stack, solved: Stack, why: str) -> Iterator[Change]:
+    """Record where the solve left the first choice. A later `create` reads this to know the env for its own."""
+    for part in _MOVED:
+        if getattr(first, part) != getattr(solved, part):
+            yield Change(part, f"{part}=={getattr(first, part)}", getattr(solved, part), why)
+
+
+def _replaced_by_pip(request: Request, locked: LockedStack) -> Iterator[Change]:
+    """List the conda pins that pip's version of the same package overwrites."""
+    pins = exact_pins(request, "conda", locked.stack)
+    for package in locked.pip:
+        if package.name in pins:
+            why = "The pip packages need another version, which takes the place of conda's."
+            yield Change(package.name, pins[package.name], package.version, why)
+
+
+def _far_behind(version: str | None, newest: str | None) -> bool:
+    if version is None or newest is None:
+        return False
+    major, minor = (*numbers(version), 0)[:2]
+    return numbers(newest)[:2] >= (major, minor + _FAR_BEHIND)
+
+
+def _release(stack: Stack) -> str:
+    return minor_of(stack.tensorflow or "")
+
+
+def _title(stack: Stack) -> str:
+    return f"TensorFlow {stack.tensorflow} with Python {stack.python}"

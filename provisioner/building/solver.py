@@ -1,0 +1,103 @@
+"""Solves a stack, or a part of one, for a search that tries several."""
+
+from __future__ import annotations
+
+import io
+import zipfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Protocol
+
+from provisioner.building.carryover import Carryover, solve_with
+from provisioner.catalog.load import tested_pins
+from provisioner.decide.request import package_name
+from provisioner.model import LockedStack, Stack
+from provisioner.packages.conda.tool import Conda
+from provisioner.packages.pypi.uv import Pip
+from provisioner.packages.solve import solve
+from provisioner.packages.unsolvable import Tool
+from provisioner.system.folders import scratch
+from provisioner.versions import numbers
+
+Versions = Mapping[str, str]  # by canonical name
+TENSORFLOW_NAMES = ("tensorflow", "tensorflow-gpu", "tensorflow-cpu")
+
+
+class Solver(Protocol):
+    """The questions that a search asks. Each raises Unsolvable if it has no answer."""
+
+    def whole(self, stack: Stack, wheels_only: bool) -> LockedStack:
+        """Choose every file of the stack."""
+
+    def part(self, tool: Tool, stack: Stack) -> Versions:
+        """Choose the versions of one tool's part, compiling nothing that has wheels for another Python."""
+
+    def beside_any(self, tensorflows: Sequence[str], stack: Stack, specs: Sequence[str]) -> Versions:
+        """Choose versions for pip's `specs` as if each of these TensorFlows could be had, and needed nothing."""
+
+
+@dataclass(frozen=True)
+class ToolSolver:
+    """The Solver that asks conda and uv. A whole stack also gets what a rebuild takes over, or an earlier lock had."""
+
+    conda: Conda
+    pip: Pip
+    kept: Carryover = field(default_factory=Carryover)
+    earlier: Sequence[LockedStack] = ()
+
+    def whole(self, stack: Stack, wheels_only: bool) -> LockedStack:
+        if not self.earlier:
+            return solve_with(self.kept, stack, self.conda, self.pip, wheels_only=wheels_only)
+        old = nearest(self.earlier, stack)
+        kept = old.conda if (old.stack.platform, old.stack.python) == (stack.platform, stack.python) else ()
+        return solve(stack, self.conda, self.pip, self._preferred(stack), kept, wheels_only=wheels_only)
+
+    def part(self, tool: Tool, stack: Stack) -> Versions:
+        stack = replace(stack, caps=self.kept.edits.caps(stack))
+        if tool == "pip":
+            return _resolve(self.pip, stack, self._preferred(stack))
+        locked = solve(replace(stack, pip=(), sources=()), self.conda, self.pip)
+        return {package_name(package.name): package.version for package in locked.conda}
+
+    def beside_any(self, tensorflows: Sequence[str], stack: Stack, specs: Sequence[str]) -> Versions:
+        """uv tells no package's requirements, so it is given empty wheels in TensorFlow's place, and picks one."""
+        span = f">={min(tensorflows, key=numbers)},<={max(tensorflows, key=numbers)}"
+        caps = (*self.kept.edits.caps(stack), *(name + span for name in TENSORFLOW_NAMES))
+        preferred = {name: version for name, version in self._preferred(stack).items() if name not in TENSORFLOW_NAMES}
+        with scratch() as folder:
+            for name in TENSORFLOW_NAMES:
+                for version in tensorflows:
+                    _write_empty_wheel(folder, name, f"{version}+empty")
+            settings = dict(self.pip.settings)
+            settings["find-links"] = f"{folder.as_uri()} {settings.get('find-links', '')}".strip()
+            pip = Pip(self.pip.log, self.conda.settings.network, tuple(settings.items()))
+            found = _resolve(pip, replace(stack, tensorflow=None, pip=tuple(specs), caps=caps), preferred)
+        return {name: version.removesuffix("+empty") for name, version in found.items()}
+
+    def _preferred(self, stack: Stack) -> dict[str, str]:
+        tested = {package_name(pin): pin.partition("==")[2] for pin in tested_pins(stack)}
+        if not self.earlier:
+            return tested
+        old = nearest(self.earlier, stack)
+        had = {package.name: package.version for package in old.pip}
+        return tested | had if old.stack.tensorflow == stack.tensorflow else had | tested
+
+
+def nearest(earlier: Sequence[LockedStack], new: Stack) -> LockedStack:
+    """Pick the locked stack that is most like `new`."""
+    parts = ("tensorflow", "platform", "cuda", "python")
+    return max(earlier, key=lambda old: [getattr(old.stack, part) == getattr(new, part) for part in parts])
+
+
+def _resolve(pip: Pip, stack: Stack, preferred: Versions) -> Versions:
+    return {package.name: package.version for package in pip.resolve(stack, preferred)}
+
+
+def _write_empty_wheel(folder: Path, name: str, version: str) -> None:
+    stem, content = f"{name.replace('-', '_')}-{version}", io.BytesIO()
+    with zipfile.ZipFile(content, "w") as wheel:
+        metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\nProvides-Extra: and-cuda\n"
+        wheel.writestr(f"{stem}.dist-info/METADATA", metadata)
+        wheel.writestr(f"{stem}.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+    (folder / f"{stem}-py3-none-any.whl").write_bytes(content.getvalue())
