@@ -42,7 +42,7 @@ def digest(loaded: LoadedSpec, machine: Machine | None = None) -> str:
     for key, version in zip(("tensorflow", "python", "cuda", "cudnn"), versions, strict=True):
         stated |= {key: plain_version(version) or version.replace(" ", "")} if version else {}
     if loaded.spec.has_lines:
-        lines = [line for line in loaded.spec.environment_lines if not line.extra and line.kind != "ignored"]
+        lines = [line for line in loaded.spec.environment_lines if line.kind != "ignored"]
         channels = [_meaning(line) for line in lines if line.kind == "channel"]  # their order counts
         stated["lines"] = [sorted(map(_meaning, lines)), channels, loaded.spec.exported]
     name = None if loaded.spec.named_after_folder else loaded.spec.name
@@ -58,4 +58,4 @@ def _meaning(line: Line) -> tuple[str, ...]:
         text = json.dumps(asdict(line.package))
     else:
         text = line.text if line.kind == "variable" else line.text.replace(" ", "").lower()
-    return line.kind, text, *line.selectors, *line.markers, *sorted(line.hashes)
+    return line.kind, text, *line.selectors, *line.markers, *sorted(line.hashes), *filter(None, [line.extra])

@@ -40,7 +40,7 @@ def test_a_spec_given_for_a_lock_is_not_called_damaged(tmp_path, words):
     assert "isn't a gpuenv lock" in error["message"] and "gpuenv lock SPEC" in error["hint"]
 
 
-@pytest.mark.parametrize("words", [["plan", "--spec"], ["detect", "--from"], ["fleet", CASES / "smi/205.log", "-o"]])
+@pytest.mark.parametrize("words", [["create", "--lock"], ["detect", "--from"], ["fleet", CASES / "smi/205.log", "-o"]])
 def test_a_folder_given_for_a_file_is_called_a_folder(tmp_path, words):
     assert answer(*words, tmp_path, status=2)["error"]["message"] == f"{tmp_path} is a folder."
 

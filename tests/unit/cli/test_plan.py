@@ -10,8 +10,8 @@ from tests.support.in_process import answer, gpuenv
 NO_TOOLS = {"PATH": "/nowhere", "HTTPS_PROXY": "http://127.0.0.1:9"}
 
 
-def test_a_refusal_reads_as_designed_and_touches_nothing(own_home):
-    done = gpuenv("create", "--tf", "2.3", machine="rtx3080")
+def test_a_refusal_reads_as_designed_and_touches_nothing(own_home, tmp_path):
+    done = gpuenv("create", "--tf", "2.3", machine="rtx3080", cwd=tmp_path)
     assert (done.returncode, done.stdout) == (3, "")
     assert done.stderr.splitlines() == [
         "TensorFlow 2.3 can't use your GeForce RTX 3080.",

@@ -109,6 +109,11 @@ def test_the_digest_follows_sources_and_hashes_but_not_the_folders_name(tmp_path
     assert digest(read_spec(shutil.copytree(tmp_path / "a", tmp_path / "b"))) == digests[-1]
 
 
+def test_the_digest_follows_what_an_extra_holds(tmp_path):
+    first, second = (digest(read_spec(write(tmp_path, {"setup.py": SETUP.replace("rich", new)}))) for new in "ab")
+    assert first != second
+
+
 def test_an_environments_digest_stays_the_one_that_its_locks_hold(tmp_path):
     text = "dependencies:\n- python=3.7\n- vc=14  # [win]\n- pip:\n  - tensorflow==2.3.1\n  - a; os_name == 'nt'\n"
     assert (
