@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from provisioner.activation import env_files
@@ -12,6 +12,7 @@ from provisioner.activation.start_command import program_variables
 from provisioner.catalog.load import load_knime_nodes
 from provisioner.diagnosis.explain_failure import explainer
 from provisioner.diagnosis.verify import checks
+from provisioner.diagnosis.verify.asked_packages import asked_names
 from provisioner.diagnosis.verify.device import choose_device
 from provisioner.diagnosis.verify.drift_findings import drift_findings
 from provisioner.diagnosis.verify.library_table import library_table
@@ -25,12 +26,14 @@ from provisioner.system import probe
 PROBES = ("verify_env", "verify_libraries", "verify_kernels", "verify_knime")
 _SECONDS = 900.0
 _SECONDS_ON_GPU = 3600.0  # at a first start, the driver may compile TensorFlow's kernels for half an hour
+_SECONDS_FOR_A_PACKAGE = 180.0
+_MOST_SECONDS = 1_000_000
 
 
 def verify_env(
     env: Env, level: Level, machine: Machine, progress: Callable[[str], None], allow_cpu: bool
 ) -> Verification:
-    """Start the probe in the env, judge its report, and add what has changed since the env was built."""
+    """Start the probe in the env and judge its report. Then check its packages, and what has changed in it."""
     stack = env.stack
     if stack.tensorflow is None:
         level = "libraries"
@@ -71,10 +74,47 @@ def verify_env(
             raise
         report = ProbeReport((Step("start", error=error.message),))
     result = checks.judge_verification(real, level, where, report, explainer(env, machine), nodes)
+    imported = any(step.kind == "import" and not step.error for step in report.steps)
+    needs_driver = any(finding.code == "import-needs-driver" for finding in result.findings)
+    names = [name for name in asked_names(env) if name not in node_needs.modules(nodes)]
+    if names and (imported or needs_driver or (stack.tensorflow is None and not _never_started(report))):
+        result = _with_packages(result, env, names, imported, progress)
     changes = drift_findings(env, machine)
     repeated = {fault.code for fault in faults(changes)}  # the env's hook refuses a card by the same rules
     findings = (*(finding for finding in result.findings if finding.code not in repeated), *changes)
     return replace(result, findings=findings, ok=not faults(findings))
+
+
+def _never_started(report: ProbeReport) -> bool:
+    return any(step and step.kind == "start" for step in (*report.steps, report.unfinished))
+
+
+def _with_packages(
+    result: Verification, env: Env, names: Sequence[str], tensorflow: bool, progress: Callable[[str], None]
+) -> Verification:
+    """Add the checks of these packages. They run with the GPU hidden, so that none can claim it or wait for it."""
+    from provisioner.diagnosis.verify import import_checks, run_imports
+
+    limit = time_limit(_SECONDS_FOR_A_PACKAGE)
+
+    def run(packages: Sequence[tuple[str, str]]) -> ProbeReport:
+        others = f" and {len(packages) - 1} more" if packages[1:] else ""
+        progress(f"Importing {packages[0][0]}{others}")
+        return probe.run(
+            _python_command(env),
+            run_imports.PROBES,
+            {"tensorflow": tensorflow, "packages": packages, "seconds": limit},
+            timeout=min(time_limit(_SECONDS) + limit * len(packages), _MOST_SECONDS),
+            variables={"TF_CPP_MIN_LOG_LEVEL": "3", "KERAS_BACKEND": "tensorflow", "CUDA_VISIBLE_DEVICES": "-1"},
+        )
+
+    found = import_checks.check_packages(env, names, run, limit)
+    return replace(
+        result,
+        checks=(*result.checks, *found.checks),
+        findings=(*result.findings, *found.findings),
+        log="\n".join(filter(None, (result.log, found.log))),
+    )
 
 
 def _python_command(env: Env) -> list[str | os.PathLike[str]]:
@@ -97,7 +137,7 @@ def time_limit(default: float) -> float:
         seconds = float(text or default)
     except ValueError:
         seconds = 0
-    if not 0 < seconds <= 1_000_000:
+    if not 0 < seconds <= _MOST_SECONDS:
         raise bad_input(
             "bad-timeout",
             f"GPUENV_VERIFY_TIMEOUT is {text!r}, which isn't a usable number of seconds.",

@@ -19,7 +19,7 @@ def test_cudnn_has_parts_from_version_8():
     assert ("cudnn_graph", "libcudnn_graph.so.9") in with_parts([["cudnn", "libcudnn.so.9"]], library_table())
 
 
-@pytest.mark.parametrize("name", PROBES)
+@pytest.mark.parametrize("name", [*PROBES, "verify_imports"])
 def test_probes_are_python_3_6(name):
     ast.parse(datafiles.probe(name).read_text(), feature_version=(3, 6))
 
