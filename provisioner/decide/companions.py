@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from provisioner.catalog.schema import Build, Catalog, Tied
 from provisioner.decide.request import Request, matching, overlap, package_name
@@ -24,6 +25,7 @@ def lines_of(request: Request) -> tuple[str, ...]:
     return (*request.conda, *request.pip, *request.constraints)
 
 
+@cache
 def is_in(release: str, releases: str | None) -> bool:
     """Whether a release is in one of the catalogue's ranges. None is the range of all."""
     return bool(matching(releases, [release], "TensorFlow"))
@@ -85,8 +87,9 @@ def releases_for(spec: str, catalog: Catalog) -> list[str]:
         return _releases_for_keras(pin[1], catalog)
     if name not in catalog.tied or ";" in spec or not re.search("[ <=>]", spec):
         return []
-    spans = _versions_by_release(catalog.tied[name], catalog)
-    return [release for release, span in spans if overlap(spec, f"{name}{span}")]
+    spans = list(_versions_by_release(catalog.tied[name], catalog))
+    last = [release for release, version, _ in spans if overlap(spec, f"{name}{version}")]
+    return last or [release for release, _, earlier in spans if overlap(spec, f"{name}{earlier}")]
 
 
 def _releases_for_keras(version: str, catalog: Catalog) -> list[str]:
@@ -102,17 +105,16 @@ def _releases_for_keras(version: str, catalog: Catalog) -> list[str]:
     return [release for release, cap in caps.items() if cap == min(caps.values())]
 
 
-def _versions_by_release(tied: Tied, catalog: Catalog) -> Iterator[tuple[str, str]]:
-    """Yield each release with the range of the package's versions that came out in its time, or else the last one."""
-    before = earlier = "0"
+def _versions_by_release(tied: Tied, catalog: Catalog) -> Iterator[tuple[str, str, str]]:
+    """Yield each release with two ranges of the package: its last version for it, and all that came out in its time."""
+    before = "0"
     for release in catalog.releases:
         if tied.same_number:
-            yield release, f"=={release}.*"
+            yield release, f"=={release}.*", f"=={release}.*"
         elif release not in catalog.dates:
-            yield release, f">={before}"
+            yield release, f">={before}", f">={before}"
         elif newest := tied.newest.get(release):
-            earlier = earlier if newest == before else before
-            yield release, f">{earlier},<={newest}"
+            yield release, f"=={newest}", f">{before},<={newest}"
             before = newest
 
 

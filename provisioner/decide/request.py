@@ -65,6 +65,7 @@ def canonical_name(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
+@cache
 def package_name(spec: str) -> str:
     """Return the canonical name of the package in a conda spec or a pip requirement."""
     return canonical_name(re.split(r"[^\w.-]", spec.rpartition("::")[2], maxsplit=1)[0])

@@ -3,7 +3,7 @@
 # Each release has a `pypi` row, and may have rows of other variants. Of those that suit a machine equally well, the
 # `pypi` row is chosen, and after it the first in this file. TensorFlow's published table of builds is wrong in places.
 # A cap keeps out what breaks any part of a release: h5py 3 can't load its .h5 files, and numpy 1.20 stops its LSTMs.
-# `tolerates` gives a looser limit, for the patches whose metadata allows it and that still import with it.
+# `tolerates` gives a looser limit, for the patches whose metadata allows it and that still pass verification with it.
 format: 1
 
 # A row takes what it doesn't state from its variant's entry.
@@ -28,7 +28,7 @@ builds:
     cuda: [10.0]
     kernels: {sass: [3.5, 3.7, 5.2, 6.0, 6.1, 7.0], ptx: [3.5, 3.7, 5.2, 6.0, 6.1, 7.0], isa: 6.3}
     caps: [numpy<1.17, protobuf<3.21, h5py<3, keras<2.4, gast<0.3]
-    tolerates: {numpy<1.24: 1.13, h5py<4: 1.13, gast: 1.13}
+    tolerates: {numpy<1.24: 1.13, gast: 1.13}
     floors: [numpy>=1.13.3, protobuf>=3.6.1, keras>=2]
     download_mb: 410
   - release: 1.14
@@ -44,7 +44,7 @@ builds:
     cuda: [10.0]
     kernels: {sass: [3.5, 3.7, 5.2, 6.0, 6.1, 7.0], ptx: [3.5, 3.7, 5.2, 6.0, 6.1, 7.0], isa: 6.3}
     caps: [numpy<1.17, protobuf<3.21, h5py<3, keras<2.4, gast<0.3]
-    tolerates: {numpy<1.24: 1.14, h5py<4: 1.14, gast: 1.14}
+    tolerates: {numpy<1.24: 1.14, gast: 1.14}
     floors: [numpy>=1.14.5, protobuf>=3.6.1, keras>=2]
     download_mb: 450
   - release: 1.15
@@ -60,7 +60,7 @@ builds:
     cuda: [10.0]
     kernels: {sass: [3.5, 3.7, 5.2, 6.0, 6.1, 7.0], ptx: [3.5, 3.7, 5.2, 6.0, 6.1, 7.0], isa: 6.3}
     caps: [numpy<1.19, protobuf<3.21, h5py<3, keras<2.4]
-    tolerates: {numpy<1.24: "<=1.15.3", h5py<4: "<=1.15.4"}
+    tolerates: {numpy<1.24: "<=1.15.3"}
     floors: [numpy>=1.16, protobuf>=3.6.1, keras>=2]
     download_mb: 480
   - release: 2.0
@@ -76,7 +76,7 @@ builds:
     cuda: [10.0]
     kernels: {sass: [3.5, 3.7, 5.2, 6.0, 6.1, 7.0], ptx: [3.5, 3.7, 5.2, 6.0, 6.1, 7.0], isa: 6.3}
     caps: [numpy<1.19, protobuf<3.21, h5py<3, keras<2.4]
-    tolerates: {numpy<1.24: "<=2.0.2", h5py<4: "<=2.0.3"}
+    tolerates: {numpy<1.24: "<=2.0.2"}
     floors: [numpy>=1.16, protobuf>=3.6.1, keras>=2.3]
     download_mb: 450
   - release: 2.1
@@ -90,7 +90,7 @@ builds:
     cuda: [10.1]
     kernels: {sass: [3.5, 3.7, 5.2, 6.0, 6.1, 7.0], ptx: [3.5, 3.7, 5.2, 6.0, 6.1, 7.0], isa: 6.4}
     caps: [numpy<1.19, protobuf<3.21, h5py<3, keras<2.4]
-    tolerates: {numpy<1.24: "<=2.1.1", h5py<4: "<=2.1.2"}
+    tolerates: {numpy<1.24: "<=2.1.1"}
     floors: [numpy>=1.16, protobuf>=3.8, keras>=2.3]
     download_mb: 490
   - release: 2.2

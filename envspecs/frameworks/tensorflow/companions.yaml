@@ -69,7 +69,6 @@ tied:
 
 # Limits on what those versions need and don't limit themselves, each with the releases that it holds for.
 held:
-  cloudpickle<1.5: ">=2.1,<2.2"  # tensorflow-probability 0.9 imports CloudPickler from where 1.5 no longer has it
   typeguard<3: ">=2.1,<2.12"  # tensorflow-addons before 0.20
 
 # TensorFlow brings these at versions of its own, so a project's pins of them go when its TensorFlow is changed.
