@@ -195,6 +195,7 @@ class Tied:
     tensorflow: str | None = None  # the releases that any version of it works with; None is all
     same_number: bool = False  # its version X.Y is for TensorFlow X.Y, whenever it came out
     below: Version | None = None  # its first version that is not for TensorFlow
+    caps: tuple[str, ...] = ()  # limits on what it imports and doesn't limit itself, for an env that asks for it
     needs_keras_2: bool = False  # it imports Keras 2 and doesn't ask for it
     instead: Mapping[Version, str] = field(default_factory=dict)  # for a release whose date gives the wrong version
     newest: Mapping[Version, str] = field(default_factory=dict)  # its last version for each release, from dates.yaml
@@ -230,7 +231,6 @@ class Catalog:
     tools: tuple[str, ...]  # the packages that no date holds back: canonical names, in which * stands for any text
     dates: Mapping[str, str]  # each release's last day as the newest, as YYYY-MM-DD
     tied: Mapping[str, Tied]
-    held: Mapping[str, str]  # limits on what the tied packages need, each with its range of releases
     keras_2: ProfileAdditions  # what gives Keras 2 in the releases that come with Keras 3
     brought: tuple[str, ...]  # the packages whose versions follow from TensorFlow's
     parts: tuple[str, ...]  # the packages that are parts of some releases, and of no use to others

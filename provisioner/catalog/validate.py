@@ -61,7 +61,6 @@ class _CompanionsFile(_File):
     tools: tuple[str, ...]
     keras_2: dict[str, Any]
     tied: Table
-    held: dict[str, str]
     brought: tuple[str, ...]
     parts: tuple[str, ...]
 
@@ -99,7 +98,6 @@ def read_catalog(
             name: _checked(Tied, {**row, "newest": dated.newest.get(name, {})}, f"{companions_file}, row {name}")
             for name, row in companions.tied.items()
         },
-        held=companions.held,
         keras_2=_checked(ProfileAdditions, companions.keras_2, f"{companions_file}, `keras_2`"),
         brought=companions.brought,
         parts=companions.parts,

@@ -160,12 +160,13 @@ def with_other_pythons(candidate: Candidate, request: Request, machine: Machine,
 
 
 def caps_of(candidate: Candidate, request: Request, catalog: Catalog) -> list[str]:
-    """List the limits on other packages that the build, its cuDNN and the request's hosts set."""
+    """List the limits on other packages that the build, its cuDNN and the request's hosts and packages set."""
     added = profiles.additions((catalog.profiles[name] for name in request.profiles), candidate.version_for_hosts)
     build, cudnn = candidate.pairing.build, candidate.pairing.cudnn
     return [
         *(companions.build_caps(build, candidate.tensorflow, request) if build and candidate.tensorflow else ()),
         *(cudnn.caps if cudnn else ()),
+        *(cap for tied in companions.tied_in(request, catalog) for cap in tied.caps),
         *(cap for each in added for cap in each.caps),
     ]
 

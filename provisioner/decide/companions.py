@@ -32,13 +32,19 @@ def is_in(release: str, releases: str | None) -> bool:
 
 
 def is_limited(name: str, catalog: Catalog) -> bool:
-    """Whether any build, cuDNN or host could be in conflict with this package."""
+    """Whether any build, cuDNN, host or tied package could be in conflict with this package."""
     limits = [
         *(limit for build in catalog.builds for limit in (*build.caps, *build.floors)),
+        *(cap for tied in catalog.tied.values() for cap in tied.caps),
         *(cap for cudnn in catalog.cudnn.values() for cap in cudnn.caps),
         *(cap for profile in catalog.profiles.values() for added in profile.additions for cap in added.caps),
     ]
     return name in catalog.tied or any(package_name(limit) == name for limit in limits if limit.startswith(name))
+
+
+def tied_in(request: Request, catalog: Catalog) -> list[Tied]:
+    """List the rows of the tied packages that the request asks for."""
+    return [catalog.tied[name] for name in map(package_name, (*request.conda, *request.pip)) if name in catalog.tied]
 
 
 def build_caps(build: Build, patch: str, request: Request) -> list[str]:
@@ -125,7 +131,7 @@ def tied_limits(release: str, as_of: str | None, own_lines: Iterable[str], catal
     """
     dated = as_of in (None, catalog.dates.get(release))
     major, minor = numbers(release)
-    limits = [limit for limit, releases in catalog.held.items() if dated and is_in(release, releases)]
+    limits = []
     for name, tied in catalog.tied.items():
         if tied.same_number:
             limits.append(f"{name}<{major}.{minor + 1}")
@@ -147,7 +153,7 @@ def has_keras_3(release: str, catalog: Catalog) -> bool:
 
 def keras_2_packages(release: str, request: Request, catalog: Catalog) -> list[str]:
     """List the packages that give Keras 2 beside this release's Keras 3, if the request or a package in it needs it."""
-    named = (catalog.tied.get(package_name(spec)) for spec in (*request.conda, *request.pip))
-    if (request.keras == "2" or any(tied and tied.needs_keras_2 for tied in named)) and has_keras_3(release, catalog):
+    needed = request.keras == "2" or any(tied.needs_keras_2 for tied in tied_in(request, catalog))
+    if needed and has_keras_3(release, catalog):
         return [spec.replace("{minor}", release) for spec in catalog.keras_2.pip]
     return []

@@ -52,7 +52,7 @@ tied:
   tensorflow-compression: {}
   tensorflow-datasets: {}
   tensorflow-decision-forests: {tensorflow: ">=2.5,<2.20"}
-  tensorflow-hub: {}
+  tensorflow-hub: {caps: [setuptools<81]}  # it imports pkg_resources
   tensorflow-io: {instead: {1.14: 0.7.2, 1.15: 0.8.1}}
   tensorflow-metadata: {}
   tensorflow-model-optimization: {needs_keras_2: yes}
@@ -66,10 +66,6 @@ tied:
   tf-models-official: {}
   tf2onnx: {}
   transformers: {below: 5, needs_keras_2: yes}  # 5 has no TensorFlow models
-
-# Limits on what those versions need and don't limit themselves, each with the releases that it holds for.
-held:
-  typeguard<3: ">=2.1,<2.12"  # tensorflow-addons before 0.20
 
 # TensorFlow brings these at versions of its own, so a project's pins of them go when its TensorFlow is changed.
 brought:

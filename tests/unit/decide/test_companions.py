@@ -159,6 +159,11 @@ def test_a_rebuild_adds_the_tied_limits_to_an_older_env_and_not_one_that_was_lif
     assert (limit in file.read_text(), "pandas<2\n" in file.read_text()) == (not lifted, True)
 
 
+def test_a_tied_package_brings_its_own_caps():
+    assert set(stack_of(NEWEST, "tensorflow-hub").caps) - set(stack_of(NEWEST).caps) == {"setuptools<81"}
+    assert stack_of("2.10", "tensorflow-hub").caps == stack_of("2.10").caps
+
+
 def test_keras_2_comes_through_tf_keras_where_the_release_has_keras_3():
     assert stack_of("2.15", keras="2") == stack_of("2.15")
     stack = stack_of("2.18", keras="2")
