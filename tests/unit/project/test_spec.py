@@ -137,11 +137,11 @@ def test_the_command_finds_machine_files_beside_the_spec(tmp_path):
 def test_an_exported_environment_is_completed_and_its_misfits_reported(read, tmp_path):
     (tmp_path / "more.txt").write_text("rich")
     chosen = planned(read(EXPORTED), tensorflow="1.13")
-    assert chosen.stack.conda == ("python=3.6", "pip", "cudatoolkit=10.0", "cudnn=7.6.5", "h5py=3.1.0", "pandas=0.23.4")
+    assert chosen.stack.conda == ("python=3.6", "pip", "cudatoolkit=10.0", "cudnn=7.6.5", "h5py", "pandas=0.23.4")
     assert chosen.stack.pip == ("tensorflow-gpu==1.13.2", "keras==2.2.4.*", "rich", "tqdm==4.46.0")
     assert (chosen.stack.channels, chosen.stack.variables) == (("conda-forge",), (("OMP_NUM_THREADS", "02"),))
     warned = {finding.code for finding in chosen.findings if finding.severity == "warning"}
-    assert warned == {"cuda-version-mismatch", "cudnn-version-mismatch"}
+    assert warned == {"cuda-version-mismatch", "cudnn-version-mismatch", "h5py-mismatch"}
 
 
 @pytest.mark.parametrize(
