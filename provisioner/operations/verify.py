@@ -1,4 +1,4 @@
-"""Check that an env uses the GPU."""
+"""Check that an env uses the GPU, and that the packages which were asked for import."""
 
 from __future__ import annotations
 

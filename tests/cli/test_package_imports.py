@@ -143,6 +143,12 @@ def test_a_failure_gets_the_cure_that_fits(toy, name, version, files, code, cure
     assert [given[: len(start)] for given, start in zip(commands(finding), cure, strict=False)] == cure
 
 
+def test_a_conda_build_that_the_systems_cpp_library_is_too_old_for_is_swapped_for_pips(toy):
+    error = "/lib/libstdc++.so.6: version `CXXABI_1.3.15' not found"
+    toy.conda("plots-base", {"plots/__init__.py": f"raise ImportError({error!r})", "plots-2.5.dist-info/METADATA": ""})
+    assert commands(toy.verify().findings[0]) == ["drop plots-base", "add plots"]
+
+
 def test_transformers_without_tensorflow_models_is_only_a_warning_beside_torch(toy):
     toy.pip("transformers", "", "5.0.0")
     toy.pip("torch", "")

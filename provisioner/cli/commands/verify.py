@@ -16,7 +16,7 @@ def verify(
     verbose: o.Verbose = False,
     as_json: o.Json = False,
 ) -> None:
-    """Check, through its launcher, that an env uses the GPU.
+    """Check that an env uses the GPU and its packages import.
 
     \b
     gpuenv verify tf-2.3

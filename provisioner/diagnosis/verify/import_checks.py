@@ -131,7 +131,8 @@ def _faults(
 
 
 def _evidence(attempt: Attempt) -> tuple[str, ...]:
-    said = [line.rstrip()[:300] for line in attempt.errors[-1].splitlines() if line.strip()][:4]
+    said = [line.rstrip()[:300] for line in attempt.errors[-1].splitlines() if line.strip()]
+    said[2:-2] = ["..."] if said[4:] else []  # a long error may have its point at either end
     files = [f"at {file}, line {line}" for file, line in attempt.frames[1:] if not file.startswith("<")]
     return (*said, *files[-1:], *attempt.last_words)
 

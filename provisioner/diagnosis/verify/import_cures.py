@@ -23,6 +23,7 @@ from provisioner.versions import minor_of, numbers
 
 _MISSING_MODULE = re.compile(r"No module named '([\w.]+)'")
 _MISSING_LIBRARY = re.compile(r"(([\w+.-]+?)\.so[.\d]*): cannot open shared object")
+_OLD_CPP_LIBRARY = re.compile(r"libstdc\+\+\.so\.6: version .(GLIBCXX|CXXABI)_[\d.]+' not found")
 _LACKING_MODULE = re.compile(r"(?:cannot import name '\w+' from|No module named|AttributeError: module) '(\w+)")
 _WANTS_OTHER_TENSORFLOW = re.compile(
     r"(?i)(requires|needs|expects) TensorFlow( version)? *[<>=\d]|undefined symbol: _ZN\d*K?\d*(tensorflow|tsl|absl)"
@@ -30,7 +31,11 @@ _WANTS_OTHER_TENSORFLOW = re.compile(
 _PART_OF_TENSORFLOW = ("tensorflow", "tensorflow_core", "tensorflow_estimator", "keras")
 _PART_OF_PYTHON = {*sys.stdlib_module_names, "distutils", "imp", "cgi"}  # with those that later Pythons have lost
 # The packages for modules that are often imported and not declared.
-_PACKAGE_OF = {"pkg_resources": "setuptools<81", "tf_keras": "tf-keras=={minor}.*"}
+_PACKAGE_OF = {
+    "importlib_resources": "importlib-resources",
+    "pkg_resources": "setuptools<81",
+    "tf_keras": "tf-keras=={minor}.*",
+}
 
 
 @dataclass(frozen=True)
@@ -63,6 +68,7 @@ class Cures:
         package, text = self._installed[attempt.name], "\n".join(attempt.errors)
         cure = (
             self._for_library(package, text)
+            or self._for_cpp_library(package, text)
             or self._for_known_limit(attempt)
             or self._for_python(package, attempt)
             or self._for_missing_module(package, attempt)
@@ -108,6 +114,18 @@ class Cures:
         else:
             fixes.append(Fix("outside", f"Install the system's package that holds {found[1]}."))
         return Cure(f"It needs the library {found[1]}, which this machine lacks.", tuple(fixes))
+
+    def _for_cpp_library(self, package: InstalledPackage, text: str) -> Cure | None:
+        """Cure a conda package that is built for a newer C++ library than the system's. pip's wheels need less."""
+        if not (package.conda and _OLD_CPP_LIBRARY.search(text)):
+            return None
+        infos = (re.match(r"([^/-]+)-[^/]*\.(dist|egg)-info", path) for path in package.paths)
+        pip_name = next((info[1] for info in infos if info), package.name)
+        fixes = (
+            self._command("Remove conda's build", "drop", package.name),
+            self._command("Then add pip's", "add", pip_name),
+        )
+        return Cure("TensorFlow has loaded the system's libstdc++, which is too old for conda's build.", fixes)
 
     def _for_known_limit(self, attempt: Attempt) -> Cure | None:
         """Cure a failure in a package whose version lies outside what is known to work with this TensorFlow."""
