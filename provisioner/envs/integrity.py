@@ -58,9 +58,9 @@ def edited_files(
             installed = max(built, package.listed_in.stat().st_mtime_ns)
             for file in package.files:
                 if file.size is not None and (status := _status(prefix, file)):
-                    may_be_edited = status.st_mtime_ns > installed or (
-                        status.st_size != file.size and status.st_nlink > 1
-                    )
+                    # Some wheels, such as TensorFlow 1.15.0's, were published with METADATA that isn't as recorded.
+                    resized = status.st_size != file.size and status.st_nlink > 1 and "-info/" not in file.path
+                    may_be_edited = status.st_mtime_ns > installed or resized
                     if may_be_edited and not _is_as_claimed(prefix, claims[file.path], trusting=False):
                         found.add(prefix / file.path)
     return tuple(sorted(found))

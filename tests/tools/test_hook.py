@@ -116,3 +116,11 @@ print(len({{{str(user)!r}, {str(tmp_path)!r}}} & set(sys.path)))"""
 def test_the_hook_is_python_3_6(env):
     modules = list(Path(env.prefix, SITE).glob("_gpuenv_*.py"))
     assert len([ast.parse(module.read_bytes(), feature_version=(3, 6)) for module in modules]) == 3
+
+
+@pytest.mark.parametrize(("version", "loaded"), [("6.0.999", True), ("6.0.1", False)])
+def test_the_envs_cpp_library_is_loaded_first_only_if_it_is_newer_than_the_systems(env, version, loaded):
+    library = compile_library(Path(env.prefix, "lib/libstdc++.so.6"), "int marker;")
+    library.symlink_to(library.rename(library.with_name(f"libstdc++.so.{version}")))
+    code = f"import tensorflow; print('libstdc++.so.{version}\\n' in open('/proc/self/maps').read())"
+    assert output(python(env), "-c", code) == str(loaded)
