@@ -62,5 +62,8 @@ def unpack_from(bundle: Bundle, prefix: Path, locked: LockedStack, conda: Conda,
     slowest_first = sorted(locked.conda, key=lambda package: -package.size)
     jobs: list[Callable[[], None]] = [partial(unpack, package) for package in slowest_first]
     jobs += [partial(bundle.extract, manifest.name_of(package), wheels / package.filename) for package in locked.pip]
+    tools = {name for name in bundle.members for tool in manifest.BUILD_TOOLS if name.startswith(f"pip/{tool}-")}
+    tools -= set(map(manifest.name_of, locked.pip))
+    jobs += [partial(bundle.extract, name, wheels / name.removeprefix("pip/")) for name in sorted(tools)]
     parallel.run(jobs)
     return install.Parts(locked, conda, pip, wheels=wheels)

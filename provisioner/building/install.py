@@ -23,12 +23,12 @@ from provisioner.model import HOME_FOLDER, CondaPackage, Env, Lock, LockedStack
 from provisioner.packages.conda import package_cache
 from provisioner.packages.conda.tool import Conda
 from provisioner.packages.lockfile import write_lock
+from provisioner.packages.pypi import sources
 from provisioner.packages.pypi.uv import Pip, python_of
 from provisioner.project import environment_writer
 from provisioner.system import files, parallel, process
 from provisioner.system.log import Log
 
-_ONLY_THE_TOOL_CAN = ("access-denied", "bad-address", "untrusted-certificate")  # it may have a login or a plug-in
 _SECONDS_BETWEEN_REPORTS = 5
 
 
@@ -51,6 +51,8 @@ def environment_file(env: Env) -> Path:
 
 def fetch(locked: LockedStack, conda: Conda, pip: Pip) -> bool:
     """Download and unpack both parts at once. Returns False if conda itself must still fetch something."""
+    for source in locked.stack.sources:
+        sources.check_present(source)
     log, cancelled = conda.log, threading.Event()
     sizes = {package: 0 for package in locked.conda if not package_cache.is_ready(package)}
     busy: set[str] = set()
@@ -60,15 +62,9 @@ def fetch(locked: LockedStack, conda: Conda, pip: Pip) -> bool:
         busy.add(package.name)
         on_size = partial(sizes.__setitem__, package) if package in sizes else lambda size: None
         try:
-            package_cache.fetch(package, conda.url(package), conda.settings.network, log, on_size, cancelled)
-        except GpuenvError as error:
-            if error.code not in _ONLY_THE_TOOL_CAN:
-                raise
-            log.note(f"{error.message} Leaving it to {conda.kind}.")
-            return False
+            return conda.cache(package, on_size, cancelled)
         finally:
             busy.discard(package.name)
-        return True
 
     def pip_job() -> bool:
         busy.add("the pip packages")
@@ -119,7 +115,9 @@ def installed(env: Env, parts: Parts, kept: Carryover) -> Iterator[prefixes.Disp
                 log.say("Byte-compiling")
                 bytecode.compile_env(python_of(prefix, env.stack), log)
             prefixes.bring_user_files(prefix)
-            _install_direct(env, kept.packages.direct, log)
+            parts.pip.install_sources(prefix, env.stack, locked.stack.sources)  # one may be among the user's files
+            asked = {source.name for source in locked.stack.sources}
+            _install_direct(env, [each for each in kept.packages.direct if each.name not in asked], log)
             permissions.share(env)
             yield outcome
     except BaseException:

@@ -15,6 +15,7 @@ from provisioner.system import documents
 NEWEST_FORMAT = 2
 MANIFEST = "gpuenv-bundle.json"
 LOCK = "lock.yml"
+BUILD_TOOLS = ("setuptools", "wheel")  # a bundle with sdists holds earlier versions of these beside its lock's
 SIZE_LIMIT = 1 << 22
 _IF_NEWER = "Upgrade gpuenv, or unpack the bundle and run its install script."
 _PART = r"\w[\w.+!-]{0,254}(?<!\.)"

@@ -64,7 +64,7 @@ def added_packages(env: Env, changes: Drift, asked: Collection[str] = ()) -> Add
 
     Those in `asked` are left out, since the new request names them.
     """
-    prefix, left_out = Path(env.prefix), {*asked, *TENSORFLOW_PACKAGES}
+    prefix, left_out = Path(env.prefix), {*asked, *changes.sources, *TENSORFLOW_PACKAGES}
     direct = {each.name: each for each in direct_packages(prefix, changes) if each.name not in left_out}
     added = [each for each in changes.added if canonical_name(each.name) not in {*left_out, *direct}]
     chosen = {id(each): each for each in _roots(added, prefix)}
@@ -79,8 +79,10 @@ def added_packages(env: Env, changes: Drift, asked: Collection[str] = ()) -> Add
 
 
 def direct_packages(prefix: Path, changes: Drift) -> Iterator[DirectPackage]:
-    """The env's pip packages that came from a folder, a file or an address."""
+    """The env's pip packages that came from a folder, a file or an address, and that its lock doesn't name."""
     for each in changes.present.values():
+        if each.name in changes.sources:
+            continue
         if isinstance(each, Distribution):
             with contextlib.suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
                 origin = json.loads((prefix / each.info / "direct_url.json").read_bytes())

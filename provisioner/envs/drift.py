@@ -13,6 +13,7 @@ from provisioner.packages.inventory import CondaRecord, Distribution
 
 Package = CondaRecord | Distribution
 _INCOMPLETE = " with files missing"
+_FROM_SOURCE = "from its source"  # in place of a version, which changes as a project is edited
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Drift:
     changed: tuple[tuple[str, str, str], ...]  # a name, what the lock has, and what is there
     missing: tuple[str, ...]
     edited: tuple[Path, ...]  # files of the lock's packages
+    sources: frozenset[str] = frozenset()  # the lock's packages from a folder, a file or a repository
 
 
 def compare_with_lock(env: Env, locked: LockedStack) -> Drift:
@@ -32,6 +34,8 @@ def compare_with_lock(env: Env, locked: LockedStack) -> Drift:
     hashes = {package.filename: package.sha256 for package in locked.conda}
     wanted = {("conda", each.name): f"{each.version} {each.build}" for each in locked.conda}
     wanted |= {("pip", each.name): normal_version(each.version) for each in locked.pip}
+    sources = frozenset(source.name for source in locked.stack.sources)
+    wanted |= {("pip", name): _FROM_SOURCE for name in sources}
     present: dict[tuple[str, str], Package] = {}
     found: dict[tuple[str, str], str] = {}
     from_conda: set[str] = set()
@@ -52,6 +56,8 @@ def compare_with_lock(env: Env, locked: LockedStack) -> Drift:
         each = seen[info]
         key = ("conda", each.name) if ("conda", each.name) in wanted.keys() - found.keys() else ("pip", each.name)
         present[key], found[key] = each, normal_version(each.version) + (" from pip" if key[0] == "conda" else "")
+        if each.name in sources and (info.endswith(".egg-link") or (prefix / info / "direct_url.json").exists()):
+            found[key] = _FROM_SOURCE
         modules = (file.path for file in each.files if "site-packages" in file.path and not file.path.endswith(".pyc"))
         found[key] += _INCOMPLETE if any(inventory.is_gone(prefix / path) for path in modules) else ""
     built = (prefix / HOME_FOLDER / "lock.yml").stat().st_mtime_ns
@@ -66,6 +72,7 @@ def compare_with_lock(env: Env, locked: LockedStack) -> Drift:
         ),
         missing=tuple(f"{name} {wanted[tool, name]} ({tool})" for tool, name in sorted(wanted.keys() - found.keys())),
         edited=integrity.edited_files(prefix, locks_own, present.values(), built),
+        sources=sources,
     )
 
 

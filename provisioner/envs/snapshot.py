@@ -31,13 +31,16 @@ def as_installed(
     for each in changes.present.values():
         if isinstance(each, CondaRecord):
             conda.append(conda_files.get(each.filename) or _conda_package(each, locked.stack, tools()[0]))
-        elif each.name not in direct:
+        elif each.name not in direct and each.name not in changes.sources:
             known = wheels.get((each.name, normal_version(each.version)))
             pip += [known] if known else []
             unknown += [] if known else [each]
     pip += _pip_packages(unknown, locked.stack, tools()[1]) if unknown else []
+    sources = tuple(source for source in locked.stack.sources if ("pip", source.name) in changes.present)
     now = LockedStack(
-        locked.stack, tuple(sorted(conda, key=lambda p: p.name)), tuple(sorted(pip, key=lambda p: p.name))
+        replace(locked.stack, sources=sources),
+        tuple(sorted(conda, key=lambda p: p.name)),
+        tuple(sorted(pip, key=lambda p: p.name)),
     )
     if not direct:
         return now, ()
@@ -66,5 +69,6 @@ def _pip_packages(installed: list[Distribution], stack: Stack, pip: Pip) -> list
     An installed package doesn't record its file's hash, so the index is asked.
     """
     versions = {each.name: each.version for each in installed}
-    wanted = replace(stack, pip=tuple(f"{name}=={version}" for name, version in versions.items()), caps=())
+    pins = tuple(f"{name}=={version}" for name, version in versions.items())
+    wanted = replace(stack, pip=pins, caps=(), as_of=None, sources=())
     return [package for package in pip.resolve(wanted, versions) if package.name in versions]

@@ -9,12 +9,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from provisioner.bundles import archive, gpuenv_wheel, manifest, user_changes
-from provisioner.bundles.fetch import fetch_all
+from provisioner.bundles.fetch import fetch_all, with_build_tools
 from provisioner.bundles.manifest import Manifest, Member
 from provisioner.bundles.runtime import installer_files, micromamba_files, solve_runtime
 from provisioner.errors import GpuenvError, bad_input
 from provisioner.model import Finding, Lock, advice
 from provisioner.packages import lockfile, stored_stack
+from provisioner.packages.pypi import sources
 from provisioner.packages.tools import package_tools
 from provisioner.system import datafiles
 from provisioner.system.log import Log, Progress, silent
@@ -50,10 +51,12 @@ def bundle(
         _for_platform(lockfile.read_lock(lock_file), platform),
         Path(os.path.realpath(os.path.expanduser(output))),
     )
+    left_out = sources.left_out((locked.stack for locked in lock.stacks), "A bundle")
+    lock = replace(lock, stacks=tuple(replace(each, stack=replace(each.stack, sources=())) for each in lock.stacks))
     text, wheel = lockfile.dumps(lock).encode(), gpuenv_wheel.wheel() if installer else b""
     micromamba = datafiles.load("micromamba.yaml")["version"]
     recipe = hashlib.sha256(text + micromamba.encode() + wheel).hexdigest()
-    findings = tuple(_source_packages(lock))
+    findings = (*left_out, *_source_packages(lock))
     stamp = _stamp(file)
     if _check_replaceable(file) == recipe:
         return Bundled(file, lock, file.stat().st_size, False, findings)
@@ -66,7 +69,7 @@ def bundle(
     platforms = sorted({locked.stack.platform for locked in lock.stacks})
     runtimes = [solve_runtime(each, lock, conda, pip) for each in platforms if installer]
     stacks = (*runtimes, *lock.stacks)
-    fetched = fetch_all(stacks, conda, pip)
+    fetched = fetch_all(with_build_tools(stacks, pip), conda, pip)
 
     made = {manifest.LOCK: text, "README.txt": manifest.template("bundle-readme.txt")}
     programs = {each: micromamba_files(each, stacks, fetched, conda) for each in platforms}
@@ -121,6 +124,6 @@ def _stamp(file: Path) -> tuple[int, int] | None:
 
 def _source_packages(lock: Lock) -> Iterator[Finding]:
     if names := sorted({p.filename for locked in lock.stacks for p in locked.pip if not p.filename.endswith(".whl")}):
-        message = "These packages have no wheel, so each PC builds them with what its env holds."
+        message = "These packages have no wheel, so each PC builds them with what its env and the bundle hold."
         fix = "Try the bundle on one PC first. If a build lacks a tool, add it under `conda` in the spec."
         yield Finding("source-packages", "info", message, tuple(names), advice(fix))

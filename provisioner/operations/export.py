@@ -18,7 +18,7 @@ from provisioner.errors import bad_input
 from provisioner.model import Env, Finding, Lock, LockedStack, Machine, advice, describe
 from provisioner.operations.envs import find
 from provisioner.packages.lockfile import read_lock
-from provisioner.packages.pypi import pip_config
+from provisioner.packages.pypi import pip_config, sources
 from provisioner.project import export_formats
 from provisioner.system import generated_file
 from provisioner.system.log import Log, Progress, silent
@@ -81,6 +81,7 @@ def export(
         else:
             index = os.environ.get("UV_DEFAULT_INDEX") or pip_config.pip_settings(os.environ).get("index-url")
             text = export_formats.pixi(locked, lock.name or default_name(locked.stack), address, index)
+    found += () if form == "explicit" else sources.left_out([locked.stack], "This format")
     unset = [name for name, value in locked.stack.variables if form != "pixi" or not export_formats.pixi_keeps(value)]
     if unset:
         message = f"This format can't hold the value of {', '.join(unset)} as it is."

@@ -26,6 +26,7 @@ _WORD = r"\w[\w.+!-]{0,250}"
 _NUMBER = r"\d{1,9}(\.\d{1,9}){0,3}"
 _CHANNEL = rf"{_WORD}(/{_WORD})*"
 _SHA256 = r"[0-9a-f]{64}"
+_ADDRESS = r"(file|https?)://[!-~]+|git\+(file|https?|ssh|git)://[!-~]+@[0-9a-f]{40}([0-9a-f]{24})?(#[!-~]*)?"
 
 
 def dumps(lock: Lock) -> str:
@@ -104,6 +105,7 @@ def cut_off(locked: LockedStack, requirements: Iterable[str], extras: Iterable[s
     }
     last = max((canonical_name(wheel.name) for wheel in locked.pip), default="")
     supplied = {*(canonical_name(package.name) for package in locked.conda), *TENSORFLOW_PACKAGES}
+    supplied |= {source.name for source in stack.sources}
     found: list[str] = []
     for line in requirements:
         with contextlib.suppress(InvalidRequirement, ValueError, KeyError):  # what can't be read proves nothing
@@ -138,6 +140,7 @@ def _faults(locked: LockedStack) -> Iterator[str]:
     """Say which values in a locked stack are invalid, and what it lacks."""
     stack = locked.stack
     shapes: list[tuple[str | None, str]] = [(stack.platform, "|".join(PLATFORMS)), (stack.tensorflow, _WORD)]
+    shapes.append((stack.as_of, r"\d{4}-\d\d-\d\d"))
     shapes += [(text, _NUMBER) for text in (stack.python, stack.cuda, stack.cudnn)]
     shapes += [(stack.glibc, r"2\.\d\d?"), *((name, _CHANNEL) for name in stack.channels)]
     shapes += [
@@ -145,6 +148,10 @@ def _faults(locked: LockedStack) -> Iterator[str]:
     ]
     shapes += [(text, r"\w[ -~]*") for text in (*stack.conda, *stack.pip)]
     shapes += [(cap, rf"{_WORD}[<>=!][\w.,*<>=!]+") for cap in stack.caps]
+    for source in stack.sources:
+        shapes += [(source.address, _ADDRESS), *((text, _WORD) for text in (source.name, *source.extras))]
+        if source.editable and not source.address.startswith("file:"):
+            yield f"{source.name[:80]!r} is editable, and isn't a folder"
     for package in locked.conda:
         shapes += [(text, _WORD) for text in (package.name, package.version, package.build, package.subdir)]
         shapes += [(package.channel, _CHANNEL), (package.filename, rf"{_WORD}\.(conda|tar\.bz2)")]

@@ -7,10 +7,11 @@
 """
 
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from provisioner.model import USUAL_VARIANT, Stack
+from provisioner.packages.pypi.sources import without_login
 
 
 def format_for(stacks: Iterable[Stack]) -> int:
@@ -20,5 +21,6 @@ def format_for(stacks: Iterable[Stack]) -> int:
 
 def to_data(stack: Stack) -> dict[str, Any]:
     """Return the stack's keys and values. Those that the first format lacked are left out where they say nothing."""
+    stack = replace(stack, sources=tuple(map(without_login, stack.sources)))
     unsaid = {"variant": USUAL_VARIANT, "as_of": None, "sources": ()}
     return {key: value for key, value in asdict(stack).items() if key not in unsaid or value != unsaid[key]}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,8 +18,9 @@ def package_tools(
     log: Log, conda_exe: str | None, channels: tuple[str, ...], prefix: Path | None = None, pip_settings: Variables = ()
 ) -> tuple[Conda, Pip]:
     from provisioner.packages.conda import locate
+    from provisioner.packages.conda.build_python import build_python
     from provisioner.packages.conda.tool import Conda
     from provisioner.packages.pypi.uv import Pip
 
     conda = Conda(locate.find(log, conda_exe, prefix), log, channels)
-    return conda, Pip(log, conda.settings.network, pip_settings)
+    return conda, Pip(log, conda.settings.network, pip_settings, partial(build_python, conda))

@@ -31,5 +31,7 @@ class Unsolvable(GpuenvError):
 def mentioned(explanation: str, asked: Iterable[str]) -> list[str]:
     """The packages that a solver's explanation names: those that were `asked` for, and any that a version follows."""
     known = set(map(canonical_name, asked))
-    words = re.finditer(r"(?<![\w.`/-])`?([A-Za-z](?:[\w.-]*\w)?)(?:\[[\w,. -]*\]|\{[^}]*\})?( ?[<>=!~]=?\d)?", explanation)
+    words = re.finditer(
+        r"(?<![\w.`/-])`?([A-Za-z](?:[\w.-]*\w)?)(?:\[[\w,. -]*\]|\{[^}]*\})?( ?[<>=!~]=?\d)?", explanation
+    )
     return list(dict.fromkeys(canonical_name(w[1]) for w in words if w[2] or canonical_name(w[1]) in known))

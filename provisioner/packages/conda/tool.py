@@ -8,9 +8,10 @@ import json
 import os
 import re
 import shutil
+import threading
 import time
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ from provisioner.system.folders import cache_folder, package_folder, private_cac
 from provisioner.system.log import Log
 from provisioner.system.redact import without_credentials
 
+_ONLY_THE_TOOL_CAN = ("access-denied", "bad-address", "untrusted-certificate")  # it may have a login or a plug-in
 _NO_ROOM = 1 << 20
 _ATTEMPTS = 3  # at a solve, each with the tool's own retries, which may come with no pause
 # An env must outlive the cache.
@@ -111,6 +113,22 @@ class Conda:
                 r["name"] for r in records if any(re.match(r"python\b(?![_-])", d) for d in r.get("depends") or ())
             ),
         )
+
+    def cache(
+        self,
+        package: CondaPackage,
+        on_size: Callable[[int], None] = lambda size: None,
+        cancelled: threading.Event | None = None,
+    ) -> bool:
+        """Download and unpack a package into the cache. Returns False if `link` must have the tool fetch it."""
+        try:
+            package_cache.fetch(package, self.url(package), self.settings.network, self.log, on_size, cancelled)
+        except GpuenvError as error:
+            if error.code not in _ONLY_THE_TOOL_CAN:
+                raise
+            self.log.note(f"{error.message} Leaving it to {self.kind}.")
+            return False
+        return True
 
     def link(self, prefix: Path, packages: Sequence[CondaPackage], offline: bool = False) -> None:
         """Install exactly these files, in this order, into an empty env."""

@@ -2,31 +2,26 @@
 
 from __future__ import annotations
 
-import os
-import re
-import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from datetime import date
+from functools import partial
 from pathlib import Path
-from urllib.parse import urlsplit
+from typing import TYPE_CHECKING
 
-from provisioner.catalog.load import all_tested_pins
-from provisioner.decide.request import package_name
 from provisioner.errors import GpuenvError
-from provisioner.model import WINDOWS, PipPackage, Stack, Variables
-from provisioner.packages import constraints
-from provisioner.packages.pypi import indexes, pip_config
-from provisioner.packages.tool_errors import as_unsolvable, tool_failure
-from provisioner.packages.unsolvable import Unsolvable
+from provisioner.model import WINDOWS, PipPackage, Source, Stack, Variables
+from provisioner.packages.pypi import pip_config, sources
+from provisioner.packages.pypi.runner import Uv, target_options, write_lines
 from provisioner.system import parallel, process
-from provisioner.system.download import Network, sha256_of, size_of
+from provisioner.system.download import Network, size_of
 from provisioner.system.folders import private_cache, scratch
 from provisioner.system.log import Log
-from provisioner.system.redact import with_escaped_login, without_credentials
-from provisioner.versions import numbers
 
-_NEEDS_SOURCE = re.compile(r"Wheels are required for `([\w.-]+)`|([\w.-]+?)[=<>]\S* (?:has|have) no usable wheels")
+if TYPE_CHECKING:  # these are slow to import, and an env that is built doesn't need them
+    from provisioner.packages.pypi.compiler import PythonFor
+    from provisioner.packages.pypi.resolution import Resolution
+
 _OWN_INDEX_HINT = (
     "A lock names no hosts. If its spec named an index or a folder, "
     "set PIP_EXTRA_INDEX_URL to that address or PIP_FIND_LINKS to that folder."
@@ -41,78 +36,50 @@ def python_of(prefix: Path, stack: Stack) -> Path:
 class Pip:
     """Chooses, fetches and installs pip packages by running uv with the user's settings."""
 
-    def __init__(self, log: Log, network: Network, settings: Variables = ()) -> None:
-        """`settings` are pip's, by their names in pip.conf. They outrank the user's own."""
-        import uv
+    def __init__(
+        self, log: Log, network: Network, settings: Variables = (), python_for: PythonFor | None = None
+    ) -> None:
+        """`settings` are pip's, by their names in pip.conf. They outrank the user's own.
 
+        `python_for` supplies the Python on which a source package tells its needs. Without it, gpuenv's own does.
+        """
         self.log = log
         self.settings = settings
-        self._uv = uv.find_uv_bin()
-        self._environment = pip_config.uv_environment(os.environ, network, settings)
-        if any(without_credentials(value) != value for key, value in self._environment.items() if key[:3] == "UV_"):
-            private_cache("uv")  # uv notes each file's address there, with any token
-        self._network = network
-        self._index = pip_config.index_options(os.environ, settings)
+        self._uv = Uv(log, network, settings)
+        self._python_for = python_for
+        self._with_login: dict[str, str] = {}  # each completed source's address, by the one that is stored
 
-    def resolve(self, stack: Stack, preferred: Mapping[str, str]) -> dict[PipPackage, str]:
-        """Choose the stack's pip packages, and return each with its address.
+    def choose(self, stack: Stack, preferred: Mapping[str, str], wheels_only: bool = False) -> Resolution:
+        """Choose the stack's pip packages, and complete its sources.
 
         A `preferred` version is kept wherever it fits.
         A package that the settings' own index or folder has comes from there, whatever the public index has.
         """
-        if not stack.pip:
-            return {}
-        narrowed: dict[str, list[str]] = {}
-        own: dict[str, indexes.Files] = {}
-        while True:
-            try:
-                found = self._resolve(stack, preferred, [each for lines in narrowed.values() for each in lines])
-            except GpuenvError as error:
-                if not isinstance(error, Unsolvable) or not narrowed:
-                    raise
-                has = "; ".join(f"{name} {', '.join(map(str, sorted(set(own[name].values()))))}" for name in narrowed)
-                message = f"The spec's own index or folder has no version that fits. It has {has}."
-                hint = (
-                    "gpuenv takes no public package in its place. Ask for one of those versions, or add one there.\n"
-                    "If it only holds copies of public packages, name it in PIP_EXTRA_INDEX_URL and not in the spec."
-                )
-                raise Unsolvable(f"{message}\n{error.message}", hint, "pip", error.packages) from None
-            own = own | self._own_files(stack, {package.name for package in found})
-            from_elsewhere = [each for each in found if each.name in own and each.filename not in own[each.name]]
-            if not from_elsewhere:
-                return found
-            for each in from_elsewhere:
-                first, last = min(own[each.name].values()).public, max(own[each.name].values()).public
-                narrowed.setdefault(each.name, []).append(f"{each.name}>={first},<={last},!={each.version}")
+        from provisioner.packages.pypi import resolution
+        from provisioner.packages.pypi.compiler import Compiler
 
-    def _resolve(self, stack: Stack, preferred: Mapping[str, str], more_caps: Sequence[str]) -> dict[PipPackage, str]:
-        """Run uv's resolver.
-
-        Wheels come first: an old Python gets the last version that has one, not a newer one to compile.
-        """
-        from provisioner.packages.pypi import pylock  # it is slow to import, and an env that is built doesn't need it
-
-        from_source: set[str] = set()
+        if not stack.pip and not stack.sources:
+            return resolution.Resolution()
+        stack = replace(stack, sources=tuple(map(self._logged_in, stack.sources)))
+        if any(sources.without_login(source) != source for source in stack.sources):
+            private_cache("uv")
         with scratch() as folder:
-            _write_lines(folder / "wanted.txt", stack.pip)
-            _write_lines(folder / "caps.txt", (*stack.caps, *more_caps))
-            _write_lines(folder / "excluded.txt", constraints.other_tensorflows(stack) if stack.tensorflow else ())
-            _write_lines(folder / "pins.txt", (f"{name}=={version}" for name, version in preferred.items()))
-            compile_ = ["compile", "--quiet", *self._target(stack), "--excludes", "excluded.txt"]
-            while True:
-                sources = ["--only-binary=:all:", *(f"--no-binary={name}" for name in sorted(from_source))]
-                result = self._run([*compile_, *sources, "wanted.txt", "-c", "caps.txt", "-o", "pins.txt"], folder)
-                needed = {first or second for first, second in _NEEDS_SOURCE.findall(result.stderr)} - from_source
-                if result.ok or not needed:
-                    break
-                from_source |= needed
-            if not result.ok:
-                error = tool_failure("choose the pip packages", result.stderr, result.tail(12), str(self.log.path))
-                raise as_unsolvable(error, "pip", result.stderr, map(package_name, stack.pip))
-            result = self._run([*compile_, *sources, "pins.txt", "--no-deps", "-o", "pylock.toml"], folder)
-            self._check(result, "choose the pip packages")
-            found = pylock.files((folder / "pylock.toml").read_text(encoding="utf-8"), stack)
-            return dict(_hashed(package, place, folder) for package, place in found.items())
+            found = resolution.resolve(Compiler(self._uv, stack, folder, self._python_for), preferred, wheels_only)
+        self._with_login |= {sources.without_login(source).address: source.address for source in found.sources}
+        return replace(found, sources=tuple(map(sources.without_login, found.sources)))
+
+    def resolve(self, stack: Stack, preferred: Mapping[str, str]) -> dict[PipPackage, str]:
+        """Choose the stack's pip packages, and return each with its address."""
+        return self.choose(stack, preferred).files
+
+    def versions_as_of(self, stack: Stack, day: str, names: Iterable[str]) -> dict[str, str]:
+        """The newest version that each of these packages had a wheel of on that day, within the stack's caps."""
+        from provisioner.packages.pypi.compiler import Compiler, Terms
+
+        terms = Terms((), stack.caps, day=date.fromisoformat(day))
+        with scratch() as folder:
+            wheels = [Compiler(self._uv, stack, folder, None).wheel(terms, name) for name in names]
+        return {each.package.name: each.package.version for each in wheels if each and each.uploaded}
 
     def locate(self, stack: Stack, packages: Sequence[PipPackage]) -> dict[PipPackage, str]:
         """Where the user's index has exactly these files. An address has the index's password, if it needs one."""
@@ -121,41 +88,33 @@ class Pip:
         if not packages:
             return {}
         with scratch() as folder:
-            _write_lines(folder / "pins.txt", (f"{package.name}=={package.version}" for package in packages))
-            sources = [f"--no-binary={each.name}" for each in packages if not each.filename.endswith(".whl")]
-            command = [
-                "compile",
-                "--quiet",
-                *self._target(stack),
-                "--only-binary=:all:",
-                *sources,
-                "--no-deps",
-                "pins.txt",
-            ]
-            self._check_locked(self._run([*command, "-o", "pylock.toml"], folder), "find the pip packages")
+            pins = write_lines(folder / "pins.txt", (f"{package.name}=={package.version}" for package in packages))
+            sdists = [f"--no-binary={each.name}" for each in packages if not each.filename.endswith(".whl")]
+            command = ["compile", "--quiet", *target_options(stack), "--only-binary=:all:", *sdists, "--no-deps", pins]
+            self._check_locked(self._uv.pip([*command, "-o", "pylock.toml"], folder), "find the pip packages")
             places = pylock.places((folder / "pylock.toml").read_text(encoding="utf-8"))
             if absent := [package.filename for package in packages if package.filename not in places]:
                 hint = f"Use the index that the lock was made with, or lock again with --upgrade.\n{_OWN_INDEX_HINT}"
                 raise GpuenvError("not-found", f"The package index doesn't have {', '.join(absent)}.", hint)
-            urls = dict(_hashed(package, places[package.filename], folder) for package in packages)
-        return {package: pip_config.with_login(url, self._environment) for package, url in urls.items()}
+            urls = dict(pylock.hashed(pylock.File(each, places[each.filename]), folder) for each in packages)
+        return {package: pip_config.with_login(url, self._uv.environment) for package, url in urls.items()}
 
     def network(self, url: str) -> Network:
         """How to fetch that address as uv would."""
-        return pip_config.network_for(url, self._environment, self._network)
+        return self._uv.network(url)
 
     def prefetch(self, stack: Stack, packages: Sequence[PipPackage]) -> None:
         """Download and unpack the wheels into uv's cache, which needs no env yet."""
         if wheels := [package for package in packages if package.filename.endswith(".whl")]:
             with scratch() as folder:
-                target = [*self._target(stack), "--target", str(folder / "unused")]
+                target = [*target_options(stack), "--target", str(folder / "unused")]
                 self._check_locked(self._install(wheels, target, folder), "download the pip packages")
 
     def cached_size(self, stack: Stack, packages: Sequence[PipPackage]) -> int | None:
         """What the wheels take when unpacked, if uv's cache has them all."""
         wheels = [package for package in packages if package.filename.endswith(".whl")]
         with scratch() as folder:
-            target = [*self._target(stack), "--offline", "--target", str(folder / "unused")]
+            target = [*target_options(stack), "--offline", "--target", str(folder / "unused")]
             if self._install(wheels, target, folder).ok:
                 return sum(file.lstat().st_size for file in folder.rglob("*"))
         return None
@@ -175,62 +134,58 @@ class Pip:
         again: Sequence[str] = (),
     ) -> None:
         """Install exactly these files, from the index or else from the folder `wheels`. `again` forces some anew."""
-        into = [f"--python={python_of(prefix, stack)}", *(f"--reinstall-package={name}" for name in again)]
+        from provisioner.packages.pypi import builds, installation, malformed, uv_output
+
+        if not packages:
+            return
+        python = python_of(prefix, stack)
+        offline = ["--no-index", "--offline", "--find-links", str(wheels)] if wheels else []
+        into = [f"--python={python}", *(f"--reinstall-package={name}" for name in again), *offline]
+        check = partial(self._uv.check if wheels else self._check_locked, doing="install the pip packages")
         with scratch() as folder:
-            if packages:
-                offline = ["--no-index", "--offline", "--find-links", str(wheels)] if wheels else []
-                # The few sdists are built with the env's own setuptools, which the lock covers.
-                result = self._install(packages, [*into, "--no-build-isolation", *offline], folder)
-                if not result.ok and not wheels and any(not each.filename.endswith(".whl") for each in packages):
-                    result = self._install(packages, into, folder)
-                (self._check if wheels else self._check_locked)(result, "install the pip packages")
+            # Most sdists build with the env's own setuptools, which the lock covers.
+            result = self._install(packages, [*into, "--no-build-isolation"], folder)
+            if not builds.is_build_failure(self._uv, result):
+                return check(result)
+            sdists = [package for package in packages if not package.filename.endswith(".whl")]
+            check(self._install([package for package in packages if package not in sdists], into, folder))
+            for sdist in sdists:
+                self.log.say(f"Building {sdist.name} {sdist.version} from its source")
+                attempt = partial(self._install, [sdist], into, folder)
+                result = installation.build(self._uv, prefix, stack, attempt, folder, isolated_first=False)
+                if uv_output.built_malformed(result.stderr):
+                    url = (wheels / sdist.filename).as_uri() if wheels else self.locate(stack, [sdist])[sdist]
+                    file = malformed.fetch_sdist(self._uv, sdist, url, folder)
+                    result = installation.install_malformed(self._uv, python, prefix, stack, file, offline, folder)
+                if builds.is_build_failure(self._uv, result):
+                    raise builds.build_error(self._uv, stack, f"{sdist.name}=={sdist.version}", result, True)
+                check(result)
+
+    def install_sources(self, prefix: Path, stack: Stack, completed: Iterable[Source]) -> None:
+        """Install folders, files and repositories from a solved stack. What they need must be there already."""
+        from provisioner.packages.pypi.installation import install_source
+
+        for source in completed:
+            self.log.say(f"Installing {source.name} from {sources.path_of(source) or source.address}")
+            sources.check_present(source)
+            with scratch() as folder:
+                install_source(self._uv, python_of(prefix, stack), prefix, stack, self._logged_in(source), folder)
 
     def forget(self, names: Sequence[str]) -> None:
         """Take these packages out of uv's cache."""
         if names:
-            result = self.log.run([self._uv, "cache", "clean", "--", *names], env=self._environment)
-            self._check(result, "clear damaged packages from the cache")
+            result = self.log.run([self._uv.program, "cache", "clean", "--", *names], env=self._uv.environment)
+            self._uv.check(result, "clear damaged packages from the cache")
 
-    def _install(self, packages: Sequence[PipPackage], options: Sequence[str | Path], folder: Path) -> process.Result:
-        _write_lines(folder / "requirements.txt", (f"{p.name}=={p.version} --hash=sha256:{p.sha256}" for p in packages))
-        return self._run(["install", "--no-deps", "--require-hashes", "-r", "requirements.txt", *options], folder)
+    def _logged_in(self, source: Source) -> Source:
+        return replace(source, address=self._with_login.get(source.address, source.address))
 
-    def _target(self, stack: Stack) -> list[str]:
-        """uv's options for the stack's Python and platform."""
-        glibc = "2_17" if numbers(stack.glibc or "2.17") < (2, 27) else "2_28"
-        platform = "x86_64-pc-windows-msvc" if stack.platform == WINDOWS else f"x86_64-manylinux_{glibc}"
-        # With no patch number, uv would take a package for "3.8.1 or later" to be too new.
-        return ["--python", sys.executable, "--python-version", f"{stack.python}.99", "--python-platform", platform]
-
-    def _run(self, arguments: Sequence[str | Path], folder: Path) -> process.Result:
-        index = [option for option in self._index if option not in arguments]
-        as_named = "--offline" in arguments or self._order == pip_config.index_order(self._environment)
-        ordered = {} if as_named else {"UV_INDEX": " ".join(self._order)}
-        return self.log.run([self._uv, "pip", *arguments, *index], env=self._environment | ordered, cwd=folder)
-
-    @cached_property
-    def _order(self) -> list[str]:
-        """The indexes, private ones first: people name theirs as the main index as often as they name it an extra."""
-        named = pip_config.index_order(self._environment)
-        if self._index or sum(index.startswith(("http://", "https://")) for index in named) < 2:
-            return named
-        usual = pip_config.index_order(pip_config.uv_environment(os.environ, self._network))
-        return indexes.private_first(named, usual[-1] if usual else None, self.network)
-
-    def _own_files(self, stack: Stack, names: set[str]) -> dict[str, indexes.Files]:
-        """What the settings' private indexes and folders have of these packages.
-
-        TensorFlow's own needs are known to be public, and many an index holds an old copy of some.
-        """
-        given = {name: list(map(with_escaped_login, value.split())) for name, value in self.settings}
-        has_default = self._environment.keys() & {"UV_DEFAULT_INDEX", "UV_INDEX_URL"}
-        before_public = self._order[:-1] if has_default else self._order
-        named = () if self._index else (*given.get("extra-index-url", ()), *given.get("index-url", ()))
-        private, links = [index for index in named if index in before_public], given.get("find-links", [])
-        if not private and not links:
-            return {}
-        public = set(map(package_name, all_tested_pins(stack.platform)))
-        return indexes.offered(names - public, private, links, self.network)
+    def _install(
+        self, packages: Sequence[PipPackage], options: Sequence[str], folder: Path, more: Sequence[str] = ()
+    ) -> process.Result:
+        lines = (f"{package.name}=={package.version} --hash=sha256:{package.sha256}" for package in packages)
+        wanted = write_lines(folder / "requirements.txt", lines)
+        return self._uv.pip(["install", "--no-deps", "--require-hashes", "-r", wanted, *options, *more], folder)
 
     def _check_locked(self, result: process.Result, doing: str) -> None:
         """Raise if uv failed on a lock's packages.
@@ -238,7 +193,7 @@ class Pip:
         Every file is chosen by now, so one that isn't there, or is another, may be on an index that isn't named.
         """
         try:
-            self._check(result, doing)
+            self._uv.check(result, doing)
         except GpuenvError as error:
             if error.code == "unsolvable":
                 quoted = error.message.partition("\n")[2]
@@ -247,27 +202,3 @@ class Pip:
             if error.code == "wrong-hash" and not self.settings:
                 error.hint = f"{_OWN_INDEX_HINT}\n{error.hint}"
             raise
-
-    def _check(self, result: process.Result, doing: str) -> None:
-        if not result.ok:
-            raise tool_failure(doing, result.stderr, result.tail(12), str(self.log.path))
-
-
-def _write_lines(file: Path, lines: Iterable[str]) -> None:
-    file.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
-
-
-def _hashed(package: PipPackage, place: str, folder: Path) -> tuple[PipPackage, str]:
-    """The package with its sha256, which is computed for a local file that has none, and the file's address."""
-    from urllib.request import url2pathname
-
-    url = place if "://" in place else (folder / place).resolve().as_uri()
-    if package.sha256:
-        return package, url
-    if url.startswith("file:"):
-        return replace(package, sha256=sha256_of(Path(url2pathname(urlsplit(url).path)))), url
-    raise GpuenvError(
-        "no-hash",
-        f"The package index gives no sha256 for {package.filename}, so the download couldn't be checked.",
-        "Use an index that does, or put the file in a folder and point PIP_FIND_LINKS at it.",
-    )

@@ -35,12 +35,12 @@ def stack(platform=LINUX, python="3.7", glibc="2.17"):
     ("target", "best"), [(stack(python="3.14"), 0), (stack(), 1), (stack(WINDOWS), 2), (stack(glibc="2.31"), 3)]
 )
 def test_the_closest_wheel_is_chosen(target, best):
-    (package,) = pylock.files(lock(WHEELS, target.python), target)
+    (package,) = (file.package for file in pylock.files(lock(WHEELS, target.python), target))
     assert (package.filename, package.version, package.sha256) == (WHEELS[best], "2.10+cpu", "0a")
 
 
 def test_a_lock_may_be_empty():
-    assert pylock.files(lock([]), stack()) == {}
+    assert pylock.files(lock([]), stack()) == []
 
 
 @pytest.mark.parametrize(
