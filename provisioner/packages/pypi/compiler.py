@@ -13,7 +13,7 @@ import tomli_w
 from provisioner.decide.request import package_name
 from provisioner.model import Stack
 from provisioner.packages import constraints
-from provisioner.packages.pypi import builds, malformed, pylock, uv_output
+from provisioner.packages.pypi import builds, malformed, pip_config, pylock, uv_output
 from provisioner.packages.pypi.runner import Uv, target_options, write_lines
 from provisioner.system import process
 
@@ -31,6 +31,7 @@ class Terms:
     from_source: frozenset[str] = frozenset()  # every other package needs a wheel
     day: date | None = None  # the last day whose uploads count
     days: Mapping[str, date | None] = field(default_factory=dict)  # for the packages that have another, or none
+    wheels: tuple[pylock.File, ...] = ()  # files to use, which uv wouldn't find by itself
 
     def day_of(self, name: str) -> date | None:
         return self.days.get(name, self.day) if self.day else None
@@ -68,7 +69,11 @@ class Compiler:
             failed = uv_output.not_built(result.stderr)
             if not failed or failed in retried or not builds.other_tools_may_help(self.uv, result):
                 text = (self.folder / "pins.txt").read_text(encoding="utf-8") if result.ok else ""
-                return result, uv_output.chosen(text)
+                chosen = uv_output.chosen(text)
+                for package in (file.package for file in terms.wheels):
+                    if chosen.addresses.pop(package.name, None):
+                        chosen.versions[package.name] = package.version
+                return result, chosen
             retried.add(failed)
             self.use_stacks_python()
             if not self._read_metadata(failed, terms):
@@ -87,7 +92,7 @@ class Compiler:
         """The file of each of these versions: a wheel, or an sdist where there is none and the terms allow it."""
         pins = write_lines(self.folder / "one.txt", (f"{name}=={version}" for name, version in versions.items()))
         wheels = [f"--only-binary={name}" for name in versions if name not in terms.from_source]
-        result = self._compile(["--no-deps", "--format=pylock.toml", pins, *wheels])
+        result = self._compile(["--no-deps", "--format=pylock.toml", pins, *wheels, *self.uv.for_exact_pins])
         self.uv.check(result, DOING)
         return pylock.files(result.stdout, self.stack)
 
@@ -108,6 +113,12 @@ class Compiler:
         found = self.newest(terms, [spec], "--only-binary=:all:")
         return found[0] if found else None
 
+    def hidden_wheel(self, name: str, version: str) -> pylock.File | None:
+        """A version's wheel on a later index. uv stops at the first that has the version, though for other Pythons."""
+        options = self.uv.for_exact_pins
+        found = self.newest(Terms(()), [f"{name}=={version}"], "--only-binary=:all:", *options) if options else None
+        return found[0] if found else None
+
     def all_wheels(self, name: str, version: str, pythons: Iterable[str]) -> list[str]:
         """The names of a version's wheels, for every platform, from the first of `pythons` that it allows on."""
         options = ["--universal", "--no-deps", "--format=pylock.toml", "--python", sys.executable]
@@ -124,6 +135,9 @@ class Compiler:
         pins = write_lines(self.folder / "pins.txt", (f"{name}=={version}" for name, version in preferred.items()))
         options = [write_lines(self.folder / "wanted.txt", terms.wanted), "-o", pins, "--annotation-style=line"]
         options += ["--excludes", write_lines(self.folder / "excluded.txt", others)]
+        places = (pylock.hashed(file, self.folder) for file in terms.wheels)
+        exact = [f"{package.name} @ {pip_config.with_login(url, self.uv.environment)}" for package, url in places]
+        options += ["-c", write_lines(self.folder / "wheels.txt", exact)] if exact else []
         options += ["--only-binary=:all:", *(f"--no-binary={name}" for name in sorted(terms.from_source))]
         return self._compile([*options, *self._limits(terms), *_dates(terms, terms.days)])
 

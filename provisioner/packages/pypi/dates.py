@@ -84,7 +84,9 @@ class Dating:
                 *terms.limits,
                 *(f"{name}{each.specifier}" for name in wanted for each in self._asked.get(name, ())),
             )
-            result, newest = self._compiler.resolve(Terms(wanted, limits, terms.from_source), self._preferred)
+            result, newest = self._compiler.resolve(
+                replace(terms, wanted=wanted, limits=limits, day=None), self._preferred
+            )
             tools |= newest.versions.keys() - self._asked.keys() if result.ok else set()
         return tools
 

@@ -112,6 +112,10 @@ class Fitter:
 
     def _eased(self, terms: Terms, result: Result) -> Terms | None:
         """The terms with the least change that answers uv's explanation, or None if there is none."""
+        known = {file.package.name for file in terms.wheels}
+        for name, version in uv_output.with_other_wheels(result.stderr):
+            if name not in known and (wheel := self._compiler.hidden_wheel(name, version)):
+                return replace(terms, wheels=(*terms.wheels, wheel))
         if pins := self._without_wheel(terms, result):
             dated = [pin for pin in pins if terms.day_of(pin[0]) and self._is_compiled(*pin)]
             for name, _ in dated:  # a later version with a wheel is better than needing a compiler

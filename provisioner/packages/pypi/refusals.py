@@ -54,7 +54,7 @@ def extra_doesnt_fit(name: str, version: str, extra: str, cause: Unsolvable) -> 
     return Unsolvable(
         f"{name}[{extra}] can't be installed: {name} {version} has no such extra, and no later version works.\n"
         f"{cause.message}",
-        f"Check the extra's spelling. Or ask for {name} without it, and add what that needs with --conda.\n{cause.hint}",
+        f"Check the extra's spelling. Or ask for {name} without it, and add its packages with --conda.\n{cause.hint}",
         "pip",
         [name, *cause.packages],
         cause.without_wheel,

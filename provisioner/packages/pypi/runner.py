@@ -48,6 +48,15 @@ class Uv:
         command = [self.program, *arguments, *index]
         return self.log.run(command, env=self.environment | ordered, cwd=folder, quiet=quiet)
 
+    @property
+    def for_exact_pins(self) -> list[str]:
+        """Options under which a version's wheel comes from a later index, if the first has it for other Pythons only.
+
+        They are for exact pins alone: for a range, they would let a higher version beat a private index's.
+        """
+        falls_through = self.environment.get("UV_INDEX_STRATEGY") == "unsafe-first-match"
+        return ["--index-strategy=unsafe-best-match"] if falls_through else []
+
     def failure(self, result: process.Result, doing: str) -> GpuenvError:
         """The error for a run that failed."""
         return tool_failure(doing, result.stderr, result.tail(12), str(self.log.path))

@@ -91,6 +91,7 @@ class Pip:
             pins = write_lines(folder / "pins.txt", (f"{package.name}=={package.version}" for package in packages))
             sdists = [f"--no-binary={each.name}" for each in packages if not each.filename.endswith(".whl")]
             command = ["compile", "--quiet", *target_options(stack), "--only-binary=:all:", *sdists, "--no-deps", pins]
+            command += self._uv.for_exact_pins
             self._check_locked(self._uv.pip([*command, "-o", "pylock.toml"], folder), "find the pip packages")
             places = pylock.places((folder / "pylock.toml").read_text(encoding="utf-8"))
             if absent := [package.filename for package in packages if package.filename not in places]:
@@ -185,7 +186,8 @@ class Pip:
     ) -> process.Result:
         lines = (f"{package.name}=={package.version} --hash=sha256:{package.sha256}" for package in packages)
         wanted = write_lines(folder / "requirements.txt", lines)
-        return self._uv.pip(["install", "--no-deps", "--require-hashes", "-r", wanted, *options, *more], folder)
+        command = ["install", "--no-deps", "--require-hashes", "-r", wanted, *self._uv.for_exact_pins]
+        return self._uv.pip([*command, *options, *more], folder)
 
     def _check_locked(self, result: process.Result, doing: str) -> None:
         """Raise if uv failed on a lock's packages.

@@ -11,6 +11,7 @@ from provisioner.decide.request import canonical_name, package_name
 
 _NEEDS_SOURCE = re.compile(r"Wheels are required for `([\w.-]+)`|([\w.-]+?)[=<>]\S* (?:has|have) no usable wheels")
 _NO_WHEEL = re.compile(r"we only found wheels for `([\w.-]+)`")
+_OTHER_WHEELS = re.compile(r"(?:we only found wheels|Wheels are available) for `([\w.-]+)` \(v([^)]+)\)")
 _TOO_NEW = re.compile(r"`([\w.-]+)` was filtered by `exclude-newer")
 _NO_UPLOAD_TIME = re.compile(r"`?([\w.-]+?)-\d\S* is missing an upload date")
 _NO_EXTRA = re.compile(r"The package `([\w.-]+)[^`]*` does not have an extra named `([\w.-]+)`")
@@ -59,6 +60,11 @@ def needing_source(stderr: str) -> list[str]:
 def for_other_pythons(stderr: str) -> list[str]:
     """The packages of which uv passed over a version that has no sdist, and wheels only for other Pythons."""
     return _NO_WHEEL.findall(stderr)
+
+
+def with_other_wheels(stderr: str) -> list[tuple[str, str]]:
+    """Each package and version that uv passed over for having wheels only for other Pythons or platforms."""
+    return _OTHER_WHEELS.findall(stderr)
 
 
 def too_new(stderr: str) -> list[str]:
