@@ -31,6 +31,12 @@ _CAUSES = (
         "the server refused access",
         "Check the user name and token for that channel or index.",
     ),
+    (
+        r"fatal: (authentication failed|could not read (username|password))|permission denied \(publickey",
+        "access-denied",
+        "the git server refused access",
+        "Check the address. Keep a private repository's login in git's credential helper, your .netrc or an SSH key.",
+    ),
     (r"(?:http|status:|error \() ?(429|5\d\d)\b", "network", "the server answered {}", NETWORK_HINT),
     (r"timed out|timeout was reached|network timeout", "network", "the connection stalled", NETWORK_HINT),
     (

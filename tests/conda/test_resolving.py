@@ -35,8 +35,15 @@ def test_packages_come_from_the_day_but_for_tools_pins_and_what_those_need(mirro
     asked = ("plain", "pinned==2022", "floored>=2021", "ipykernel", "young", "tested", "unfit<2023")
     versions, changes = choose(*asked, as_of=DAY, preferred={"tested": "2022", "unfit": "2023"})
     assert versions == {
-        **{"plain": "2020", "pinned": "2022", "core": "2022", "floored": "2021", "young": "1"},
-        **{"ipykernel": "2023", "inner": "2023", "tested": "2022", "unfit": "2020"},
+        "plain": "2020",
+        "pinned": "2022",
+        "core": "2022",
+        "floored": "2021",
+        "young": "1",
+        "ipykernel": "2023",
+        "inner": "2023",
+        "tested": "2022",
+        "unfit": "2020",
     }
     assert [(change.package, change.got) for change in changes] == [("young", "1")]
 

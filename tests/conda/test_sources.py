@@ -70,7 +70,8 @@ def test_a_folder_and_a_repository_are_locked_installed_and_never_deleted(lock, 
     assert "left-out" in codes(answer("bundle", "lab.lock", "-o", "lab.zip", "--no-installer"))
 
     commit(project(repository, "lib", version="2.0"))
-    shutil.rmtree(prefix / SITE / "lib")
+    for folder in ("lib", "lib-1.0.dist-info"):
+        shutil.rmtree(prefix / SITE / folder)
     answer("doctor", "lab", "--fix", status=0)
     assert printed(prefix, code) == ["folder", "1.0"]
     copy = answer("create", "--lock", "lab.lock", "--name", "copy", *CHECKED)
@@ -86,7 +87,7 @@ def test_a_folder_and_a_repository_are_locked_installed_and_never_deleted(lock, 
     assert error["code"] == "not-found" and str(work) in error["message"]
 
 
-def test_a_private_repositorys_login_is_used_and_never_kept(mirror, tmp_path, own_home):
+def test_a_private_repositorys_login_comes_from_netrc_and_is_never_kept(mirror, tmp_path, own_home):
     commit(project(tmp_path / "served/lib", "lib"))
     login = "Basic " + base64.b64encode(b"me:hush").decode()
     with Server(tmp_path / "served") as server:
@@ -95,7 +96,11 @@ def test_a_private_repositorys_login_is_used_and_never_kept(mirror, tmp_path, ow
             lambda asked: asked.headers.get("Authorization") != login and asked.reply(401, b"", challenge)
         )
         address = f"git+{server.url.replace('//', '//me:hush@')}/lib/.git"
-        made = answer("create", *requirements(f"lib @ {address}"), *CHECKED)
+        wanted = ("create", *requirements(f"lib @ {address}"), *CHECKED)
+        error = answer(*wanted, status=1)["error"]
+        assert error["code"] == "access-denied" and ".netrc" in error["hint"] and "hush" not in str(error)
+        put(own_home / ".netrc", "machine 127.0.0.1 login me password hush\n")
+        made = answer(*wanted)
     assert printed(made["prefix"], "import lib; print(lib.__version__)") == ["1.0"] and "hush" not in str(made)
     stored = (file for file in own_home.rglob("*") if file.is_file() and not file.is_symlink())
     assert [file for file in stored if b"me:hush" in file.read_bytes()] == []

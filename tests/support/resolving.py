@@ -10,6 +10,7 @@ from provisioner.system.log import Log
 from tests.support import tiny
 from tests.support.toy_env import PYTHON, put
 
+_IN_TREE = 'build-backend = "backend"\nbackend-path = ["."]\n'
 # Builds the wheel beside it, after the code in CHECK. An editable one gets its module from the project's folder.
 _BACKEND = """import glob, os, shutil, zipfile
 def build_wheel(folder, *more, **options):
@@ -85,5 +86,5 @@ def _files(name, version, requires, check, tools):
     return {
         f"{name}-{version}-py3-none-any.whl": tiny._zip(tiny._distribution(name, version, requires)),
         "backend.py": _BACKEND.replace("CHECK", check),
-        "pyproject.toml": f'[build-system]\nrequires = {list(tools)}\nbuild-backend = "backend"\nbackend-path = ["."]\n',
+        "pyproject.toml": f"[build-system]\nrequires = {list(tools)}\n{_IN_TREE}",
     }

@@ -131,7 +131,8 @@ class Dating:
     def _changes(self, chosen: Chosen, files: list[pylock.File], inherited: Mapping[str, date]) -> Iterator[Change]:
         for file in files:
             name, version = file.package.name, file.package.version
-            expected = name in self._free or name in self._tested or any(r.specifier for r in self._asked.get(name, ()))
+            bounded = any(each.specifier for each in self._asked.get(name, ()))
+            expected = bounded or name in self._free or name in self._tested or name in self._preferred
             if not expected and file.uploaded and file.uploaded > inherited.get(name, self._day):
                 why = f"No version from {self._day} or before fits with the other packages, so it is from later."
                 yield Change(name, name if name in self._asked else "", version, why)

@@ -18,6 +18,7 @@ from provisioner.versions import numbers
 UPLOAD_SPAN = timedelta(7)  # a release's wheels may come some days after its first file
 _SMALLEST_STEP = timedelta(91)
 _DEMANDS_TO_CHECK = 4
+_SAMPLES = 3  # of packages, to tell whether an index gives upload times
 
 
 class Fitter:
@@ -134,7 +135,7 @@ class Fitter:
         too_new = [name for name in uv_output.too_new(result.stderr) if terms.day_of(name)]
         if self._undated is None:
             self._undated, chosen, _ = self._fit(replace(terms, day=None))
-            if too_new and not self._has_upload_times(self._undated, chosen, too_new[0]):
+            if too_new and not self._has_upload_times(self._undated, chosen):
                 return self._undated
             if given_up := set(self._soft_limits(terms)) - set(self._undated.limits):
                 return _without(terms, given_up)
@@ -147,11 +148,12 @@ class Fitter:
         days = {name: own and day and max(own, day) for name, own in terms.days.items()}
         return replace(terms, day=day, days=days)
 
-    def _has_upload_times(self, terms: Terms, chosen: Chosen, name: str) -> bool:
+    def _has_upload_times(self, terms: Terms, chosen: Chosen) -> bool:
         """Whether any index gives upload times. One that is asked first may hide those of a later one."""
         if any(file.uploaded for file in self._compiler.files(terms, chosen.versions)):
             return True
-        return any(file.uploaded for file in self._compiler.newest(Terms((), day=ANY_DAY), [name]) or ())
+        samples = (self._compiler.newest(Terms((), day=ANY_DAY), [name]) for name in list(chosen.versions)[:_SAMPLES])
+        return any(file.uploaded for found in samples for file in found or ())
 
     def _later(self, terms: Terms, name: str, demands: list[str]) -> Terms:
         """Move one package's date on: to its first version that is asked for, or else by a step."""

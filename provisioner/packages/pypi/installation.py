@@ -67,8 +67,7 @@ def install_source(uv: Uv, python: Path, prefix: Path, stack: Stack, source: Sou
         variables = {**os.environ, "PYTHONNOUSERSITE": "1"}
         if uv.log.run([python, *words, sources.path_of(source) or ""], env=variables, cwd=folder).ok:
             return
-    shown = sources.requirement(sources.without_login(source), with_extras=False)
     if builds.is_build_failure(uv, result):
-        raise builds.build_error(uv, stack, shown, result, from_index=False)
+        raise builds.build_error(uv, stack, line, result, from_index=False)
     if not result.ok:
-        raise sources.fetch_error(source, uv.failure(result, f"install {shown}"))
+        raise sources.fetch_error(source, uv.failure(result, f"install {line}"))

@@ -71,17 +71,17 @@ def _resolve(
         terms, chosen = fitter.fit(terms)
     files = dict(pylock.hashed(file, compiler.folder) for file in compiler.files(terms, chosen.versions))
     needed = (Source(address, name) for name, address in chosen.addresses.items() if name not in names)
-    every = (*named, *(_completed(compiler, source) for source in needed))
+    every = (*named, *(_completed(compiler, sources.without_login(source)) for source in needed))
     return Resolution(files, every, (*_beyond_limits(tied, chosen.versions, stack.tensorflow), *changes))
 
 
 def _completed(compiler: Compiler, source: Source) -> Source:
     """Ask uv for a source's name, and its commit or hash."""
     sources.check_present(source)
-    shown = sources.requirement(sources.without_login(source), with_extras=False)
+    shown = sources.requirement(source, with_extras=False)
     if not source.address.partition("#")[0].endswith(".whl"):
         compiler.use_stacks_python()  # uv keeps what a build tells it, whichever Python ran it
-    result = compiler.alone(sources.requirement(source, with_extras=False))
+    result = compiler.alone(shown)
     if builds.is_build_failure(compiler.uv, result):
         raise builds.build_error(compiler.uv, compiler.stack, shown, result, from_index=False)
     if not result.ok:
@@ -91,10 +91,10 @@ def _completed(compiler: Compiler, source: Source) -> Source:
 
 
 def _no_longer_editable(asked: Iterable[Source], named: Iterable[Source]) -> Iterator[Change]:
-    for before, after in zip(asked, map(sources.without_login, named), strict=True):
+    for before, after in zip(asked, named, strict=True):
         if before.editable and not after.editable:
             why = "Only a folder can be installed for editing. To edit it, clone it and name that folder."
-            yield Change(after.name, f"-e {sources.without_login(before).address}", after.address, why)
+            yield Change(after.name, f"-e {before.address}", after.address, why)
 
 
 def _beyond_limits(tied: Iterable[str], versions: Mapping[str, str], tensorflow: str | None) -> Iterator[Change]:

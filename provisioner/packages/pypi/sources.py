@@ -82,8 +82,8 @@ def fetch_error(source: Source, error: GpuenvError) -> GpuenvError:
     log = error.hint.rpartition("\n")[2]
     if "Git executable not found" in error.message:
         return GpuenvError("cannot-start", error.message, "Install git, and run the same command again.")
-    if source.address.startswith("git+") and error.code in ("tool-failed", "network", "access-denied", "not-found"):
-        code = "not-found" if error.code == "tool-failed" else error.code
+    if source.address.startswith("git+") and error.code in ("tool-failed", "network", "not-found"):
+        code = "not-found" if error.code == "tool-failed" or path_of(source) else error.code
         message = error.message.replace(": a server couldn't be reached.", ".")
         steps = (_GIT_HINT, log) if path_of(source) else (_GIT_HINT, NETWORK_HINT, log)
         return GpuenvError(code, message, "\n".join(steps))

@@ -15,7 +15,7 @@ from provisioner.packages.pypi import pip_config, sources
 from provisioner.packages.pypi.runner import Uv, target_options, write_lines
 from provisioner.system import parallel, process
 from provisioner.system.download import Network, size_of
-from provisioner.system.folders import private_cache, scratch
+from provisioner.system.folders import scratch
 from provisioner.system.log import Log
 
 if TYPE_CHECKING:  # these are slow to import, and an env that is built doesn't need them
@@ -47,7 +47,6 @@ class Pip:
         self.settings = settings
         self._uv = Uv(log, network, settings)
         self._python_for = python_for
-        self._with_login: dict[str, str] = {}  # each completed source's address, by the one that is stored
 
     def choose(self, stack: Stack, preferred: Mapping[str, str], wheels_only: bool = False) -> Resolution:
         """Choose the stack's pip packages, and complete its sources.
@@ -60,13 +59,9 @@ class Pip:
 
         if not stack.pip and not stack.sources:
             return resolution.Resolution()
-        stack = replace(stack, sources=tuple(map(self._logged_in, stack.sources)))
-        if any(sources.without_login(source) != source for source in stack.sources):
-            private_cache("uv")
+        stack = replace(stack, sources=tuple(map(sources.without_login, stack.sources)))
         with scratch() as folder:
-            found = resolution.resolve(Compiler(self._uv, stack, folder, self._python_for), preferred, wheels_only)
-        self._with_login |= {sources.without_login(source).address: source.address for source in found.sources}
-        return replace(found, sources=tuple(map(sources.without_login, found.sources)))
+            return resolution.resolve(Compiler(self._uv, stack, folder, self._python_for), preferred, wheels_only)
 
     def resolve(self, stack: Stack, preferred: Mapping[str, str]) -> dict[PipPackage, str]:
         """Choose the stack's pip packages, and return each with its address."""
@@ -170,16 +165,13 @@ class Pip:
             self.log.say(f"Installing {source.name} from {sources.path_of(source) or source.address}")
             sources.check_present(source)
             with scratch() as folder:
-                install_source(self._uv, python_of(prefix, stack), prefix, stack, self._logged_in(source), folder)
+                install_source(self._uv, python_of(prefix, stack), prefix, stack, source, folder)
 
     def forget(self, names: Sequence[str]) -> None:
         """Take these packages out of uv's cache."""
         if names:
             result = self.log.run([self._uv.program, "cache", "clean", "--", *names], env=self._uv.environment)
             self._uv.check(result, "clear damaged packages from the cache")
-
-    def _logged_in(self, source: Source) -> Source:
-        return replace(source, address=self._with_login.get(source.address, source.address))
 
     def _install(
         self, packages: Sequence[PipPackage], options: Sequence[str], folder: Path, more: Sequence[str] = ()
