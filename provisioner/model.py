@@ -57,6 +57,7 @@ class Origin:
     spec: str | None = None  # the file
     stated: tuple[tuple[str, str], ...] = ()  # the options that the spec stands for: ("--python", "3.8")
     added: tuple[tuple[str, str], ...] = ()  # the packages and channels given beside the spec: ("--pip", "pandas")
+    given: tuple[tuple[str, str], ...] = ()  # all else that was given beside the spec: ("tensorflow", "2.10")
     name: str | None = None
     prefix: str | None = None
     rebuild: tuple[str, ...] = ()  # such as --replace, which is meant for that very env
@@ -92,6 +93,7 @@ class Request:
     project: bool = False  # it is from a project's file, whose unpinned packages come from its TensorFlow's time
     frozen: bool = False  # that file is an export or a freeze, whose exact pins give way where they can't be had
     hashes: Variables = ()  # a pip package and a sha256, for each file that the project allows of it
+    dropped: tuple[str, ...] = ()  # packages of the project's file that the user has taken out of the env
     changes: tuple[Change, ...] = field(default=(), compare=False)  # from the project's file, so far
     origin: Origin = field(default=Origin(), compare=False, repr=False)
 

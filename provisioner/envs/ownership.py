@@ -12,7 +12,7 @@ import posixpath
 import re
 import stat
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -21,8 +21,8 @@ from provisioner.packages import inventory
 from provisioner.system import files
 
 _PLANNED = f"{HOME_FOLDER}/planned.json"  # what the packages will put there; it exists only until they have
-_UNLISTED = f"{HOME_FOLDER}/unlisted.json"  # what packages' install scripts made, which conda-meta leaves out
-_LISTS = (_PLANNED, _UNLISTED, f"{HOME_FOLDER}/activation.json")
+UNLISTED = f"{HOME_FOLDER}/unlisted.json"  # what packages' install scripts made, which conda-meta leaves out
+_LISTS = (_PLANNED, UNLISTED, f"{HOME_FOLDER}/activation.json")
 _LIBRARY = "Lib" if sys.platform == "win32" else "lib/python[^/]*"  # Python's
 _BOOKKEEPING = re.compile(
     rf"""{HOME_FOLDER}/((record|removed|top|planned|unlisted|activation)\.json
@@ -55,7 +55,7 @@ def survey(folder: Path) -> Ownership:
     listed += [file.path for each in inventory.distributions(root) for file in each.files]
     listed += inventory.linked_project_lists(root)
     claimed = set(map(_key, listed))
-    holders = _parents({*claimed, f"{HOME_FOLDER}/", "conda-meta/"})
+    holders = folders_above({*claimed, f"{HOME_FOLDER}/", "conda-meta/"})
     mounts = mount_points(folder)
     half_built = (root / _PLANNED).exists()  # uv writes a wheel's RECORD after its files
 
@@ -100,13 +100,23 @@ def expect(prefix: Path, paths: Iterable[str]) -> None:
 
 def claim_unlisted(prefix: Path) -> None:
     """Claim what install scripts have just made inside the packages' folders, before the user's files come in."""
+    claim(prefix, unlisted(prefix))
+
+
+def unlisted(prefix: Path, known: Collection[str] = ()) -> list[str]:
+    """What no record lists inside the packages' folders, apart from the `known` entries. Folders end with a slash."""
     root, made = files.long_path(prefix), []
     for path in survey(prefix).users:
-        if "/" in path:
+        if "/" in path and path not in known:
             made += [f"{path}/" if is_folder(root / path) else path]
             below = (root / path).rglob("*") if is_folder(root / path) else ()
             made += [each.relative_to(root).as_posix() + "/" * is_folder(each) for each in below]
-    files.write(prefix / _UNLISTED, json.dumps({"format": 1, "files": made}))
+    return made
+
+
+def claim(prefix: Path, paths: Iterable[str]) -> None:
+    """Count these paths as installed from now on, though no package's record lists them."""
+    files.write(prefix / UNLISTED, json.dumps({"format": 1, "files": [*_listed(prefix / UNLISTED), *paths]}))
 
 
 def stop_expecting(prefix: Path) -> None:
@@ -157,7 +167,8 @@ def _key(path: str) -> str:
     return path.lower() if sys.platform == "win32" else path
 
 
-def _parents(paths: Iterable[str]) -> set[str]:
+def folders_above(paths: Iterable[str]) -> set[str]:
+    """Every folder on the way to any of these paths."""
     found: set[str] = set()
     for path in paths:
         while (path := path.rpartition("/")[0]) and path not in found:

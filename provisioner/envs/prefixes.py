@@ -2,7 +2,8 @@
 
 A conda env can't be moved once built, so a rebuild sets the old one aside and builds in place. The record goes in
 first, marked not ready, and is marked ready last, after any check. From that, `recover` can always tell what to
-keep. A removal also marks the record first, and takes it last.
+keep. A removal also marks the record first, and takes it last. A change in place keeps a journal beside the env, and
+is undone for as long as that exists.
 """
 
 from __future__ import annotations
@@ -20,7 +21,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from provisioner.envs import kept_folders, ownership, record, user_files
+from provisioner.envs import journal, kept_folders, ownership, permissions, record, user_files
 from provisioner.errors import GpuenvError, bad_input
 from provisioner.model import HOME_FOLDER, Env
 from provisioner.packages import inventory
@@ -133,12 +134,12 @@ def locked_prefix(prefix: Path, progress: Progress = silent, wait: bool = True) 
 
 
 def interrupted(prefix: Path) -> bool:
-    """Whether a build or a removal has left its working folders beside `prefix`."""
-    return any(_beside(prefix, kind).exists() for kind in ("old", "new", "failed", "incoming", "trash"))
+    """Whether a build, a change or a removal has left its working folders beside `prefix`."""
+    return any(_beside(prefix, kind).exists() for kind in ("old", "new", "failed", "incoming", "change", "trash"))
 
 
 def recover_if_interrupted(prefix: str | Path, killed: bool = False) -> None:
-    """Bring back the env that a killed rebuild had set aside, unless another gpuenv is at work there."""
+    """Bring back the env as it was before a killed rebuild or change, unless another gpuenv is at work there."""
     time.sleep(_GRACE if killed else 0)
     if interrupted(Path(prefix)):
         with contextlib.suppress(GpuenvError, OSError), locked_prefix(Path(prefix), wait=False):
@@ -163,7 +164,8 @@ def check_removable(prefix: Path) -> None:
 
 
 def recover(prefix: Path) -> DisplacedFiles:
-    """Finish a replacement that got as far as a ready env, and undo any other."""
+    """Finish a replacement that got as far as a ready env, and undo any other, and any unfinished change in place."""
+    _undo_change(prefix)
     old, failed = _beside(prefix, "old"), _beside(prefix, "failed")
     outcome = DisplacedFiles()
     files.delete_tree(_beside(prefix, "new"))
@@ -224,6 +226,44 @@ def building(env: Env, expected: Iterable[str] = ()) -> Iterator[DisplacedFiles]
         finally:
             finished = recover(prefix)
             outcome.renamed, outcome.leftovers = finished.renamed, finished.leftovers
+
+
+@contextlib.contextmanager
+def changing(old: Env, new: Env) -> Iterator[journal.Journal]:
+    """Give the block a journal, through which it changes the env's files in place. The caller holds the prefix's lock.
+
+    The env isn't ready meanwhile. If the block ends well its record becomes `new`; if not, all is as before.
+    """
+    prefix = Path(old.prefix)
+    with child_lifetime.survivor(*process.own_python("-c", _RECOVER, prefix)):
+        try:
+            _beside(prefix, "change").mkdir()
+            steps = journal.Journal(prefix, _beside(prefix, "change"))
+            steps.back_up([_RECORD])
+            write(replace(old, ready=False))
+            yield steps
+            write(new)
+            permissions.share(new)
+            _close_journal(prefix)
+        finally:
+            recover(prefix)
+
+
+def _undo_change(prefix: Path) -> None:
+    if _beside(prefix, "change").exists():
+        try:
+            if (prefix / _RECORD).exists():  # or else the user has deleted the env since
+                journal.undo(prefix, _beside(prefix, "change"), last=_RECORD)
+        except OSError as error:
+            message = f"Can't undo an unfinished change to {prefix}: {error.filename}: {error.strerror}."
+            raise GpuenvError("env-in-use", message, _IN_USE_HINT) from error
+        _close_journal(prefix)
+
+
+def _close_journal(prefix: Path) -> None:
+    """Take the journal away in one step, after which nothing is undone. Windows may not delete all of it at once."""
+    trash = _beside(prefix, "trash")
+    _move(_beside(prefix, "change"), trash / os.urandom(4).hex() if trash.exists() else trash)
 
 
 def bring_user_files(prefix: Path) -> None:

@@ -43,6 +43,7 @@ class CondaRecord:
     needs: tuple[str, ...]  # names
     files: tuple[File, ...]
     listed_in: Path
+    depends: tuple[str, ...] = ()  # its needs with their versions, as conda writes them
 
     @property
     def infos(self) -> set[str]:
@@ -80,6 +81,7 @@ def conda_records(prefix: Path) -> list[CondaRecord]:
                 needs=tuple(re.split(r"[^\w.-]", need)[0] for need in data.get("depends") or ()),
                 files=tuple(_conda_file(path, facts.get(path, {})) for path in data["files"]),
                 listed_in=meta,
+                depends=tuple(data.get("depends") or ()),
             )
             found.append(record)
     return found

@@ -1,0 +1,1 @@
+"""Changes the packages of an env where it stands, for `add` and `drop`."""
