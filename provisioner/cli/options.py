@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from provisioner.cli.option_groups import Group
+from provisioner.decide.request import canonical_name
 from provisioner.errors import bad_input
 from provisioner.model import Machine, Origin, Request
 
@@ -51,6 +52,9 @@ Profiles = Annotated[
 Keras = Annotated[str | None, option("--keras", "2|3", "Which Keras the code is written for.", _STACK)]
 AsOf = Annotated[str | None, option("--as-of", "DATE", "Take unpinned packages from this day: 2021-06-30.", _STACK)]
 Extras = Annotated[list[str] | None, option("--extra", "NAME", "Add a project's optional group. Repeatable.", _STACK)]
+Without = Annotated[
+    list[str] | None, option("--without", "PACKAGE", "Leave out a package that the project lists. Repeatable.", _STACK)
+]
 NoTf = Annotated[bool, option("--no-tf", None, "Only CUDA and cuDNN, for another program.", _STACK)]
 Cpu = Annotated[bool, option("--cpu", None, "Leave out CUDA; run on the CPU.", _STACK)]
 Force = Annotated[bool, option("--force", None, "Go on with versions that gpuenv would refuse.", _STACK)]
@@ -106,9 +110,18 @@ RoomRequest = Annotated[Request, Group(_request)]
 
 
 def _request_for_one_machine(
-    request: RoomRequest, no_tf: NoTf = False, force: Force = False, require_gpu: RequireGpu = False
+    request: RoomRequest,
+    without: Without = None,
+    no_tf: NoTf = False,
+    force: Force = False,
+    require_gpu: RequireGpu = False,
 ) -> Request:
-    return replace(request, no_tf=no_tf, force=force, require_gpu=require_gpu)
+    if any(set(text) & set("@/\\") or text.startswith(".") for text in request.pip):
+        from provisioner.project.typed_sources import with_typed_sources
+
+        request = with_typed_sources(request)
+    dropped = tuple(sorted(set(map(canonical_name, without or ()))))
+    return replace(request, dropped=dropped, no_tf=no_tf, force=force, require_gpu=require_gpu)
 
 
 MachineRequest = Annotated[Request, Group(_request_for_one_machine)]

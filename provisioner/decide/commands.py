@@ -6,6 +6,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
+from provisioner.decide.source_text import source_text
 from provisioner.model import Env, Fix, Request, Stack
 from provisioner.system.redact import without_credentials
 
@@ -26,6 +27,7 @@ def create_arguments(request: Request) -> list[str]:
     flags = {"--cpu": request.cpu, "--force": request.force, "--require-gpu": request.require_gpu}
     given += [(flag,) for flag, is_set in flags.items() if is_set]
     given += origin.added if origin.spec else package_options(request)
+    given += [("--without", name) for name in request.dropped]
     given += [("--name", origin.name)] if origin.name and ("--name", origin.name) not in origin.stated else []
     given += [("--prefix", origin.prefix)] if origin.prefix else []
     rebuild = origin.rebuild if origin.name or origin.prefix else ()  # a default name changes with the version
@@ -49,6 +51,7 @@ def package_options(request: Request) -> tuple[tuple[str, str], ...]:
     return (
         *(("--conda", spec) for spec in request.conda),
         *(("--pip", spec) for spec in request.pip),
+        *(("--pip", without_credentials(source_text(source))) for source in request.sources),
         *(("--channel", without_credentials(channel)) for channel in request.channels),
     )
 

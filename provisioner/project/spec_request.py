@@ -14,6 +14,7 @@ from provisioner.decide.fleet import choose_for_room
 from provisioner.decide.from_lock import choose_from_lock
 from provisioner.decide.reconcile import Reconciled, reconcile
 from provisioner.decide.request import Request, canonical_name, package_name
+from provisioner.decide.request_edits import asked_names, given_beside_spec
 from provisioner.decide.variables import check_variables
 from provisioner.decide.version_limits import EnvironmentRequest
 from provisioner.errors import bad_input
@@ -33,8 +34,11 @@ class LoadedSpec:
 
 
 def merged(base: Request, given: Request) -> Request:
-    """Put the command line's request over the spec's: a version replaces the spec's, and a package is added."""
-    named = {package_name(each) for each in (*given.conda, *given.pip)}
+    """Put the command line's request over the spec's: a version replaces the spec's, and a package is added.
+
+    A package that `given` has dropped is left out.
+    """
+    named = {*asked_names(given), *map(package_name, given.dropped)} - {""}
     return replace(
         given,
         tensorflow=given.tensorflow or base.tensorflow,
@@ -71,7 +75,9 @@ def with_spec(given: Request, loaded: LoadedSpec) -> Request:
     """Note in the command line's request that it goes with this spec, so that a suggested command names both."""
     origin, name = given.origin, loaded.spec.name
     stated = (*choice_options(loaded.spec.request), *((("--name", name),) if name else ()))
-    origin = replace(origin, spec=loaded.file, stated=stated, added=package_options(given))
+    origin = replace(
+        origin, spec=loaded.file, stated=stated, added=package_options(given), given=given_beside_spec(given)
+    )
     return replace(given, origin=origin if origin.name or origin.prefix else replace(origin, name=name))
 
 

@@ -6,13 +6,14 @@ import stat
 from pathlib import Path
 from signal import SIGINT, SIGKILL
 
+from provisioner.decide.commands import rebuild_fix
 from provisioner.operations.envs import find
 from tests.support import answer, codes, gpuenv, tiny
 from tests.support.changing import contents, differences
 from tests.support.installed import conda_packages, python_packages, state
 from tests.support.running import Running
 from tests.support.tiny import NAME
-from tests.support.toy_env import SITE, put
+from tests.support.toy_env import PYTHON, SITE, put
 
 UNCHECKED = ("--verify", "none")
 
@@ -101,6 +102,24 @@ def test_a_failure_or_a_kill_leaves_the_env_as_it_was(gates, mirror):
 
     done = answer("add", NAME, "--conda", "breaking", status=4)
     assert not done["changed"] and "old-env-kept" in codes(done) and contents(prefix) == before
+
+
+def test_update_reads_the_project_again_and_keeps_what_was_added_and_dropped(mirror, tmp_path):
+    earlier_release(mirror)
+    text = f"dependencies:\n- python={PYTHON}\n- pip:\n  - tensorflow>=2.20\n  - tqdm\n"
+    project = put(tmp_path / "environment.yml", text)
+    answer("create", "--spec", project, "--name", "lab", "--tf", "2.21", *UNCHECKED)
+    answer("add", "lab", "--conda", "hello", *UNCHECKED)
+    assert differences(answer("drop", "lab", "tqdm", *UNCHECKED)) == ["-tqdm"]
+    before = state(find("lab").prefix)
+    assert not answer("update", "lab")["changed"] and state(find("lab").prefix) == before
+    project.write_text(f"{text}  - modest\n")
+    done = answer("update", "lab", *UNCHECKED)
+    assert differences(done) == ["+modest"] and done["tensorflow"] == "2.21.0"
+    suggested = rebuild_fix(find("lab")).argv
+    assert answer(*suggested[1:], "--dry-run")["pip"] == list(find("lab").stack.pip) and "hello" in suggested
+    project.unlink()
+    assert answer("update", "lab", status=2)["error"]["code"] == "project-gone"
 
 
 def test_update_moves_an_env_without_a_stored_request_to_another_release(mirror):
