@@ -15,7 +15,7 @@ CASES = json.loads((PROJECTS / "expected.json").read_text())
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["folder"])
 def test_it_builds_and_imports(case):
     with workspace() as home:
-        options = {"machine": "rtx2080s", "env": environment(home)}
+        options = {"machine": "t4", "env": environment(home)}
         made = answer("create", PROJECTS / case["folder"], *case.get("options", ()), "--verify", "libraries", **options)
         assert ".".join(made["tensorflow"].split(".")[:2]) in case["tensorflow"]
         assert made["python"] == case.get("python", made["python"])
