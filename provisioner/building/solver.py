@@ -6,6 +6,7 @@ import io
 import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
@@ -13,6 +14,7 @@ from provisioner.building.carryover import Carryover, solve_with
 from provisioner.catalog.load import tested_pins
 from provisioner.decide.request import package_name
 from provisioner.model import LockedStack, Stack
+from provisioner.packages.conda.build_python import build_python
 from provisioner.packages.conda.tool import Conda
 from provisioner.packages.pypi.uv import Pip
 from provisioner.packages.solve import solve
@@ -57,7 +59,7 @@ class ToolSolver:
         stack = replace(stack, caps=self.kept.edits.caps(stack))
         if tool == "pip":
             return _resolve(self.pip, stack, self._preferred(stack))
-        locked = solve(replace(stack, pip=(), sources=()), self.conda, self.pip)
+        locked = solve(replace(stack, pip=(), sources=(), as_of=None), self.conda, self.pip)
         return {package_name(package.name): package.version for package in locked.conda}
 
     def beside_any(self, tensorflows: Sequence[str], stack: Stack, specs: Sequence[str]) -> Versions:
@@ -71,7 +73,9 @@ class ToolSolver:
                     _write_empty_wheel(folder, name, f"{version}+empty")
             settings = dict(self.pip.settings)
             settings["find-links"] = f"{folder.as_uri()} {settings.get('find-links', '')}".strip()
-            pip = Pip(self.pip.log, self.conda.settings.network, tuple(settings.items()))
+            pip = Pip(
+                self.pip.log, self.conda.settings.network, tuple(settings.items()), partial(build_python, self.conda)
+            )
             found = _resolve(pip, replace(stack, tensorflow=None, pip=tuple(specs), caps=caps), preferred)
         return {name: version.removesuffix("+empty") for name, version in found.items()}
 
@@ -91,7 +95,7 @@ def nearest(earlier: Sequence[LockedStack], new: Stack) -> LockedStack:
 
 
 def _resolve(pip: Pip, stack: Stack, preferred: Versions) -> Versions:
-    return {package.name: package.version for package in pip.resolve(stack, preferred)}
+    return {package.name: package.version for package in pip.choose(stack, preferred, wheels_only=True).files}
 
 
 def _write_empty_wheel(folder: Path, name: str, version: str) -> None:

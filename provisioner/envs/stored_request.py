@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from provisioner.model import Origin, Request
+from provisioner.packages.pypi.sources import without_login
 from provisioner.system.folders import envs_folder
 from provisioner.system.redact import without_credentials
 
@@ -27,16 +28,10 @@ def for_the_record(request: Request, prefix: Path) -> Request:
         request,
         channels=tuple(map(_storable_channel, request.channels)),
         pip_settings=settings,
-        sources=tuple(replace(each, address=_storable_address(each.address)) for each in request.sources),
+        sources=tuple(map(without_login, request.sources)),
         changes=tuple(replace(each, asked=without_credentials(each.asked)) for each in request.changes),
         origin=kept,
     )
-
-
-def _storable_address(address: str) -> str:
-    """A source's address without its login. ssh's user, as in git@host, is no secret and can't be left out."""
-    kind, plus, url = address.partition("+") if address.startswith("git+") else ("", "", address)
-    return kind + plus + (without_credentials(url) if url.startswith("http") else url)
 
 
 def _storable_channel(channel: str) -> str:
