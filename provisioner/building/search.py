@@ -136,8 +136,11 @@ class _Search:
     def _beside_any_tensorflow(self, stack: Stack) -> Versions:
         """The versions that the request's own pip packages take when TensorFlow makes way for them."""
         if stack.tensorflow in self._tensorflows:
-            with contextlib.suppress(Unsolvable):  # the real solve says better why
+            try:
                 return self.solver.beside_any(self._tensorflows, stack, self._own("pip", stack))
+            except GpuenvError as error:
+                if error.code != "unsolvable":  # of which the real solve tells more
+                    raise
         return {}
 
     def _lower_ceiling(self, stack: Stack, free: Versions) -> bool:
@@ -175,9 +178,7 @@ class _Search:
             if set(error.without_wheel) & set(map(package_name, self._own("pip", stack))):
                 self.bad_pythons.add(stack.python)
             return True
-        try:
-            self.solver.part(error.tool, alone(stack, error.tool, self._own(error.tool, stack)))
-        except Unsolvable as without_tensorflow:
+        if without_tensorflow := self._error_without_tensorflow(stack, error):
             if not is_about_python(without_tensorflow):
                 return False
             self._pass_over(stack, f"{names} can't be had for that Python")
@@ -186,6 +187,18 @@ class _Search:
         self._pass_over(stack, f"{names} can't be had together")
         self.bad_releases |= set() if is_about_python(error) else {_release(stack)}
         return True
+
+    def _error_without_tensorflow(self, stack: Stack, error: Unsolvable) -> Unsolvable | None:
+        """How the request's own packages fail by themselves, if they do."""
+        own = self._own(error.tool, stack)
+        ours = {package_name(spec) for spec in (*getattr(stack, error.tool), *stack.caps) if spec not in own}
+        if error.tool == "conda" and error.packages and (ours - {"python"}).isdisjoint(error.packages):
+            return error  # conda takes long to fail, and has said it all
+        try:
+            self.solver.part(error.tool, alone(stack, error.tool, own))
+        except Unsolvable as again:
+            return again
+        return None
 
     def _second_best(self) -> Solved:
         """Settle for an old version of a package, for looser pins or for compiling, in that order."""
@@ -216,7 +229,7 @@ class _Search:
         same_release = takewhile(lambda plan: _release(plan.stack) == _release(self.first.stack), self._later_plans())
         options: list[tuple[Plan, Loosened]] = []
         failure = None
-        for plan in chain([self.first], same_release):
+        for plan in sorted((self.first, *same_release), key=lambda each: each.stack.python in self.bad_pythons):
             try:
                 options.append((plan, self._loosen("pip", plan.stack)))
             except Unsolvable as error:

@@ -18,7 +18,7 @@ from provisioner.packages.conda.build_python import build_python
 from provisioner.packages.conda.tool import Conda
 from provisioner.packages.pypi.uv import Pip
 from provisioner.packages.solve import solve
-from provisioner.packages.unsolvable import Tool
+from provisioner.packages.unsolvable import Tool, Unsolvable
 from provisioner.system.folders import scratch
 from provisioner.versions import numbers
 
@@ -47,8 +47,17 @@ class ToolSolver:
     pip: Pip
     kept: Carryover = field(default_factory=Carryover)
     earlier: Sequence[LockedStack] = ()
+    _failed: dict[tuple[Tool, Stack], Unsolvable] = field(default_factory=dict, init=False)  # with only wheels
 
     def whole(self, stack: Stack, wheels_only: bool) -> LockedStack:
+        try:
+            return self._whole(stack, wheels_only)
+        except Unsolvable as error:
+            if wheels_only:
+                self._failed[error.tool, _only(error.tool, stack)] = error
+            raise
+
+    def _whole(self, stack: Stack, wheels_only: bool) -> LockedStack:
         if not self.earlier:
             return solve_with(self.kept, stack, self.conda, self.pip, wheels_only=wheels_only)
         old = nearest(self.earlier, stack)
@@ -56,10 +65,12 @@ class ToolSolver:
         return solve(stack, self.conda, self.pip, self._preferred(stack), kept, wheels_only=wheels_only)
 
     def part(self, tool: Tool, stack: Stack) -> Versions:
+        if error := self._failed.get((tool, _only(tool, stack))):
+            raise error
         stack = replace(stack, caps=self.kept.edits.caps(stack))
         if tool == "pip":
             return _resolve(self.pip, stack, self._preferred(stack))
-        locked = solve(replace(stack, pip=(), sources=(), as_of=None), self.conda, self.pip)
+        locked = solve(_only(tool, stack), self.conda, self.pip)
         return {package_name(package.name): package.version for package in locked.conda}
 
     def beside_any(self, tensorflows: Sequence[str], stack: Stack, specs: Sequence[str]) -> Versions:
@@ -92,6 +103,11 @@ def nearest(earlier: Sequence[LockedStack], new: Stack) -> LockedStack:
     """Pick the locked stack that is most like `new`."""
     parts = ("tensorflow", "platform", "cuda", "python")
     return max(earlier, key=lambda old: [getattr(old.stack, part) == getattr(new, part) for part in parts])
+
+
+def _only(tool: Tool, stack: Stack) -> Stack:
+    """The stack without what only the other tool reads."""
+    return replace(stack, conda=()) if tool == "pip" else replace(stack, pip=(), sources=(), as_of=None)
 
 
 def _resolve(pip: Pip, stack: Stack, preferred: Versions) -> Versions:
