@@ -6,16 +6,19 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 from provisioner.building.solver import Solver, Versions
 from provisioner.decide.request import Request, package_name
 from provisioner.model import Change, Stack
 from provisioner.packages.unsolvable import Tool, Unsolvable
+from provisioner.system import parallel
 from provisioner.versions import numbers
 
 _PIN = re.compile(r"(?P<name>[^<>=!~;]+?) ?={1,3} ?(?P<version>\d[\w.+!-]*)(?P<marker> ?;.*)?")
 _NEAR = 3  # minor versions
 _MOST_ROUNDS = 60
+_AT_ONCE = 3  # conda solves, each of which holds a channel's index in memory
 _MOST_RESTORED = 40  # tries at putting one pin back, each of which is a solve
 
 
@@ -85,12 +88,25 @@ def loosen(stack: Stack, tool: Tool, pins: Mapping[str, str], solver: Solver, sa
         specs = tuple(each for spec in getattr(stack, tool) for each in now.get(spec, [spec]))
         return replace(stack, pip=specs) if tool == "pip" else replace(stack, conda=specs)
 
-    def can_be_had(name: str) -> bool:
+    def can_be_had(name: str, step: int = -1) -> bool:
         try:
-            solver.part(tool, replace(alone(stack, tool, ladders[name][-1:]), sources=(), as_of=None))
+            solver.part(tool, replace(alone(stack, tool, [ladders[name][step]]), sources=(), as_of=None))
         except Unsolvable:
             return False
         return True
+
+    def nearest_alone(name: str) -> int:
+        if can_be_had(name, 0):
+            return 0
+        last = len(ladders[name]) - 1
+        return next((step for step in range(1, last) if can_be_had(name, step)), last) if can_be_had(name) else last + 1
+
+    def try_each_alone() -> dict[str, int]:
+        """conda takes far longer to explain several faults at once than to solve each package by itself."""
+        say(f"Checking which of the {len(pins)} pinned conda packages can be had")
+        shares = [list(pins)[start::_AT_ONCE] for start in range(_AT_ONCE)]
+        done = parallel.run([partial(lambda names: [(n, nearest_alone(n)) for n in names], each) for each in shares])
+        return {name: step for share in done for name, step in share if step}
 
     for round_ in range(1, _MOST_ROUNDS + 1):
         try:
@@ -98,6 +114,10 @@ def loosen(stack: Stack, tool: Tool, pins: Mapping[str, str], solver: Solver, sa
             break
         except Unsolvable as error:
             for_python = for_python or is_about_python(error)
+            if tool == "conda" and round_ == 1 and pins and (missing := try_each_alone()):
+                level |= missing
+                at_fault.update(missing)
+                continue
             suspects = [name for name in error.packages if name in pins and level[name] < len(ladders[name])]
             unpinned = [name for name in suspects if level[name] == len(ladders[name]) - 1]
             widened = [name for name in unpinned if not can_be_had(name)]
