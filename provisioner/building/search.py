@@ -73,7 +73,7 @@ class _Search:
         self.bad_pythons: set[str | None] = set()
         self.bad_releases: set[str] = set()
         self.ceiling: str | None = None  # the newest TensorFlow that the packages allow
-        self.held_back: list[Plan] = []
+        self.held_back: list[Solved] = []
         self.to_compile: list[Plan] = []
         self.first_error: Unsolvable | None = None
 
@@ -117,21 +117,21 @@ class _Search:
 
     def _try(self, plan: Plan) -> Solved | None:
         """Solve the plan. Returns None if it is passed over although it might solve."""
-        stack = plan.stack
-        free = self._beside_any_tensorflow(stack)
+        stack, unpinned = plan.stack, self._unpinned(plan.stack)
+        free = self._beside_any_tensorflow(stack) if unpinned or self.ceiling is None else {}
         if self._lower_ceiling(stack, free):
             lower = self._within_ceiling(plan)
             return self._try(lower) if lower else None
-        free = free if self._has_other_releases else {}
-        if free or plan is not self.first:  # pip's part is the quicker, and the more likely to fail
-            versions = self.solver.part("pip", stack)
-            if behind := [name for name in self._unpinned(stack) if _far_behind(versions.get(name), free.get(name))]:
-                name = behind[0]
-                self._pass_over(stack, f"{name} would be held back to {versions[name]}, where {free[name]} is out")
-                self.held_back.append(plan)
-                self.bad_releases.add(_release(stack))
-                return None
-        return self._result(plan, self.solver.whole(stack, wheels_only=True))
+        locked = self.solver.whole(stack, wheels_only=True)  # a failure of pip's part ends conda's at once
+        versions = {package.name: package.version for package in locked.pip}
+        behind = [name for name in unpinned if _far_behind(versions.get(name), free.get(name))]
+        if not (behind and self._has_other_releases):
+            return self._result(plan, locked)
+        name = behind[0]
+        self._pass_over(stack, f"{name} would be held back to {versions[name]}, where {free[name]} is out")
+        self.held_back.append(Solved(plan, locked))
+        self.bad_releases.add(_release(stack))
+        return None
 
     def _beside_any_tensorflow(self, stack: Stack) -> Versions:
         """The versions that the request's own pip packages take when TensorFlow makes way for them."""
@@ -191,8 +191,8 @@ class _Search:
     def _error_without_tensorflow(self, stack: Stack, error: Unsolvable) -> Unsolvable | None:
         """How the request's own packages fail by themselves, if they do."""
         own = self._own(error.tool, stack)
-        ours = {package_name(spec) for spec in (*getattr(stack, error.tool), *stack.caps) if spec not in own}
-        if error.tool == "conda" and error.packages and (ours - {"python"}).isdisjoint(error.packages):
+        ours = set(map(package_name, (*stack.conda, *stack.caps))) - {"python", "pip", *map(package_name, own)}
+        if error.tool == "conda" and error.packages and ours.isdisjoint(error.packages):
             return error  # conda takes long to fail, and has said it all
         try:
             self.solver.part(error.tool, alone(stack, error.tool, own))
@@ -202,9 +202,8 @@ class _Search:
 
     def _second_best(self) -> Solved:
         """Settle for an old version of a package, for looser pins or for compiling, in that order."""
-        for plan in self.held_back[:1]:
-            with contextlib.suppress(Unsolvable):
-                return self._settle_for(plan, self.solver.whole(plan.stack, wheels_only=True))
+        if self.held_back:
+            return self._settle_for(self.held_back[0].plan, self.held_back[0].locked)
         if self.request.frozen:
             try:
                 return self._with_looser_pins()

@@ -80,6 +80,10 @@ def lock(
         fix = "Set PIP_EXTRA_INDEX_URL to its address, or PIP_FIND_LINKS to its folder. A bundle needs neither."
         findings += (Finding("own-index", "info", message, fixes=advice(fix)),)
     new = Lock(tuple(each.locked for each in solved), loaded.spec.name, spec_digest, room.cpu_cards if room else ())
+    undated = all(plan.stack.as_of and not each.locked.stack.as_of for plan, each in zip(plans, solved, strict=True))
+    if old and undated and (loaded.spec.named_after_folder or old.name == new.name):
+        # The gpuenv that wrote it summed the file up in another way, so only the stacks tell whether it has changed.
+        new = old if [each.stack for each in old.stacks] == [each.stack for each in new.stacks] else new
     return Locked(new, file, new != old and write_lock(file, new), room, findings)
 
 

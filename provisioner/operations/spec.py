@@ -6,6 +6,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from provisioner.building.earlier import built_unnamed
 from provisioner.building.ensure import Created, Options, machine_to_build_on, with_build_options
 from provisioner.building.prepare import create_planned
 from provisioner.decide.reconcile import with_constraints
@@ -16,6 +17,7 @@ from provisioner.project.formats import read_file, source_name
 from provisioner.project.spec import NodeReader
 from provisioner.project.spec_machines import pcs_of_entry
 from provisioner.project.spec_request import LoadedSpec, check_spec, choose_for_spec, with_spec
+from provisioner.system.folders import envs_folder
 
 __all__ = ["create_from_spec", "plan_from_spec", "read_spec"]
 
@@ -46,5 +48,8 @@ def create_from_spec(
     here = machine_to_build_on(given, machine)
     chosen, request = plan_from_spec(loaded, with_build_options(given, options), machine or here)
     if options.name is None and options.prefix is None:
-        options = replace(options, name=loaded.spec.name)
+        # An env that is there under its stack's name isn't built again under the folder's.
+        earlier = built_unnamed(chosen, request) if loaded.spec.named_after_folder else None
+        has_own = earlier and (envs_folder() / (loaded.spec.name or "")).exists()
+        options = replace(options, name=earlier.name if earlier and not has_own else loaded.spec.name)
     return create_planned(chosen, request, here, options, movable=not loaded.pcs)

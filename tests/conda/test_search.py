@@ -3,9 +3,10 @@
 from dataclasses import replace
 from pathlib import Path
 
-from provisioner.model import Request
+from provisioner.model import Lock, Request
 from provisioner.operations import create as operation
-from provisioner.packages.lockfile import read_lock
+from provisioner.operations.lock import lock
+from provisioner.packages.lockfile import read_lock, write_lock
 from tests.support import answer, tiny
 from tests.support.toy_env import PYTHON
 
@@ -55,3 +56,15 @@ def test_a_changed_file_is_offered_an_update_and_a_lock_takes_options(mirror, tm
     assert answer(*command)["changed"] and not answer(*command)["changed"]
     assert answer(*command, "--pip", "modest")["changed"]
     assert {"tqdm", "modest"} <= {each.name for each in read_lock(tmp_path / "lab.lock").stacks[0].pip}
+
+
+def test_a_lock_from_before_dates_were_chosen_is_up_to_date(mirror, tmp_path):
+    project, file = tmp_path / "environment.yml", tmp_path / "old.lock"
+    project.write_text(f"dependencies: [python={PYTHON}, tensorflow=2.21]\n")
+    tiny.wheel(mirror.root, "tensorflow", "2.21.0")
+    tiny.index_wheels(mirror.root)
+    locked = lock(project, file).lock.stacks[0]
+    assert locked.stack.as_of
+    write_lock(file, Lock((replace(locked, stack=replace(locked.stack, as_of=None)),), spec="0" * 64))
+    before, asked = file.read_text(), len(mirror.requests)
+    assert not lock(project, file).changed and (file.read_text(), len(mirror.requests)) == (before, asked)

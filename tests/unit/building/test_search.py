@@ -155,3 +155,16 @@ def test_a_stored_source_has_no_login(tmp_path):
     given = ("git+https://me:hunter2@example.org/a/b.git@v1", "git+ssh://git@example.org/a/b.git@v1")
     stored = for_the_record(Request(sources=tuple(map(Source, given))), tmp_path)
     assert [each.address for each in stored.sources] == ["git+https://example.org/a/b.git@v1", given[1]]
+
+
+def test_a_release_that_holds_a_package_far_back_is_passed_over_unless_all_do():
+    class Holding(ToySolver):
+        def whole(self, stack, wheels_only):
+            held = stack.tensorflow.startswith(releases)
+            return super().whole(replace(stack, pip=("toy<2",)) if held else stack, wheels_only)
+
+    first, solver = plan(Request(), MACHINE).stack.tensorflow, Holding({"toy": {"1.0": [], "2.0": []}})
+    releases = first
+    assert versions(solved := found(solver, pip=("toy",)))[0] != first and "held back to 1.0" in solved.plan.reasons[0]
+    releases = ""
+    assert versions(solved := found(solver, pip=("toy",)))[0] == first and not solved.plan.changes
