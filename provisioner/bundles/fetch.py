@@ -2,38 +2,20 @@
 
 from __future__ import annotations
 
-import contextlib
 import threading
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from provisioner.bundles import downloads, manifest
-from provisioner.decide.request import package_name
 from provisioner.model import CondaPackage, LockedStack, PipPackage
 from provisioner.packages.conda.tool import Conda
-from provisioner.packages.pypi import builds
 from provisioner.packages.pypi.uv import Pip
-from provisioner.packages.unsolvable import Unsolvable
 from provisioner.system import parallel
 
 Package = CondaPackage | PipPackage
 _SECONDS_BETWEEN_REPORTS = 5
-
-
-def with_build_tools(stacks: Sequence[LockedStack], pip: Pip) -> list[LockedStack]:
-    """The stacks, and for each with an sdist the earlier setuptools and wheel that it may need to build offline."""
-    found = list(stacks)
-    for locked in stacks:
-        has_sdist = any(not package.filename.endswith(".whl") for package in locked.pip)
-        for limits in builds.tool_limits(locked.stack) if has_sdist else ():
-            tools = tuple(limit for limit in limits if package_name(limit) in manifest.BUILD_TOOLS)
-            stack = replace(locked.stack, pip=tools, caps=(), as_of=None, sources=())
-            with contextlib.suppress(Unsolvable):  # a mirror may lack them, and most sdists build without
-                found.append(LockedStack(stack, (), tuple(pip.resolve(stack, {}))))
-    return found
 
 
 def fetch_all(stacks: Sequence[LockedStack], conda: Conda, pip: Pip) -> dict[Package, Path]:

@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from provisioner.bundles import archive, gpuenv_wheel, manifest, user_changes
-from provisioner.bundles.fetch import fetch_all, with_build_tools
+from provisioner.bundles.build_tools import with_build_tools
+from provisioner.bundles.fetch import fetch_all
 from provisioner.bundles.manifest import Manifest, Member
 from provisioner.bundles.runtime import installer_files, micromamba_files, solve_runtime
 from provisioner.errors import GpuenvError, bad_input

@@ -53,7 +53,7 @@ def _solve(
     stack: Stack, conda: Conda, pip: Pip, preferred: Mapping[str, str], kept: Sequence[CondaPackage], wheels_only: bool
 ) -> LockedStack:
     first: list[Any] = parallel.run(
-        [lambda: _solve_keeping(stack, conda, kept), lambda: pip.choose(stack, preferred, wheels_only)]
+        [lambda: _solve_keeping(stack, conda, kept), lambda: pip.choose(stack, preferred, wheels_only, not kept)]
     )
     solution: Solution = first[0]
     found: Resolution = first[1]

@@ -48,6 +48,17 @@ def test_packages_come_from_the_day_but_for_tools_pins_and_what_those_need(mirro
     assert [(change.package, change.got) for change in changes] == [("young", "1")]
 
 
+def test_a_tested_pin_gives_way_to_the_day_only_where_tensorflow_needs_it_at_second_hand(mirror):
+    days = yearly(mirror.root, "direct", lambda year: ["indirect"]) | yearly(mirror.root, "indirect")
+    tiny.wheel(mirror.root, "tensorflow", "1.0", ["direct"])
+    tiny.wheel(mirror.root, "arena", "1", ["direct", "indirect"])
+    index_with_times(mirror.root, days)
+    for afresh, expected in ((True, "2020"), (False, "2022")):
+        tested = {"direct": "2022", "indirect": "2022"}
+        versions, _ = choose("tensorflow==1.0", "arena", as_of=DAY, preferred=tested, afresh=afresh)
+        assert (versions["direct"], versions["indirect"]) == ("2022", expected)
+
+
 def test_a_mirror_without_upload_times_gives_the_newest_and_says_so(mirror):
     said = []
     assert choose("modest", as_of=DAY, said=said)[0] == {"modest": "2.0.0", "protobuf": "8.0.0"}

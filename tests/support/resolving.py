@@ -28,11 +28,11 @@ def build_editable(folder, *more, **options):
 """
 
 
-def choose(*pip, wheels_only=False, said=None, preferred=None, **fields):
+def choose(*pip, wheels_only=False, said=None, preferred=None, afresh=False, **fields):
     """Resolve with real uv. Returns the versions by name, and the changes."""
     stack = Stack(LINUX, None, PYTHON, None, None, pip=pip, **fields)
     log = Log("test") if said is None else Log("test", said.append)
-    found = Pip(log, Network()).choose(stack, preferred or {}, wheels_only)
+    found = Pip(log, Network()).choose(stack, preferred or {}, wheels_only, afresh)
     return {package.name: package.version for package in found.files}, found.changes
 
 

@@ -32,7 +32,9 @@ def stays_new(stack: Stack, name: str) -> bool:
 class Dating:
     """One resolution as of a day. Each look at an answer may give some packages another day, until none does."""
 
-    def __init__(self, compiler: Compiler, fitter: Fitter, preferred: Mapping[str, str]) -> None:
+    def __init__(self, compiler: Compiler, fitter: Fitter, preferred: Mapping[str, str], afresh: bool) -> None:
+        """`afresh` says that the preferred versions are no env's or lock's, but only those that were tested."""
+        self._afresh = afresh
         self._compiler, self._fitter, self._stack = compiler, fitter, compiler.stack
         self._day = date.fromisoformat(self._stack.as_of or "")
         self._preferred = preferred
@@ -72,9 +74,21 @@ class Dating:
         }
         # A preferred version that doesn't fit gives way to that of the day, not to today's.
         unfit = {name for name, version in chosen.versions.items() if self._preferred.get(name, version) != version}
+        unfit |= self._shared_with_the_project(chosen) & self._preferred.keys()
         self._preferred = {name: version for name, version in self._preferred.items() if name not in unfit}
         days |= {name: inherited.get(name, self._day) for name in unfit - self._free}
         return days | {name: None for name in self._free if terms.day_of(name)}
+
+    def _shared_with_the_project(self, chosen: Chosen) -> set[str]:
+        """The packages that the project's others need, and that TensorFlow needs only at second hand.
+
+        Their tested pins are recent, and break old packages: importlib-metadata 5 breaks gym 0.21, for one.
+        """
+        if not self._afresh:
+            return set()
+        own = {name for name, by in chosen.needed_by.items() if by & set(TENSORFLOW_PACKAGES)}
+        roots = {name for name in self._asked if name not in self._tested and not stays_new(self._stack, name)}
+        return chosen.needs_of({*roots, *chosen.addresses}, frozenset((*own, *self._asked, *TENSORFLOW_PACKAGES)))
 
     def _tools_and_their_needs(self, terms: Terms, names: set[str]) -> set[str]:
         """The tools among these packages, with what their newest versions need and the request doesn't name."""

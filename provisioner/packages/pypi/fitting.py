@@ -118,15 +118,25 @@ class Fitter:
             if name not in known and (wheel := self._compiler.hidden_wheel(name, version)):
                 return replace(terms, wheels=(*terms.wheels, wheel))
         if pins := self._without_wheel(terms, result):
-            dated = [pin for pin in pins if terms.day_of(pin[0]) and self._is_compiled(*pin)]
-            for name, _ in dated:  # a later version with a wheel is better than needing a compiler
-                terms = self._later(terms, name, uv_output.demands(result.stderr, name))
-            return self._allowing(terms, [pin for pin in pins if pin not in dated])
-        if terms.day:
+            return self._past_missing_wheels(terms, pins, result)
+        if terms.day and (uv_output.too_new(result.stderr) or not self._with_old_sdists(terms, result)):
             return self._with_later_days(terms, result)
         named = refusals.conflict(self._uv, self._stack, terms, result).packages
         soft = next((name for name in named for limit in self._soft_limits(terms) if package_name(limit) == name), None)
         return _without(terms, [limit for limit in self._soft if package_name(limit) == soft]) if soft else None
+
+    def _past_missing_wheels(self, terms: Terms, pins: list[tuple[str, str]], result: Result) -> Terms:
+        """Take the mildest way past versions that have no wheel. uv lists them all, though one may be enough."""
+        sure = [pin for pin in pins if "==".join(pin) in self._tested]
+        if plain := sure or [pin for pin in pins if not self._is_compiled(*pin)]:
+            return self._allowing(terms, plain)
+        undated = replace(terms, day=None)
+        for name, _ in pins:  # a later version with a wheel is better than needing a compiler
+            needs = uv_output.demands(result.stderr, name)[:_DEMANDS_TO_CHECK] if terms.day_of(name) else []
+            if any(self._compiler.wheel(undated, spec) and not self._compiler.wheel(terms, spec) for spec in needs):
+                return self._later(terms, name, needs)
+        # One that has wheels in other versions may be there only for an old version of what needs it.
+        return self._allowing(terms, [pin for pin in pins if not self._compiler.wheel(undated, pin[0])] or pins)
 
     def _with_later_days(self, terms: Terms, result: Result) -> Terms:
         """Move the dates that are in the way. If there is no answer without dates either, that failure is raised."""

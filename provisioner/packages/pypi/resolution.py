@@ -26,7 +26,7 @@ class Resolution:
     changes: tuple[Change, ...] = ()  # where a date or a limit gave way
 
 
-def resolve(compiler: Compiler, preferred: Mapping[str, str], wheels_only: bool) -> Resolution:
+def resolve(compiler: Compiler, preferred: Mapping[str, str], wheels_only: bool, afresh: bool) -> Resolution:
     """Resolve the stack. A package that the settings' own index or folder has comes from there."""
     stack = compiler.stack
     named = tuple(_completed(compiler, source) for source in stack.sources)
@@ -34,7 +34,7 @@ def resolve(compiler: Compiler, preferred: Mapping[str, str], wheels_only: bool)
     own: dict[str, indexes.Files] = {}
     while True:
         try:
-            found = _resolve(compiler, named, preferred, narrowed, wheels_only)
+            found = _resolve(compiler, named, preferred, narrowed, wheels_only, afresh)
         except Unsolvable as error:
             if not narrowed:
                 raise
@@ -54,6 +54,7 @@ def _resolve(
     preferred: Mapping[str, str],
     narrowed: Mapping[str, list[str]],
     wheels_only: bool,
+    afresh: bool,
 ) -> Resolution:
     stack = compiler.stack
     names = {source.name for source in named}
@@ -66,7 +67,7 @@ def _resolve(
     fitter = Fitter(compiler, preferred, tied, wheels_only)
     changes: tuple[Change, ...] = ()
     if stack.as_of:
-        terms, chosen, changes = Dating(compiler, fitter, preferred).resolve(terms, narrowed)
+        terms, chosen, changes = Dating(compiler, fitter, preferred, afresh).resolve(terms, narrowed)
     else:
         terms, chosen = fitter.fit(terms)
     files = dict(pylock.hashed(file, compiler.folder) for file in compiler.files(terms, chosen.versions))

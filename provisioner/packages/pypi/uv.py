@@ -48,10 +48,13 @@ class Pip:
         self._uv = Uv(log, network, settings)
         self._python_for = python_for
 
-    def choose(self, stack: Stack, preferred: Mapping[str, str], wheels_only: bool = False) -> Resolution:
+    def choose(
+        self, stack: Stack, preferred: Mapping[str, str], wheels_only: bool = False, afresh: bool = False
+    ) -> Resolution:
         """Choose the stack's pip packages, and complete its sources.
 
-        A `preferred` version is kept wherever it fits.
+        A `preferred` version is kept wherever it fits. `afresh` says that no env or lock has those versions yet,
+        so that the stack's day may outrank some.
         A package that the settings' own index or folder has comes from there, whatever the public index has.
         """
         from provisioner.packages.pypi import resolution
@@ -61,7 +64,9 @@ class Pip:
             return resolution.Resolution()
         stack = replace(stack, sources=tuple(map(sources.without_login, stack.sources)))
         with scratch() as folder:
-            return resolution.resolve(Compiler(self._uv, stack, folder, self._python_for), preferred, wheels_only)
+            return resolution.resolve(
+                Compiler(self._uv, stack, folder, self._python_for), preferred, wheels_only, afresh
+            )
 
     def resolve(self, stack: Stack, preferred: Mapping[str, str]) -> dict[PipPackage, str]:
         """Choose the stack's pip packages, and return each with its address."""
