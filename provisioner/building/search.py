@@ -293,11 +293,13 @@ class _Search:
     def _result(self, plan: Plan, locked: LockedStack, loosened: Sequence[Change] = ()) -> Solved:
         first = self.first
         if plan is not first:
+            python = plan.stack.python or ""  # a change from the file's Python names the first choice's
+            own = (replace(each, got=python) if each.package == "python" else each for each in plan.changes)
             plan = replace(
                 plan,
                 findings=tuple(dict.fromkeys((*plan.findings, *_added_findings(first, self.request)))),
                 reasons=(*self.passed_over, *plan.reasons),
-                changes=(*plan.changes, *_moves(first.stack, plan.stack, " ".join(self.passed_over[:3]))),
+                changes=(*own, *_moves(first.stack, plan.stack, " ".join(self.passed_over[:3]))),
             )
         changes = (*plan.changes, *loosened, *locked.changes)
         changes += tuple(_replaced_by_pip(self.request, locked)) if self.request.frozen else ()
@@ -314,7 +316,8 @@ def at_versions(plan: Plan, request: Request, tensorflow: str | None, python: st
 def moved_plan(first: Plan, request: Request, stack: Stack, changes: tuple[Change, ...]) -> Plan:
     """Make again, with no solve, the plan that a search ended at."""
     plan = at_versions(first, request, stack.tensorflow, stack.python)
-    why = dict.fromkeys(change.why for change in changes if change not in plan.changes and change.package in _MOVED)
+    moves = {move.asked for move in _moves(first.stack, stack, "")}
+    why = dict.fromkeys(change.why for change in changes if change.asked in moves)
     findings = tuple(dict.fromkeys((*plan.findings, *_added_findings(first, request))))
     return replace(plan, findings=findings, reasons=(*why, *plan.reasons), changes=changes)
 
