@@ -78,6 +78,9 @@ def _is_fault_of_machine(new: Verification, old: Verification, env: Env) -> bool
 def _adds_no_fault(new: Verification, old: Verification) -> bool:
     """Whether the old env fails too, and the new one fails no check that the old one passed."""
     passed = {check.name for check in old.checks if check.passed}
+    if any(check.name == "packages" for check in old.checks):  # those that pass have no check of their own
+        failed = {check.name for check in old.checks if not check.passed}
+        passed |= {check.name for check in new.checks if check.name.startswith("package ")} - failed
     return not old.ok and not any(check.name in passed for check in new.checks if not check.passed)
 
 

@@ -49,9 +49,9 @@ def load_import_rules() -> ImportRules:
     def make() -> Any:
         from dataclasses import asdict
 
-        from provisioner.catalog.validate import _checked
+        from provisioner.catalog.validate import checked_row
 
-        return asdict(_checked(ImportRules, datafiles.parse(_FILE), _FILE))
+        return asdict(checked_row(ImportRules, datafiles.parse(_FILE), _FILE))
 
     return cast(ImportRules, datafiles.cached("imports", [datafiles.ENVSPECS / _FILE, Path(__file__)], make, _revived))
 

@@ -73,16 +73,16 @@ class _DatesFile(_File):
 def read_catalog(
     builds_file: str, cuda_file: str, libraries_file: str, profiles_file: str, companions_file: str, dates_file: str
 ) -> Catalog:
-    companions = _checked(_CompanionsFile, parse(companions_file), companions_file)
-    dated = _checked(_DatesFile, parse(dates_file), dates_file)
-    nvidia = _checked(_CudaFile, parse(cuda_file), cuda_file)
+    companions = checked_row(_CompanionsFile, parse(companions_file), companions_file)
+    dated = checked_row(_DatesFile, parse(dates_file), dates_file)
+    nvidia = checked_row(_CudaFile, parse(cuda_file), cuda_file)
     libraries = read_libraries(libraries_file)
     toolkits = {
         version: _cuda(version, row, nvidia.cuda_majors, libraries, f"{cuda_file}, CUDA {version}")
         for version, row in nvidia.cuda.items()
     }
     cudnn = {
-        version: _checked(Cudnn, {**row, "version": version}, f"{cuda_file}, cuDNN {version}")
+        version: checked_row(Cudnn, {**row, "version": version}, f"{cuda_file}, cuDNN {version}")
         for version, row in nvidia.cudnn.items()
     }
     catalog = Catalog(
@@ -95,10 +95,10 @@ def read_catalog(
         tools=companions.tools,
         dates=dated.dates,
         tied={
-            name: _checked(Tied, {**row, "newest": dated.newest.get(name, {})}, f"{companions_file}, row {name}")
+            name: checked_row(Tied, {**row, "newest": dated.newest.get(name, {})}, f"{companions_file}, row {name}")
             for name, row in companions.tied.items()
         },
-        keras_2=_checked(ProfileAdditions, companions.keras_2, f"{companions_file}, `keras_2`"),
+        keras_2=checked_row(ProfileAdditions, companions.keras_2, f"{companions_file}, `keras_2`"),
         brought=companions.brought,
         parts=companions.parts,
     )
@@ -125,9 +125,9 @@ def read_libraries(file: str) -> Mapping[str, CudaLibrary]:
 
 
 def read_card_names(file: str) -> CardNames:
-    content = _checked(dict[str, Any], parse(file), file)
-    _checked(_File, {"format": content.pop("format", None)}, file)
-    return _checked(CardNames, content, file)
+    content = checked_row(dict[str, Any], parse(file), file)
+    checked_row(_File, {"format": content.pop("format", None)}, file)
+    return checked_row(CardNames, content, file)
 
 
 def read_causes(causes_file: str, *message_files: str) -> Causes:
@@ -136,7 +136,7 @@ def read_causes(causes_file: str, *message_files: str) -> Causes:
     for file in message_files:
         for name, row in _table(file, "messages").items():
             place = f"{file}, row {name}"
-            message = _checked(Message, {**row, "name": name}, place)
+            message = checked_row(Message, {**row, "name": name}, place)
             if name in messages:
                 raise bad_catalogue(place, "another file has a message of that name")
             if any(re.search("[A-Z]", re.sub(r"\\.|\(\?P", "", form)) for form in message.forms):
@@ -152,16 +152,17 @@ def read_knime_nodes(file: str, profiles_file: str) -> tuple[KnimeNodes, ...]:
     if unknown := [name for name in table if name not in profiles]:
         raise bad_catalogue(f"{file}, row {unknown[0]}", f"{profiles_file} has no profile of that name")
     return tuple(
-        _checked(KnimeNodes, {**row, "profile": profiles[name]}, f"{file}, row {name}") for name, row in table.items()
+        checked_row(KnimeNodes, {**row, "profile": profiles[name]}, f"{file}, row {name}")
+        for name, row in table.items()
     )
 
 
 def _builds(file: str) -> tuple[Build, ...]:
-    content = _checked(_BuildsFile, parse(file), file)
+    content = checked_row(_BuildsFile, parse(file), file)
     builds: dict[tuple[str, str], Build] = {}
     for number, row in enumerate(content.builds, 1):
         place = f"{file}, row {row.get('release', f'number {number}')} {row.get('variant', '')}".rstrip()
-        build = _checked(Build, {**content.variants.get(str(row.get("variant")), {}), **row}, place)
+        build = checked_row(Build, {**content.variants.get(str(row.get("variant")), {}), **row}, place)
         if (build.release, build.variant) in builds:
             raise bad_catalogue(place, "an earlier row has the same release and variant")
         builds[build.release, build.variant] = replace(
@@ -180,7 +181,7 @@ def _cuda(version: str, row: dict[str, Any], majors: Table, libraries: Mapping[s
     }
     if lacking := [name for name, suffix in suffixes.items() if suffix is None]:
         raise bad_catalogue(place, f"the row {lacking[0]} of libraries.yaml has no suffix for it")
-    cuda = _checked(Cuda, {**majors.get(major, {}), **row, "version": version, "libraries": suffixes}, place)
+    cuda = checked_row(Cuda, {**majors.get(major, {}), **row, "version": version, "libraries": suffixes}, place)
     return replace(cuda, floor=cuda.floor or cuda.driver)
 
 
@@ -221,19 +222,19 @@ def _contradictions(build: Build, catalog: Catalog) -> Iterator[str]:
 def _rows(kind: type[T], file: str, table: str, key: str = "name") -> dict[str, T]:
     """A table's rows by name. Each row gets its name in the field `key`."""
     return {
-        name: _checked(kind, {**row, key: name}, f"{file}, row {name}") for name, row in _table(file, table).items()
+        name: checked_row(kind, {**row, key: name}, f"{file}, row {name}") for name, row in _table(file, table).items()
     }
 
 
 def _table(file: str, table: str) -> Table:
     """The rows of a file that holds one table."""
-    content = _checked(dict[str, Any], parse(file), file)
-    rows = _checked(Table, content.pop(table, None), f"{file}, `{table}`")
-    _checked(_File, content, file)
+    content = checked_row(dict[str, Any], parse(file), file)
+    rows = checked_row(Table, content.pop(table, None), f"{file}, `{table}`")
+    checked_row(_File, content, file)
     return rows
 
 
-def _checked(kind: type[T], data: Any, place: str) -> T:
+def checked_row(kind: type[T], data: Any, place: str) -> T:
     try:
         return cast(T, _adapter(cast(Any, kind)).validate_python([data])[0])
     except ValidationError as error:

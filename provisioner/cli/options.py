@@ -69,10 +69,12 @@ def output_file(help: str) -> Any:
     return typer.Option("--output", "-o", metavar="FILE", help=help, show_default=False)
 
 
-def project_or_spec(project: str | None, spec: str | None) -> str | None:
+def project_or_spec(project: str | None, spec: str | None, request: Request) -> str | None:
     """Return the file or folder that was given as the argument or with --spec, which mean the same."""
     if project is not None and spec is not None:
         raise bad_input("conflicting-options", f"{project} can't go with --spec.", "Give one file or folder.")
+    if project is None and spec is None and request.extras:
+        raise bad_input("unknown-extra", "--extra needs a project.", "Give its folder:  gpuenv create . --extra NAME")
     return spec if project is None else project
 
 

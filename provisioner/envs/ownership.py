@@ -28,13 +28,14 @@ _BOOKKEEPING = re.compile(
     rf"""{HOME_FOLDER}/((record|removed|top|planned|unlisted|activation)\.json
                         |lock\.yml|environment\.yml|constraints\.txt|\w+\.exe\.\d+\.old)
        | conda-meta/(.+-.+-.+\.json|history|pinned|state|created_at|mamba\.lock|mamba_trash\.txt|conda-meta\.lock)
+       | var/cache/fontconfig/[^/]+
        | pip\.conf | pip\.ini | \.lock | \.messages\.txt | \.nonadmin
        | (.*/)?\.[^/]+\.\d+\.partial
        | {_LIBRARY}/site-packages/[^/]+\.(dist|egg)-info(/.*)?""",
     re.VERBOSE,
 )
 _BYTECODE = re.compile(r"(.*/)?__pycache__/([^/]+)\.\w+-\d+[^/]*\.pyc(\.\d+)?")
-_PYTHONS_OWN = re.compile(rf"lib|{_LIBRARY}(/.*)?|(.*/)?__pycache__|\.condatmp")
+_PYTHONS_OWN = re.compile(rf"lib|{_LIBRARY}(/.*)?|(.*/)?__pycache__|\.condatmp|var(/cache(/fontconfig)?)?")
 _PACKAGES = re.compile(rf"{_LIBRARY}/site-packages/.*")
 
 

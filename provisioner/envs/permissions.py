@@ -11,7 +11,7 @@ import stat
 import sys
 from pathlib import Path
 
-from provisioner.envs import ownership, package_settings
+from provisioner.envs import ownership
 from provisioner.model import Env
 from provisioner.system.redact import without_credentials
 
@@ -51,6 +51,8 @@ def _applies(env: Env) -> bool:
 
 
 def _may_hold_secrets(env: Env) -> set[str]:
+    from provisioner.envs import package_settings  # it brings the catalogue, which `list` doesn't need
+
     config = Path(env.prefix, package_settings.pip_file(env.stack))
     words = config.read_text("utf-8", "replace").split() if config.is_file() else []
     return {package_settings.VARIABLES, *([config.name] if any(without_credentials(w) != w for w in words) else [])}

@@ -25,7 +25,13 @@ def planned_text(
     )
     asked = {package_name(spec) for spec in stack.pip if ";" not in spec}  # a line here would install any other
     tied = [limit for limit in tied_limits(stack) if package_name(limit) in asked]
-    from_pip = [("", option_lines(pip_settings)), ("", stack.pip), rest, ("Newer ones aren't made for it.", tied)]
+    from_pip = [
+        ("", option_lines(pip_settings)),
+        ("", stack.pip),
+        _sources(stack),
+        rest,
+        ("Newer ones aren't made for it.", tied),
+    ]
     return _document(stack, name, addresses, [("", stack.conda)], from_pip)
 
 
@@ -44,7 +50,7 @@ def solved_text(locked: LockedStack, name: str, addresses: Iterable[str] = (), p
         ]
 
     limits = f"What those need. Keep to these limits: {', '.join(stack.caps)}." if stack.caps else "What those need."
-    from_pip = [("", option_lines(pip_settings)), *split(pip, own, limits)]
+    from_pip = [("", option_lines(pip_settings)), *split(pip, own, limits), _sources(stack)]
     return _document(stack, name, addresses, split(conda, asked, "What those need."), from_pip)
 
 
@@ -55,6 +61,11 @@ def option_lines(pip_settings: Variables) -> list[str]:
         for name, values in pip_settings
         for value in values.split()
     ]
+
+
+def _sources(stack: Stack) -> _Section:
+    lines = ["-e " * source.editable + without_credentials(source.address) for source in stack.sources]
+    return "These come from a folder, a file or a repository.", lines
 
 
 def _document(stack: Stack, name: str, addresses: Iterable[str], conda: list[_Section], pip: list[_Section]) -> str:

@@ -118,7 +118,7 @@ def test_creating_again_and_replacing(mirror, own_home):
     # An sdist that fails to build stops the rebuild only after the old env was set aside.
     tiny.sdist(mirror.root, "unbuildable", "1.0.0", backend="")
     tiny.index_wheels(mirror.root)
-    assert "install the pip packages" in create("--replace", "--pip", "unbuildable", status=1)["error"]["message"]
+    assert "unbuildable" in create("--replace", "--pip", "unbuildable", status=1)["error"]["message"]
     assert state(prefix) == built and os.listdir(Path(prefix).parent) == [NAME]
 
     assert create("--replace", "--pip", "tqdm")["ok"] and "tqdm-4.0.0" in python_packages(prefix)

@@ -46,10 +46,10 @@ def create(
     from provisioner.project.discovery import unread_project
     from provisioner.system.log import silent
 
-    spec = o.project_or_spec(project, spec)
+    spec = o.project_or_spec(project, spec, request)
     files = ((project or "--spec", spec), ("--lock", lock), ("--bundle", bundle))
     given = [flag for flag, file in files if file is not None]
-    unread = () if given else unread_project(Path())
+    unread = () if given or request != Request() else unread_project(Path())
     if unread:
         render.progress("\n".join([*render.findings(unread), ""]))
     if len(given) > 1:

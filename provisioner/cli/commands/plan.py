@@ -21,7 +21,7 @@ def plan(
     """
     from provisioner.operations import plan as operation
 
-    spec = o.project_or_spec(project, spec)
+    spec = o.project_or_spec(project, spec, request)
     machine, name = target.machine(), None
     if spec is None:
         chosen = operation.plan(request, machine)

@@ -107,7 +107,7 @@ def demands(stderr: str, name: str) -> list[str]:
     """The requirements on a package that uv's explanation quotes, such as "numpy>=1.20". At least its bare name."""
     pattern = (
         rf"\b(?:depends? on|require|and) {re.escape(name)}(?:\[[^\]]*\])?(?:\{{[^}}]*\}})?"
-        r"((?:[<>=!~]=?[\w.*+!]+(?:, ?(?=[<>=!~]))?)*+)(?![\w-])(?! ha(?:s|ve) )"
+        r"((?:[<>=!~]=?[\w.*+!]+(?:, ?(?=[<>=!~]))?)*+)(?![\w-])(?! (?:has|have|depends? on|requires?) )"
     )
     ranges = (text.rstrip(".") for text in re.findall(pattern, stderr))
     return list(dict.fromkeys(name + text for text in ranges if _is_range(text))) or [name]

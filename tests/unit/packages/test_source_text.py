@@ -63,3 +63,8 @@ def test_the_needs_in_an_explanation_are_told_from_the_versions_that_it_lists(lo
         f"c==2 depends on a{middle}>={low},<{high}{stop} we can conclude"
     )
     assert uv_output.demands(text, "a") == [f"a>={low},<{high}"]
+
+
+def test_a_version_that_needs_another_python_is_no_need():
+    text = "Python>=3.7 and a>=2,<=2.3 depends on Python>=3.7. And a==3.3 requires Python and b==1 depends on a>=1.1,"
+    assert uv_output.demands(text, "a") == ["a>=1.1"]
