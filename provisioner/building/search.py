@@ -295,9 +295,11 @@ class _Search:
         if plan is not first:
             python = plan.stack.python or ""  # a change from the file's Python names the first choice's
             own = (replace(each, got=python) if each.package == "python" else each for each in plan.changes)
+            added = _added_findings(first, self.request)
+            still_true = (each for each in added if each.code != "python-mismatch" or python == first.stack.python)
             plan = replace(
                 plan,
-                findings=tuple(dict.fromkeys((*plan.findings, *_added_findings(first, self.request)))),
+                findings=tuple(dict.fromkeys((*plan.findings, *still_true))),
                 reasons=(*self.passed_over, *plan.reasons),
                 changes=(*own, *_moves(first.stack, plan.stack, " ".join(self.passed_over[:3]))),
             )

@@ -100,7 +100,7 @@ def _complete(asked: EnvironmentRequest, machine: Machine, catalog: Catalog, fix
         tensorflow, found = _for_keras((*from_file.conda, *from_file.pip), catalog)
     request = replace(from_file, tensorflow=tensorflow, python=fixed.python, cuda=fixed.cuda, cudnn=fixed.cudnn)
     if from_file.project and not fixed.tensorflow:
-        request, found_for_floor = _within_floor(asked, request, catalog)
+        request, found_for_floor = _within_floor(asked, request, machine, catalog)
         found += found_for_floor
     whole, request = request, replace(request, conda=(), pip=(), constraints=())
     try:
@@ -248,28 +248,36 @@ def _without_old_companions(
     return _changed(request, moved, *changes), (note,) if changes else ()
 
 
-def _within_floor(asked: EnvironmentRequest, request: Request, catalog: Catalog) -> Reconciled:
-    """Keep an open range of TensorFlow to the major version of its floor, which the code was most likely written for.
+def _within_floor(asked: EnvironmentRequest, request: Request, machine: Machine, catalog: Catalog) -> Reconciled:
+    """Keep an open range of TensorFlow to the releases that the code was most likely written for, by its floor.
 
-    The range stays whole if the rest of the request rules that major version out. The card doesn't count here.
+    A floor of 1.x means TensorFlow 1 on any card. One from before Keras 3 means Keras 2, if the machine runs such a
+    release. The range stays whole if the rest of the request rules those releases out.
     """
     limits, listed = asked.about("tensorflow"), _known_versions("tensorflow", catalog)
     allowed = allowed_versions(limits, listed)
-    oldest = [version for version in allowed if numbers(version)[0] == numbers(allowed[0])[0]]
-    if oldest == allowed or allowed_versions(limits, ["0"]):  # one major version, or no floor
+    if not allowed or allowed_versions(limits, ["0"]):  # no floor
         return request, ()
-    narrowed = replace(request, tensorflow=as_range(oldest, listed))
+    major = numbers(allowed[0])[0]
+    likely = [version for version in allowed if numbers(version)[0] == major]
+    if likely != allowed:
+        message = f"The file's lowest TensorFlow is a {major}.x, so its code is taken to be for TensorFlow {major}."
+        machine = Machine(LINUX)
+    else:
+        likely = [version for version in allowed if not companions.has_keras_3(minor_of(version), catalog)]
+        message = "The file's lowest TensorFlow is from before Keras 3, so its code is taken to be for Keras 2."
+    if likely in ([], allowed):
+        return request, ()
+    narrowed = replace(request, tensorflow=as_range(likely, listed))
     stated: dict[str, Any] = {
         key: getattr(request, key) or _common_version(asked.about(key), title, catalog)
         for key, title, _ in _PARTS[: 1 if request.cpu else 2]
         if asked.about(key)
     }
     try:
-        choose(replace(narrowed, force=False, require_gpu=False, **stated), Machine(LINUX), catalog)
+        choose(replace(narrowed, force=False, require_gpu=False, **stated), machine, catalog)
     except GpuenvError:
         return request, ()
-    major = numbers(oldest[0])[0]
-    message = f"The file's lowest TensorFlow is a {major}.x, so its code is taken to be for TensorFlow {major}."
     lines = tuple(limit.line for limit in limits)
     return narrowed, (Finding("implied-by-floor", "info", message, lines, advice("For a later one, give --tf.")),)
 

@@ -94,7 +94,8 @@ def test_a_lock_replays_against_another_mirror_and_equals_the_spec(lab, mirror):
     assert packages(copy["prefix"]) == packages(direct["prefix"])
 
     own = answer("plan", "--spec", direct["environment_file"], machine="h100")
-    assert (own["tensorflow"], own["cuda"], codes(own, "warning")) == ("2.22.0", "12.6", [])
+    assert (own["tensorflow"], own["cuda"]) == ("2.22.0", "12.6")
+    assert [change["asked"] for change in own["changes"]] == ["keras==3.0.0"]  # the real 2.22 needs a later one
     assert "tqdm==4.0.0 --hash" in gpuenv("export", "copy", "--format", "requirements").stdout
 
 

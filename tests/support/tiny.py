@@ -10,6 +10,7 @@ import hashlib
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 import tarfile
@@ -195,9 +196,9 @@ def _build_channel(channel, work):
 
 
 def _metadata(name, version, requires=()):
-    return f"Metadata-Version: 2.2\nName: {name}\nVersion: {version}\n" + "".join(
-        f"Requires-Dist: {each}\n" for each in requires
-    )
+    extras = dict.fromkeys(re.findall(r"extra == .(\w+)", " ".join(requires)))
+    lines = [*(f"Provides-Extra: {each}\n" for each in extras), *(f"Requires-Dist: {each}\n" for each in requires)]
+    return f"Metadata-Version: 2.2\nName: {name}\nVersion: {version}\n" + "".join(lines)
 
 
 def _distribution(name, version, requires=(), source=None):

@@ -44,6 +44,7 @@ keras_2:
 # `Tied` in provisioner/catalog/schema.py explains each field.
 # tensorflow-io-gcs-filesystem needs no row: TensorFlow works with its later versions, and tensorflow-io pins it.
 tied:
+  imgaug: {caps: [numpy<2]}  # it uses np.sctypes
   keras-cv: {}
   keras-hub: {}
   keras-nlp: {}

@@ -13,10 +13,10 @@ from provisioner.decide.request import Request, overlap, package_name, unpinned
 from provisioner.decide.version_limits import EnvironmentRequest, VersionLimit
 from provisioner.envs import package_settings
 from provisioner.errors import Exit, GpuenvError
-from provisioner.model import Env, Origin, Source, faults
+from provisioner.model import Capability, Env, Origin, Source, faults
 from provisioner.operations.plan import environment_text, plan
 from provisioner.packages.constraints import TIED_HEADING, pip_constraints, tied_limits
-from provisioner.versions import minor_of
+from provisioner.versions import minor_of, numbers
 from tests.support.choosing import refused
 from tests.support.machines import machine
 
@@ -308,3 +308,12 @@ def test_whatever_a_project_pins_the_plan_is_consistent_and_each_lost_line_is_a_
         assert set(changes(chosen)) == set(pins) - set(stack.pip)
         for limit in (*stack.caps, *catalog.build_of(stack).floors, *tied_limits(stack)):
             assert all(overlap(spec, limit) for spec in stack.pip if package_name(spec) == package_name(limit))
+
+
+def test_a_floor_from_before_keras_3_gives_keras_2_where_that_works():
+    chosen, notes = project(">=2.2")
+    assert (chosen.stack.tensorflow, notes) == ("2.15.1", ["implied-by-floor"])
+    newest_card = replace(TURING, gpus=(replace(TURING.gpus[0], capability=Capability(12, 0)),), driver=None)
+    others = (project(">=2.16"), project(">=2.2", "keras>=3"), project(">=2.2", python="==3.12.*"))
+    for chosen, notes in (*others, project(">=2.2", on=newest_card)):
+        assert numbers(chosen.stack.tensorflow) > (2, 16) and notes == []
