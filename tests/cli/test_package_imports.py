@@ -173,3 +173,10 @@ def test_packages_are_not_blamed_when_tensorflow_is_broken(toy):
     toy.pip("user", "import tensorflow")
     put(toy.site / "tensorflow/__init__.py", BROKEN)
     assert failed(toy.verify()) == ["import"]
+
+
+@pytest.mark.parametrize(("numpy", "offered"), [("2.1.0", True), ("1.23.5", False)])
+def test_a_package_for_numpy_1_is_offered_numpy_1_where_the_env_has_2(toy, numpy, offered):
+    toy.pip("numpy", "", numpy, asked=False)
+    toy.pip("shapes", "raise ImportError('numpy.core.multiarray failed to import')")
+    assert ("add numpy<2" in commands(toy.verify().findings[0])) == offered

@@ -24,6 +24,9 @@ from provisioner.versions import minor_of, numbers
 _MISSING_MODULE = re.compile(r"No module named '([\w.]+)'")
 _MISSING_LIBRARY = re.compile(r"(([\w+.-]+?)\.so[.\d]*): cannot open shared object")
 _OLD_CPP_LIBRARY = re.compile(r"libstdc\+\+\.so\.6: version .(GLIBCXX|CXXABI)_[\d.]+' not found")
+_FOR_NUMPY_1 = re.compile(
+    r"numpy\.core\.\w+ failed to import|numpy\.dtype size changed|removed in the NumPy 2\.0|_ARRAY_API not found"
+)
 _LACKING_MODULE = re.compile(r"(?:cannot import name '\w+' from|No module named|AttributeError: module) '(\w+)")
 _WANTS_OTHER_TENSORFLOW = re.compile(
     r"(?i)(requires|needs|expects) TensorFlow( version)? *[<>=\d]|undefined symbol: _ZN\d*K?\d*(tensorflow|tsl|absl)"
@@ -70,6 +73,7 @@ class Cures:
             self._for_library(package, text)
             or self._for_cpp_library(package, text)
             or self._for_known_limit(attempt)
+            or self._for_numpy(text)
             or self._for_python(package, attempt)
             or self._for_missing_module(package, attempt)
             or self._for_tensorflow(package, text)
@@ -146,6 +150,14 @@ class Cures:
                 fixes.append(self._command("Install a version that fits", "add", *flags, *limits))
         tied = any(map(is_tied, broken))
         return Cure(f"TensorFlow {stack.tensorflow} doesn't work with {listed}.", tuple(fixes), tied)
+
+    def _for_numpy(self, text: str) -> Cure | None:
+        """Cure a package that was written or compiled for numpy 1, in an env that has numpy 2."""
+        numpy = self._installed.get("numpy")
+        if not (numpy and numbers(numpy.version) >= (2,) and _FOR_NUMPY_1.search(text)):
+            return None
+        fix = self._command("Install numpy 1", "add", *self._spec(numpy, "numpy<2"))
+        return Cure(f"It was made for numpy 1, and the env has {numpy.version}.", (fix,))
 
     def _for_python(self, package: InstalledPackage, attempt: Attempt) -> Cure | None:
         """Cure a package that wants a name which this Python's own library has lost, or doesn't have yet."""
