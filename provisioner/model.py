@@ -94,6 +94,7 @@ class Request:
     frozen: bool = False  # that file is an export or a freeze, whose exact pins give way where they can't be had
     hashes: Variables = ()  # a pip package and a sha256, for each file that the project allows of it
     dropped: tuple[str, ...] = ()  # packages of the project's file that the user has taken out of the env
+    fallbacks: tuple[str, ...] = ()  # the project's later ranges of TensorFlow, for when `tensorflow` doesn't solve
     changes: tuple[Change, ...] = field(default=(), compare=False)  # from the project's file, so far
     origin: Origin = field(default=Origin(), compare=False, repr=False)
 

@@ -41,9 +41,35 @@ def search(first: Plan, request: Request, solver: Solver, say: Say, movable: boo
     Unless `movable`, TensorFlow and Python stay as they are, and only a frozen request's pins can give way.
     """
     has_packages = request.pip or request.conda or request.sources or request.constraints
-    found = _Search(first, request, solver, say, movable and bool(has_packages)).run()
+    try:
+        found = _Search(first, request, solver, say, movable and bool(has_packages)).run()
+    except Unsolvable:
+        if not (movable and (later := _in_a_later_range(first, request, solver, say))):
+            raise
+        found = later
     check_hashes(request, found.locked)
     return found
+
+
+def _in_a_later_range(first: Plan, request: Request, solver: Solver, say: Say) -> Solved | None:
+    """Search the releases that the project allows, though its floor made earlier ones seem likelier."""
+    why = f"The project's packages can't be had with TensorFlow {_release(first.stack)} or before."
+    for versions in request.fallbacks:
+        later = replace(request, tensorflow=versions)
+        try:
+            plan = at_versions(first, later, versions, request.python)
+        except GpuenvError:  # the machine, or the project's own Python, rules those out
+            continue
+        say(f"{why} Trying {_title(plan.stack)}.")
+        with contextlib.suppress(Unsolvable):
+            found = _Search(plan, later, solver, say, movable=True).run()
+            inner = set(_moves(plan.stack, found.plan.stack, ""))
+            kept = (each for each in found.plan.changes if replace(each, why="") not in inner)
+            changes = (*kept, *_moves(first.stack, found.plan.stack, why))
+            notes = (each for each in _added_findings(first, request) if each.code != "implied-by-floor")
+            moved = replace(found.plan, findings=(*found.plan.findings, *notes), reasons=(why, *found.plan.reasons))
+            return Solved(replace(moved, changes=changes), replace(found.locked, changes=changes))
+    return None
 
 
 def solve_as_planned(plan: Plan, request: Request, solver: Solver) -> LockedStack:

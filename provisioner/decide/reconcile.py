@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 from provisioner.catalog.schema import Catalog
@@ -278,6 +279,8 @@ def _within_floor(asked: EnvironmentRequest, request: Request, machine: Machine,
         choose(replace(narrowed, force=False, require_gpu=False, **stated), machine, catalog)
     except GpuenvError:
         return request, ()
+    later = groupby((v for v in allowed if v not in likely), lambda v: companions.has_keras_3(minor_of(v), catalog))
+    narrowed = replace(narrowed, fallbacks=tuple(as_range(list(versions), listed) for _, versions in later))
     lines = tuple(limit.line for limit in limits)
     return narrowed, (Finding("implied-by-floor", "info", message, lines, advice("For a later one, give --tf.")),)
 

@@ -16,8 +16,9 @@ CASES = json.loads((PROJECTS / "expected.json").read_text())
 def test_it_builds_and_imports(case):
     with workspace() as home:
         # TensorFlow 1.13 starts a card in order to list it, which the simulated driver can't do.
-        options = {"machine": None if case["tensorflow"] == ["1.13"] else "t4", "env": environment(home)}
-        made = answer("create", PROJECTS / case["folder"], *case.get("options", ()), "--verify", "libraries", **options)
+        level = "none" if case["tensorflow"] == ["1.13"] else "libraries"
+        options = {"machine": "t4", "env": environment(home)}
+        made = answer("create", PROJECTS / case["folder"], *case.get("options", ()), "--verify", level, **options)
         assert ".".join(made["tensorflow"].split(".")[:2]) in case["tensorflow"]
         assert made["python"] == case.get("python", made["python"])
         pairs = (name.partition(":")[::2] for name in ("tensorflow", *case.get("imports", ())))

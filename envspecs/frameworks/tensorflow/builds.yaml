@@ -253,7 +253,7 @@ builds:
     generated: {sass: [3.5, 5.0, 6.0, 7.0, 7.5], ptx: [8.0], isa: 7.0}
     caps: [numpy<=1.24.3, protobuf<5, h5py<4, keras<2.13, jax<0.4.14, setuptools<81]
     tolerates: {setuptools: 2.12}
-    floors: [numpy>=1.22, protobuf>=3.20.3, h5py>=2.9, keras>=2.12]
+    floors: [numpy>=1.22, protobuf>=3.20.3, h5py>=3, keras>=2.12]  # h5py 2 can't be imported with numpy 1.24
     download_mb: 660
   - release: 2.13
     variant: pypi
@@ -268,7 +268,7 @@ builds:
     generated: {sass: [3.5, 5.0, 6.0, 7.0, 7.5], ptx: [8.0], isa: 7.1}
     caps: [numpy<=1.24.3, protobuf<5, h5py<4, keras<2.14, setuptools<81]
     tolerates: {setuptools: 2.13}
-    floors: [numpy>=1.22, protobuf>=3.20.3, h5py>=2.9, keras>=2.13.1]
+    floors: [numpy>=1.22, protobuf>=3.20.3, h5py>=3, keras>=2.13.1]  # h5py 2 can't be imported with numpy 1.24
     download_mb: 550
   - release: 2.14
     variant: pypi
@@ -284,7 +284,7 @@ builds:
     generated: {sass: [3.5, 5.0, 6.0, 7.0, 7.5], ptx: [8.0], isa: 7.1}
     caps: [numpy<2, protobuf<5, h5py<4, keras<2.15, setuptools<81]
     tolerates: {setuptools: 2.14}
-    floors: [numpy>=1.23.5, protobuf>=3.20.3, h5py>=2.9, keras>=2.14]
+    floors: [numpy>=1.23.5, protobuf>=3.20.3, h5py>=3, keras>=2.14]  # h5py 2 can't be imported with numpy 1.24
     download_mb: 560
   - release: 2.15
     variant: pypi
@@ -300,7 +300,7 @@ builds:
     generated: {sass: [5.0, 6.0, 7.0, 7.5], ptx: [8.0], isa: 7.1}
     caps: [numpy<2, protobuf<5, h5py<4, keras<2.16, setuptools<81]
     tolerates: {setuptools: 2.15}
-    floors: [numpy>=1.23.5, protobuf>=3.20.3, h5py>=2.9, keras>=2.15]
+    floors: [numpy>=1.23.5, protobuf>=3.20.3, h5py>=3, keras>=2.15]  # h5py 2 can't be imported with numpy 1.24
     download_mb: 550
   - release: 2.16
     variant: pypi

@@ -168,3 +168,12 @@ def test_a_release_that_holds_a_package_far_back_is_passed_over_unless_all_do():
     assert versions(solved := found(solver, pip=("toy",)))[0] != first and "held back to 1.0" in solved.plan.reasons[0]
     releases = ""
     assert versions(solved := found(solver, pip=("toy",)))[0] == first and not solved.plan.changes
+
+
+def test_a_floor_gives_way_to_packages_that_need_a_later_python():
+    asked = {"tensorflow": ">=1.13.1,<=1.15.5", "fallbacks": (">=2.0.0,<=2.15.1", ">=2.16.1"), "pip": ("toy",)}
+    solved = found(ToySolver({"toy": {"1.0": ["python>=3.10"]}}), **asked)
+    assert versions(solved) == ("2.15.1", "3.11")
+    assert [change.asked for change in solved.locked.changes] == ["tensorflow==1.15.5", "python==3.7"]
+    with pytest.raises(Unsolvable, match=r"1\.15\.5"):
+        found(ToySolver({}), **asked)
