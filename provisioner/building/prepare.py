@@ -109,6 +109,8 @@ def create_planned(first: Plan, request: Request, here: Machine, options: Option
     """
     check_options(options)
     check_variables(first.stack.variables, here.platform)
+    # Another gpuenv may be building this very env, which would spare the solve.
+    prefixes.wait_for_others(env_place(options.name, options.prefix, first.stack), options.progress)
     target = _place(first, request, options, movable)
     log = Log(target.name if target else "create", options.progress, options.detail)
     solver, solved = None, None

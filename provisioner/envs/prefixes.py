@@ -133,6 +133,13 @@ def locked_prefix(prefix: Path, progress: Progress = silent, wait: bool = True) 
         lock.release()
 
 
+def wait_for_others(prefix: Path, progress: Progress) -> None:
+    """Wait until no other gpuenv is at work on `prefix`."""
+    if _beside(prefix, "lock").exists():
+        with contextlib.suppress(GpuenvError), locked_prefix(prefix, progress):
+            pass
+
+
 def interrupted(prefix: Path) -> bool:
     """Whether a build, a change or a removal has left its working folders beside `prefix`."""
     return any(_beside(prefix, kind).exists() for kind in ("old", "new", "failed", "incoming", "change", "trash"))
