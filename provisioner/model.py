@@ -58,6 +58,7 @@ class Origin:
     stated: tuple[tuple[str, str], ...] = ()  # the options that the spec stands for: ("--python", "3.8")
     added: tuple[tuple[str, str], ...] = ()  # the packages and channels given beside the spec: ("--pip", "pandas")
     given: tuple[tuple[str, str], ...] = ()  # all else that was given beside the spec: ("tensorflow", "2.10")
+    listed: tuple[str, ...] = ()  # the names of the spec's own packages
     name: str | None = None
     prefix: str | None = None
     rebuild: tuple[str, ...] = ()  # such as --replace, which is meant for that very env

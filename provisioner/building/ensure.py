@@ -244,7 +244,7 @@ def _in_the_way(existing: Env, wanted: Env) -> GpuenvError:
     holds = "other packages or settings" if alike else describe(existing.stack)
     hint = "Add --replace to rebuild it, or choose another --name."
     old, new = (each.request.origin if each.request else Origin() for each in (existing, wanted))
-    if old.spec and (old.spec, old.added) == (new.spec, new.added):
+    if old.spec and old.spec == new.spec and set(new.added) <= set(old.added):
         word = existing.name if Path(existing.prefix).parent == envs_folder().resolve() else existing.prefix
         command = shell_join(existing.stack.platform, "gpuenv", "update", word)
         hint = f"If {old.spec} has changed, bring the env up to date:  {command}\n{hint}"

@@ -45,7 +45,9 @@ def with_packages(request: Request, more: Request) -> Request:
 
 def without_packages(request: Request, names: Collection[str]) -> Request:
     """Take these packages out of the request. If it is from a spec, they stay out when that is read again."""
-    gone = asked_names(request) & set(names) if request.origin.spec else set()
+    # One that only the user had added isn't remembered, since the spec may come to ask for it.
+    own = {package_name(spec) for _, spec in request.origin.added} - set(request.origin.listed)
+    gone = (asked_names(request) - own) & set(names) if request.origin.spec else set()
     return replace(_without(request, names), dropped=tuple(sorted({*request.dropped, *gone})))
 
 

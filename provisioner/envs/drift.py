@@ -25,6 +25,7 @@ class Drift:
     changed: tuple[tuple[str, str, str], ...]  # a name, what the lock has, and what is there
     missing: tuple[str, ...]
     edited: tuple[Path, ...]  # files of the lock's packages
+    incomplete: tuple[str, ...] = ()  # the changed packages that have lost files
     sources: frozenset[str] = frozenset()  # the lock's packages from a folder, a file or a repository
 
 
@@ -71,6 +72,7 @@ def compare_with_lock(env: Env, locked: LockedStack) -> Drift:
             if wanted[key] != found[key]
         ),
         missing=tuple(f"{name} {wanted[tool, name]} ({tool})" for tool, name in sorted(wanted.keys() - found.keys())),
+        incomplete=tuple(key[1] for key in sorted(wanted.keys() & found.keys()) if found[key].endswith(_INCOMPLETE)),
         edited=integrity.edited_files(prefix, locks_own, present.values(), built),
         sources=sources,
     )

@@ -22,7 +22,14 @@ def for_the_record(request: Request, prefix: Path) -> Request:
         added = tuple(
             (option, _storable_channel(value) if option == "--channel" else value) for option, value in origin.added
         )
-        kept = replace(kept, spec=os.path.abspath(origin.spec), stated=origin.stated, added=added, given=origin.given)
+        kept = replace(
+            kept,
+            spec=os.path.abspath(origin.spec),
+            stated=origin.stated,
+            added=added,
+            listed=origin.listed,
+            given=origin.given,
+        )
     settings = tuple((name, " ".join(map(without_credentials, value.split()))) for name, value in request.pip_settings)
     return replace(
         request,

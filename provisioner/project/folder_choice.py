@@ -90,8 +90,9 @@ def read_folder(folder: Path) -> Spec:
     if chosen.kind not in PACKAGE_FILES and not found.extras:
         found = _with_extras(found, folder)
     read = {*map(str, taken), *(line.source for line in found.environment_lines if not line.extra)}
-    others = [str(file) for _, file in (*top, *inner) if str(file) not in read]
-    fix = f"To use another file, give it in place of the folder: {', '.join(others[:8])}." if others else ""
+    read = set(map(os.path.realpath, read))
+    others = [str(file) for _, file in (*top, *inner) if os.path.realpath(file) not in read]
+    fix = f"To use another file, give it to `create` in place of the folder: {', '.join(others[:8])}." if others else ""
     note = Finding("project-file", "info", f"gpuenv read {' and '.join(map(str, taken))}.", fixes=advice(fix))
     return replace(found, findings=(note, *found.findings))
 

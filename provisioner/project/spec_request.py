@@ -75,8 +75,14 @@ def with_spec(given: Request, loaded: LoadedSpec) -> Request:
     """Note in the command line's request that it goes with this spec, so that a suggested command names both."""
     origin, name = given.origin, loaded.spec.name
     stated = (*choice_options(loaded.spec.request), *((("--name", name),) if name else ()))
+    listed = {*asked_names(loaded.spec.request), *(line.name for line in loaded.spec.environment_lines)} - {""}
     origin = replace(
-        origin, spec=loaded.file, stated=stated, added=package_options(given), given=given_beside_spec(given)
+        origin,
+        spec=loaded.file,
+        stated=stated,
+        listed=tuple(sorted(listed)),
+        added=package_options(given),
+        given=given_beside_spec(given),
     )
     return replace(given, origin=origin if origin.name or origin.prefix else replace(origin, name=name))
 

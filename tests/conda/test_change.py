@@ -10,6 +10,7 @@ from provisioner.decide.commands import rebuild_fix
 from provisioner.operations.envs import find
 from tests.support import answer, codes, gpuenv, tiny
 from tests.support.changing import contents, differences
+from tests.support.doctor import finding
 from tests.support.installed import conda_packages, python_packages, state
 from tests.support.running import Running
 from tests.support.tiny import NAME
@@ -118,6 +119,9 @@ def test_update_reads_the_project_again_and_keeps_what_was_added_and_dropped(mir
     assert differences(done) == ["+modest"] and done["tensorflow"] == "2.21.0"
     suggested = rebuild_fix(find("lab")).argv
     assert answer(*suggested[1:], "--dry-run")["pip"] == list(find("lab").stack.pip) and "hello" in suggested
+    again = ("create", "--spec", project, "--name", "lab", "--tf", "2.21", *UNCHECKED)
+    assert "gpuenv update lab" in answer(*again, status=2)["error"]["hint"]
+    assert finding(answer(*again, "--replace"), "packages-removed")["evidence"] == ["hello 1.0 0 (conda)"]
     project.unlink()
     assert answer("update", "lab", status=2)["error"]["code"] == "project-gone"
 

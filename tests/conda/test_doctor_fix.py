@@ -3,6 +3,7 @@
 import os
 import subprocess
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -133,3 +134,16 @@ def test_an_env_for_another_machine_or_for_the_cpu_has_no_fault(mirror):
     tiny.index_wheels(root)
     tiny.create("--verify", "none", "--cpu", "--name", "plain")
     assert answer("doctor", "plain", machine=CARD)["cause"] is None
+
+
+def test_a_package_that_has_lost_a_file_is_a_fault_and_is_restored(prefix):
+    (lost := prefix / SITE / "h5py/__init__.py").unlink()
+    assert follow(doctor(status=4))["repairs"] == ["rebuild"] and lost.exists()
+
+
+def test_a_failed_import_is_a_fault_in_an_env_for_the_cpu(prefix):
+    (module := prefix / SITE / "tensorflow/__init__.py").unlink()
+    put(module, "raise ImportError('libcudart.so.12: cannot open shared object file: No such file or directory')")
+    env = prefixes.read(prefix)
+    prefixes.write(replace(env, stack=replace(env.stack, cuda=None, cudnn=None, libraries=(), ptxas=False)))
+    assert "import-failed" in codes(doctor(status=4), "error")

@@ -37,6 +37,19 @@ def judge_start(
     inspection: Inspection, observed: Observation, own: Env | None, catalog: Catalog, causes: Causes
 ) -> list[Finding]:
     """Find the faults of one start. `own` is the env if gpuenv made it; its prefix must be a real path."""
+    found = _findings_of_start(inspection, observed, own, catalog, causes)
+    cardless = not observed.machine.gpus and not faults(observed.machine.findings)
+    failure = next((each for each in _probe_failures(inspection, cardless) if each.code == "import-failed"), None)
+    refused = any(step.facts.get("refusal") for step in inspection.report.steps)
+    if failure and not (faults(found) or refused):  # the cause that hid this symptom was left out as being the card's
+        cause = causes.by_code[failure.code]
+        found.append(Finding(cause.code, "error", cause.cause, failure.evidence, advice(cause.cure)))
+    return found
+
+
+def _findings_of_start(
+    inspection: Inspection, observed: Observation, own: Env | None, catalog: Catalog, causes: Causes
+) -> list[Finding]:
     machine = observed.machine
     cardless = not machine.gpus and not faults(machine.findings)
     certain = _against_stack(inspection, observed, own, catalog, causes) if own else []

@@ -26,7 +26,7 @@ def drift_findings(env: Env, machine: Machine) -> tuple[Finding, ...]:
         changed = tuple(f"{name} {wanted} is now {there}" for name, wanted, there in changes.changed)
         kinds: tuple[tuple[str, Severity, tuple[str, ...]], ...] = (
             ("packages are missing", "error", changes.missing),
-            ("packages have changed", usual, changed),
+            ("packages have changed", "error" if changes.incomplete else usual, changed),
             ("packages were added", usual, tuple(map(package_label, changes.added))),
             ("files of its packages were edited", usual, tuple(map(str, changes.edited))),
         )

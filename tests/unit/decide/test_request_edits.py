@@ -23,7 +23,7 @@ def env_of(request, platform=LINUX, prefix="/envs/lab"):
 
 @given(STEPS)
 def test_the_last_word_on_each_package_counts_also_when_the_spec_is_read_again(steps):
-    request, last = Request(pip=("pandas==1.0", "tqdm"), origin=Origin(spec="lab.yml")), {}
+    request, last = Request(pip=("pandas==1.0", "tqdm"), origin=Origin(spec="lab.yml", listed=("pandas", "tqdm"))), {}
     for kind, name, limit in steps:
         if kind == "drop":
             request = edits.without_packages(request, [name])
@@ -37,6 +37,7 @@ def test_the_last_word_on_each_package_counts_also_when_the_spec_is_read_again(s
         assert {spec for spec in getattr(request, kind) if package_name(spec) in last} == wanted
     for name in ("pandas", "tqdm"):
         assert (name in beside.dropped) == (name not in edits.asked_names(request))
+    assert set(beside.dropped) <= {"pandas", "tqdm"}
 
 
 def test_what_was_given_beside_a_spec_comes_back():
