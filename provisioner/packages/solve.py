@@ -52,9 +52,12 @@ def solve(
 def _solve(
     stack: Stack, conda: Conda, pip: Pip, preferred: Mapping[str, str], kept: Sequence[CondaPackage], wheels_only: bool
 ) -> LockedStack:
-    first: list[Any] = parallel.run(
-        [lambda: _solve_keeping(stack, conda, kept), lambda: pip.choose(stack, preferred, wheels_only, not kept)]
-    )
+    jobs: list[Callable[[], Any]] = [
+        lambda: _solve_keeping(stack, conda, kept),
+        lambda: pip.choose(stack, preferred, wheels_only, not kept),
+    ]
+    # A failure in `parallel.run` ends every child of gpuenv, and a search solves several conda parts side by side.
+    first: list[Any] = parallel.run(jobs) if stack.pip or stack.sources else [job() for job in jobs]
     solution: Solution = first[0]
     found: Resolution = first[1]
     changes, stack = found.changes, replace(stack, sources=found.sources)
