@@ -136,8 +136,9 @@ def findings(kept: Carryover, new: Env, locked: LockedStack) -> Iterator[Finding
     now = versions_in(locked)
     now |= {each.name: "" for each in kept.packages.direct}
     earlier = set(kept.old.added if kept.old else ())
-    if kept.old and kept.old.request:  # those from `add`, or from the options beside a project
-        earlier |= {package_name(spec) for option, spec in kept.old.request.origin.added if option != "--channel"}
+    if kept.old and (request := kept.old.request):  # those from `add` or from options, as against a project's own
+        beside = (spec for option, spec in request.origin.added if option != "--channel")
+        earlier |= set(map(package_name, beside if request.origin.spec else (*request.conda, *request.pip)))
     added = [each for each in kept.changes.present.values() if canonical_name(each.name) in earlier]
     added += [each for each in kept.changes.added if canonical_name(each.name) not in earlier]
     if gone := tuple(package_label(each) for each in added if canonical_name(each.name) not in now):

@@ -5,6 +5,7 @@ from pathlib import Path
 from provisioner.decide.commands import rebuild_fix
 from provisioner.operations.envs import find
 from tests.support import answer
+from tests.support.doctor import finding
 from tests.support.tiny import NAME, create
 
 
@@ -22,3 +23,9 @@ def test_the_record_holds_no_login(mirror):
     prefix = Path(create("--verify", "none", "--channel", address.replace("://", "://me:hunter2@"))["prefix"])
     assert find(NAME).request.channels == (address,)
     assert "hunter2" not in (prefix / "gpuenv/record.json").read_text()
+
+
+def test_a_replacement_names_a_package_that_is_no_longer_asked_for(mirror):
+    create("--verify", "none")
+    answer("add", NAME, "tqdm", "--verify", "none")
+    assert finding(create("--replace", "--verify", "none"), "packages-removed")["evidence"] == ["tqdm 4.0.0 (pip)"]
