@@ -87,6 +87,8 @@ class Request:
     no_tf: bool = False  # CUDA and cuDNN alone
     pip_settings: Variables = ()  # where pip packages come from, by pip.conf's names: ("index-url", ADDRESS)
     constraints: tuple[str, ...] = ()  # limits on packages, should anything need them
+    compat: bool = False  # where the cards can't run that release, a newer build may run its code
+    variant: str | None = None  # one build by name, which is the only way to get one that has a caveat
     keras: str | None = None  # "2" or "3"
     as_of: str | None = None  # YYYY-MM-DD: packages that nothing pins come from this day
     extras: tuple[str, ...] = ()  # the project's optional groups of packages
@@ -209,6 +211,8 @@ class Stack:
     variables: Variables = ()
     profiles: tuple[str, ...] = ()  # the hosts it was made for
     variant: str = USUAL_VARIANT  # which of its release's builds
+    serves: str | None = None  # the other release whose code it runs, such as "1.15"; None if it is simply itself
+    overrides: tuple[str, ...] = ()  # pip requirements that hold in place of what any package asks of these packages
     as_of: str | None = None  # YYYY-MM-DD: the day that its unpinned packages come from
     sources: tuple[Source, ...] = ()
 

@@ -22,5 +22,5 @@ def format_for(stacks: Iterable[Stack]) -> int:
 def to_data(stack: Stack) -> dict[str, Any]:
     """Return the stack's keys and values. Those that the first format lacked are left out where they say nothing."""
     stack = replace(stack, sources=tuple(map(without_login, stack.sources)))
-    unsaid = {"variant": USUAL_VARIANT, "as_of": None, "sources": ()}
+    unsaid = {"variant": USUAL_VARIANT, "serves": None, "overrides": (), "as_of": None, "sources": ()}
     return {key: value for key, value in asdict(stack).items() if key not in unsaid or value != unsaid[key]}
