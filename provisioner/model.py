@@ -282,7 +282,7 @@ class Env:
     source: str | None = None  # the lock or bundle that it was installed from
     forced: bool | None = False  # built with --force, so it starts on any card; None if its record doesn't say
     shared: bool = False  # its installed files are open to every account
-    added: tuple[str, ...] = ()  # packages that the user added and a rebuild kept; its lock has them, its stack not
+    added: tuple[str, ...] = ()  # the lock's packages that the user added after the first build; a rebuild keeps them
     request: Request | None = None  # what was asked for; None if it came from a lock, or its record doesn't say
 
     @property

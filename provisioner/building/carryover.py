@@ -10,6 +10,7 @@ from pathlib import Path
 
 from provisioner.catalog.load import load_catalog, tested_pins
 from provisioner.decide.request import Request, canonical_name, package_name
+from provisioner.decide.request_edits import named_as
 from provisioner.envs import package_settings
 from provisioner.envs.additions import AddedPackages, added_packages
 from provisioner.envs.drift import Drift, compare_with_lock, normal_version, package_label, versions_in
@@ -43,6 +44,7 @@ class Carryover:
     for_hosts: tuple[tuple[str, str], ...] = ()  # a registered host, and a pip requirement of it
     edits: EditedSettings = field(default_factory=EditedSettings)
     pip_settings: Variables = ()  # where the added packages may have come from
+    asked_again: tuple[str, ...] = ()  # added packages that the new request names, and that a later one may not
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -65,6 +67,7 @@ def carryover(old: Env | None, new: Env, fresh: bool) -> Carryover:
         message = f"The lock in {old.prefix} is missing or damaged, so gpuenv can't tell which packages you added."
         raise GpuenvError("no-lock", message, FRESH_HINT)
     asked = {package_name(spec) for spec in (*new.stack.conda, *new.stack.pip)}
+    asked |= {each.name for each in named_as(new.stack.sources, old.stack.sources)}
     packages = AddedPackages() if fresh or new.source else added_packages(old, changes, asked)
     for each in packages.direct:
         if each.path and not each.path.exists():
@@ -76,7 +79,8 @@ def carryover(old: Env | None, new: Env, fresh: bool) -> Carryover:
     if fresh:
         return Carryover(old, changes, for_hosts=needs)
     settings = package_settings.pip_settings(old) if packages else ()
-    return Carryover(old, changes, packages, needs, package_settings.edited_settings(old), settings)
+    again = () if new.source else tuple(name for name in old.added if name in asked)
+    return Carryover(old, changes, packages, needs, package_settings.edited_settings(old), settings, again)
 
 
 def channel_addresses(kept: Carryover, stack: Stack, conda: Conda) -> tuple[str, ...]:
@@ -136,7 +140,7 @@ def findings(kept: Carryover, new: Env, locked: LockedStack) -> Iterator[Finding
     now = versions_in(locked)
     now |= {each.name: "" for each in kept.packages.direct}
     earlier = set(kept.old.added if kept.old else ())
-    if kept.old and (request := kept.old.request):  # those from `add` or from options, as against a project's own
+    if kept.old and (request := kept.old.request):  # those from options, as against a project's own
         beside = (spec for option, spec in request.origin.added if option != "--channel")
         earlier |= set(map(package_name, beside if request.origin.spec else (*request.conda, *request.pip)))
     added = [each for each in kept.changes.present.values() if canonical_name(each.name) in earlier]

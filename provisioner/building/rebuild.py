@@ -41,7 +41,8 @@ def build(env: Env, prepare: Prepare, check: Check | None, log: Log, *, fresh: b
     old = prefixes.read(Path(env.prefix))
     kept = carryover.carryover(None if old and prefixes.is_emptied(old) else old, env, fresh)
     parts = prepare(log, kept)
-    env = replace(env, stack=replace(env.stack, sources=parts.locked.stack.sources), added=kept.names)
+    added = tuple(sorted((*kept.names, *kept.asked_again)))
+    env = replace(env, stack=replace(env.stack, sources=parts.locked.stack.sources), added=added)
     notes = tuple(carryover.findings(kept, env, parts.locked))
     for note in notes:  # the log keeps them, should gpuenv be killed before it can print them
         log.note("\n".join((note.message, *note.evidence)))

@@ -18,6 +18,7 @@ from provisioner.catalog.load import load_catalog
 from provisioner.decide.choose import with_size_estimate
 from provisioner.decide.commands import rebuild_fix
 from provisioner.decide.request import Request, is_address
+from provisioner.decide.request_edits import asked_names
 from provisioner.envs import package_settings
 from provisioner.envs.drift import versions_in
 from provisioner.envs.env_lock import lock_of
@@ -97,7 +98,8 @@ def _prepare(
         channels=_addresses(env), pip_settings=() if options.fresh else package_settings.pip_settings(env)
     )
     # Packages that were added since the lock was written have to be chosen anew, as has a lock without earlier ones.
-    to_solve = not env.source and (set(kept.names) != set(env.added) or _lacks_needs(kept, locked))
+    unasked = set(env.added) - asked_names(env.stack)
+    to_solve = not env.source and (set(kept.names) != unasked or _lacks_needs(kept, locked))
     if bundle and not to_solve:
         conda, pip = tools_from(bundle, prefix, env.stack, log, options.conda_exe)
     else:

@@ -23,7 +23,7 @@ _FLAGS = ("cpu", "force", "require_gpu", "no_tf")
 
 def with_packages(request: Request, more: Request) -> Request:
     """Add the packages, sources and channels of `more`. Each package replaces what the request said of it."""
-    more = replace(more, sources=_named_as(more.sources, request.sources))
+    more = replace(more, sources=named_as(more.sources, request.sources))
     names = asked_names(more) - {""}
     rest = _without(request, names)
     channels = [channel for channel in more.channels if channel not in request.channels]
@@ -58,7 +58,7 @@ def asked_names(asked: Request | Stack) -> set[str]:
 
 def asks_for(request: Request, more: Request) -> bool:
     """Whether the request has the packages and channels of `more` already, just as they are spelt there."""
-    more = replace(more, sources=_named_as(more.sources, request.sources))
+    more = replace(more, sources=named_as(more.sources, request.sources))
     return all({*getattr(more, key)} <= {*getattr(request, key)} for key in ("conda", "pip", "sources", "channels"))
 
 
@@ -123,13 +123,13 @@ def plan_after(env: Env, before: Request, after: Request, catalog: Catalog) -> P
 
 def with_source_names(request: Request, stack: Stack) -> Request:
     """Give the request's sources the names that the solve of its stack found."""
-    sources = _named_as(request.sources, stack.sources)
+    sources = named_as(request.sources, stack.sources)
     texts = dict(zip(map(source_text, request.sources), map(source_text, sources), strict=True))
     added = tuple((option, texts.get(value, value)) for option, value in request.origin.added)
     return replace(request, sources=sources, origin=replace(request.origin, added=added))
 
 
-def _named_as(sources: Iterable[Source], known: Iterable[Source]) -> tuple[Source, ...]:
+def named_as(sources: Iterable[Source], known: Iterable[Source]) -> tuple[Source, ...]:
     """Give each source without a name that of a known one from the same place, at whichever revision."""
 
     def place(source: Source) -> tuple[str, ...]:

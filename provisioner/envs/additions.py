@@ -9,8 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from packaging.requirements import Requirement
+
 from provisioner.decide.request import TENSORFLOW_PACKAGES, canonical_name, package_name
 from provisioner.envs.drift import Drift, Package, normal_version
+from provisioner.envs.needs import requirements
 from provisioner.model import Env
 from provisioner.packages.inventory import CondaRecord, Distribution
 from provisioner.system.redact import without_credentials
@@ -60,22 +63,36 @@ class AddedPackages:
 
 
 def added_packages(env: Env, changes: Drift, asked: Collection[str] = ()) -> AddedPackages:
-    """The packages added since the build, and those that earlier rebuilds kept.
+    """The packages added since the build, by hand or by `add`, and those that earlier rebuilds kept.
 
     Those in `asked` are left out, since the new request names them.
     """
     prefix, left_out = Path(env.prefix), {*asked, *changes.sources, *TENSORFLOW_PACKAGES}
     direct = {each.name: each for each in direct_packages(prefix, changes) if each.name not in left_out}
+    kept = set(env.added) - set(asked)
+    sources = (each for each in env.stack.sources if each.name in kept)
+    direct |= {each.name: DirectPackage(each.name, each.address, each.editable) for each in sources}
     added = [each for each in changes.added if canonical_name(each.name) not in {*left_out, *direct}]
     chosen = {id(each): each for each in _roots(added, prefix)}
+    kept |= set(_for_extras(env, changes, kept))
     for each in changes.present.values():
-        if canonical_name(each.name) in set(env.added) - left_out - set(direct):
+        if canonical_name(each.name) in kept - left_out - set(direct):
             chosen[id(each)] = each
     return AddedPackages(
         tuple(each for each in chosen.values() if isinstance(each, CondaRecord)),
         tuple(each for each in chosen.values() if isinstance(each, Distribution)),
         tuple(direct.values()),
     )
+
+
+def _for_extras(env: Env, changes: Drift, names: Collection[str]) -> Iterator[str]:
+    """Name what these packages need only for the extras that they were asked for with, which a name can't carry."""
+    extras = {package_name(spec): Requirement(spec).extras for spec in env.stack.pip}
+    extras |= {each.name: set(each.extras) for each in env.stack.sources}
+    for name in names:
+        if extras.get(name) and isinstance(package := changes.present.get(("pip", name)), Distribution):
+            always = {need.name for need in requirements(env, package)}
+            yield from {need.name for need in requirements(env, package, extras[name])} - always
 
 
 def direct_packages(prefix: Path, changes: Drift) -> Iterator[DirectPackage]:

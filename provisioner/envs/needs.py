@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from importlib import metadata
 from pathlib import Path
 
@@ -16,14 +16,17 @@ from provisioner.packages import inventory
 from provisioner.packages.inventory import Distribution
 
 
-def requirements(env: Env, package: Distribution, extras: bool = False) -> Iterator[Requirement]:
-    """Yield what an installed package needs in this env, without the markers. `extras` adds its optional needs."""
+def requirements(env: Env, package: Distribution, extras: bool | Collection[str] = False) -> Iterator[Requirement]:
+    """Yield what an installed package needs in this env, without the markers.
+
+    `extras` adds its optional needs: those of the groups that it names, or all.
+    """
     python = {"python_version": env.stack.python or "", "python_full_version": f"{env.stack.python}.99"}
     lines, groups = [], [""]
     with contextlib.suppress(OSError, ValueError, TypeError):
         described = metadata.Distribution.at(Path(env.prefix, package.info))
         lines = described.requires or []
-        groups += described.metadata.get_all("Provides-Extra", []) if extras else []
+        groups += described.metadata.get_all("Provides-Extra", []) if extras is True else list(extras or ())
     for line in lines:
         with contextlib.suppress(ValueError, KeyError):  # pip skips a line that it can't read too
             need = Requirement(line)

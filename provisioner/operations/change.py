@@ -198,7 +198,8 @@ def _change(
 ) -> Changed:
     """Give the env the request `wanted` in place of `request`."""
     chosen = request_edits.plan_after(env, request, wanted, load_catalog())
-    new = replace(env, stack=chosen.stack, request=wanted, added=tuple(n for n in env.added if n not in named))
+    added = {*env.added} - {*named} | {*named} & request_edits.asked_names(wanted)
+    new = replace(env, stack=chosen.stack, request=wanted, added=tuple(sorted(added)))
     before = _installed(env)
     applied = apply(env, new, locked, named, chosen.changes, channels, options)
     now = find(env.prefix)

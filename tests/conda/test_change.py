@@ -121,7 +121,7 @@ def test_update_reads_the_project_again_and_keeps_what_was_added_and_dropped(mir
     assert answer(*suggested[1:], "--dry-run")["pip"] == list(find("lab").stack.pip) and "hello" in suggested
     again = ("create", "--spec", project, "--name", "lab", "--tf", "2.21", *UNCHECKED)
     assert "gpuenv update lab" in answer(*again, status=2)["error"]["hint"]
-    assert finding(answer(*again, "--replace"), "packages-removed")["evidence"] == ["hello 1.0 0 (conda)"]
+    assert finding(answer(*again, "--replace"), "packages-kept")["evidence"] == ["hello 1.0"]
     project.unlink()
     assert answer("update", "lab", status=2)["error"]["code"] == "project-gone"
 
@@ -149,5 +149,9 @@ def test_a_folder_is_added_and_dropped_though_another_package_is_broken(mirror, 
     assert differences(done) == ["+own", "+tqdm"] and "drift" not in codes(done)
     assert [source.name for source in find(NAME).request.sources] == ["own"]
     assert not answer("add", NAME, built.parent)["changed"]
+    assert "packages-kept" not in codes(answer(*rebuild_fix(find(NAME)).argv[1:], *UNCHECKED))
+    assert [source.name for source in find(NAME).stack.sources] == ["own"]
     assert differences(answer("drop", NAME, "own", *UNCHECKED)) == ["-own", "-tqdm"]
     assert not (prefix / SITE / "own").exists() and find(NAME).stack.sources == ()
+    answer("add", NAME, built.parent, *UNCHECKED)
+    assert "packages-kept" in codes(tiny.create(*UNCHECKED, "--replace")) and (prefix / SITE / "own").exists()

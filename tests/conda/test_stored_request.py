@@ -4,7 +4,7 @@ from pathlib import Path
 
 from provisioner.decide.commands import rebuild_fix
 from provisioner.operations.envs import find
-from tests.support import answer
+from tests.support import answer, tiny
 from tests.support.doctor import finding
 from tests.support.tiny import NAME, create
 
@@ -25,7 +25,12 @@ def test_the_record_holds_no_login(mirror):
     assert "hunter2" not in (prefix / "gpuenv/record.json").read_text()
 
 
-def test_a_replacement_names_a_package_that_is_no_longer_asked_for(mirror):
-    create("--verify", "none")
-    answer("add", NAME, "tqdm", "--verify", "none")
-    assert finding(create("--replace", "--verify", "none"), "packages-removed")["evidence"] == ["tqdm 4.0.0 (pip)"]
+def test_a_replacement_keeps_what_was_added_and_names_what_is_no_longer_asked_for(mirror):
+    tiny.wheel(mirror.root, "plots", "1.0.0", ['tqdm; extra == "bars"'])
+    tiny.index_wheels(mirror.root)
+    create("--verify", "none", "--conda", "hello")
+    answer("add", NAME, "plots[bars]", "--verify", "none")
+    done = create("--replace", "--verify", "none")
+    assert finding(done, "packages-removed")["evidence"] == ["hello 1.0 0 (conda)"]
+    assert finding(done, "packages-kept")["evidence"] == ["plots 1.0.0", "tqdm 4.0.0"]
+    assert len(finding(create("--replace", "--fresh", "--verify", "none"), "packages-removed")["evidence"]) == 2

@@ -73,7 +73,9 @@ def apply(
     solved = solve_near(new, locked, kept, conda, pip, named)
     earlier = (change for change in locked.changes if change.package not in named)
     solved = replace(solved, changes=tuple(dict.fromkeys((*earlier, *changes, *solved.changes))))
-    new = replace(new, stack=solved.stack, request=with_source_names(new.request, solved.stack))
+    added = {*new.added, *(asked_names(solved.stack) - asked_names(old.stack)) & {s.name for s in solved.stack.sources}}
+    request = with_source_names(new.request, solved.stack)  # only the solve finds a source's name
+    new = replace(new, stack=solved.stack, request=request, added=tuple(sorted(added)))
     _fetch(locked, solved, named, conda, pip)
 
     python = next((minor_of(each.version) for each in solved.conda if each.name == "python"), "")
