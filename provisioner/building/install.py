@@ -15,7 +15,7 @@ from pathlib import Path
 from provisioner.activation import env_files
 from provisioner.building import bytecode, windows_commands
 from provisioner.building.carryover import FRESH_HINT, Carryover
-from provisioner.envs import integrity, ownership, package_settings, permissions, prefixes, registry
+from provisioner.envs import integrity, overridden_needs, ownership, package_settings, permissions, prefixes, registry
 from provisioner.envs.additions import DirectPackage
 from provisioner.envs.env_lock import check_whole, lock_file
 from provisioner.errors import GpuenvError
@@ -116,6 +116,8 @@ def installed(env: Env, parts: Parts, kept: Carryover) -> Iterator[prefixes.Disp
                 bytecode.compile_env(python_of(prefix, env.stack), log)
             prefixes.bring_user_files(prefix)
             parts.pip.install_sources(prefix, env.stack, locked.stack.sources)  # one may be among the user's files
+            for path, content in overridden_needs.amended_files(prefix, env.stack).items():
+                files.write(prefix / path, content)
             asked = {source.name for source in locked.stack.sources}
             _install_direct(env, [each for each in kept.packages.direct if each.name not in asked], log)
             permissions.share(env)

@@ -61,7 +61,7 @@ def steps(pin: str) -> list[str]:
 def alone(stack: Stack, tool: Tool, specs: Collection[str]) -> Stack:
     """The stack with these packages and its Python, but without TensorFlow, CUDA and the caps."""
     if tool == "pip":
-        return replace(stack, pip=tuple(specs), caps=())
+        return replace(stack, pip=tuple(specs), caps=(), overrides=())
     python = (spec for spec in stack.conda if package_name(spec) == "python")
     return replace(stack, conda=(*python, *specs), caps=())
 

@@ -132,6 +132,8 @@ class _Search:
         """The versions that a package could send the search back to; none if the request allows no other."""
         first = self.first.stack.tensorflow
         known = [patch for build in load_catalog().releases.values() for patch in build.patches]
+        if self.first.stack.serves:  # the packages' limits on TensorFlow give way
+            return []
         if not (self.movable and first in known and (self.request.pip or self.request.sources)):
             return []
         allowed = [v for v in matching(self.request.tensorflow, known, "TensorFlow") if numbers(v) <= numbers(first)]

@@ -22,7 +22,7 @@ NEWEST_FORMAT = 2
 
 def dumps(env: Env) -> str:
     record = {
-        "format": stored_stack.format_for([env.stack]),
+        "format": stored_stack.format_for([env.stack], env.request),
         "gpuenv": __version__,
         "ready": env.ready,
         "adopted": env.adopted,

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from provisioner.decide.request import package_name
 from provisioner.envs.additions import direct_packages
 from provisioner.envs.drift import compare_with_lock, normal_version
 from provisioner.errors import GpuenvError
@@ -70,5 +71,6 @@ def _pip_packages(installed: list[Distribution], stack: Stack, pip: Pip) -> list
     """
     versions = {each.name: each.version for each in installed}
     pins = tuple(f"{name}=={version}" for name, version in versions.items())
-    wanted = replace(stack, pip=pins, caps=(), as_of=None, sources=())
+    overrides = tuple(line for line in stack.overrides if package_name(line) not in versions)
+    wanted = replace(stack, pip=pins, caps=(), overrides=overrides, as_of=None, sources=())
     return [package for package in pip.resolve(wanted, versions) if package.name in versions]

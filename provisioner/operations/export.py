@@ -17,7 +17,9 @@ from provisioner.envs.env_lock import lock_of
 from provisioner.errors import bad_input
 from provisioner.model import Env, Finding, Lock, LockedStack, Machine, advice, describe
 from provisioner.operations.envs import find
+from provisioner.packages.constraints import condas_tensorflow, own_tensorflow
 from provisioner.packages.lockfile import read_lock
+from provisioner.packages.overrides import layer_release
 from provisioner.packages.pypi import pip_config, sources
 from provisioner.project import export_formats
 from provisioner.system import generated_file
@@ -72,16 +74,24 @@ def export(
         found += left_out
     if form == "requirements":
         text = export_formats.requirements(locked)
-        found += _partial_export("CUDA and Python" if locked.stack.cuda else "Python", "explicit")
+        of_conda = "CUDA and Python" if locked.stack.cuda else "Python"
+        found += _partial_export(f"TensorFlow, {of_conda}" if condas_tensorflow(locked.stack) else of_conda, "explicit")
     else:
         address = tools()[0].settings.address
         if form == "explicit":
             text = export_formats.explicit(locked, address)
-            found += _partial_export("TensorFlow", "requirements") if locked.stack.tensorflow else ()
+            found += _partial_export("TensorFlow", "requirements") if own_tensorflow(locked.stack) else ()
         else:
             index = os.environ.get("UV_DEFAULT_INDEX") or pip_config.pip_settings(os.environ).get("index-url")
             text = export_formats.pixi(locked, lock.name or default_name(locked.stack), address, index)
     found += () if form == "explicit" else sources.left_out([locked.stack], "This format")
+    if layer_release(locked.stack):
+        message = (
+            f"This format can't hold the layer that runs TensorFlow {locked.stack.serves} code. "
+            f"An env that is built from it is a plain TensorFlow {locked.stack.tensorflow}."
+        )
+        fix = "To get the same env elsewhere, use `gpuenv create --lock` or `gpuenv bundle`."
+        found += (Finding("left-out", "warning", message, fixes=advice(fix)),)
     unset = [name for name, value in locked.stack.variables if form != "pixi" or not export_formats.pixi_keeps(value)]
     if unset:
         message = f"This format can't hold the value of {', '.join(unset)} as it is."

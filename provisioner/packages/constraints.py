@@ -13,6 +13,16 @@ TIED_HEADING = "# Newer versions of these are not made for this TensorFlow."
 _CONDA_PINNED = ("python", "cudatoolkit", "cuda-version", "cudnn")
 
 
+def own_tensorflow(stack: Stack) -> tuple[str, ...]:
+    """The stack's pip requirements for TensorFlow itself."""
+    return tuple(spec for spec in stack.pip if package_name(spec) in TENSORFLOW_PACKAGES)
+
+
+def condas_tensorflow(stack: Stack) -> str | None:
+    """The stack's conda spec for TensorFlow, if it gets that from conda and not from pip."""
+    return next((spec for spec in stack.conda if package_name(spec) in TENSORFLOW_PACKAGES), None)
+
+
 def other_tensorflows(stack: Stack) -> tuple[str, ...]:
     """The packages that would overwrite this stack's TensorFlow, since they hold the same files."""
     own = {package_name(spec) for spec in stack.pip}
@@ -31,10 +41,12 @@ def tied_limits(stack: Stack) -> tuple[str, ...]:
 
 def pip_constraints(stack: Stack) -> str:
     """The text of the env's constraints.txt."""
-    lines = list(stack.caps)
+    lines = list(dict.fromkeys((*stack.caps, *stack.overrides)))
     if stack.tensorflow:
-        lines += [spec for spec in stack.pip if package_name(spec) in TENSORFLOW_PACKAGES]
-        lines += [f"{name}<0" if stack.cuda else f"{name}=={stack.tensorflow}" for name in other_tensorflows(stack)]
+        lines += own_tensorflow(stack)
+        for name in other_tensorflows(stack):
+            may_stay = not stack.cuda or (name == "tensorflow" and condas_tensorflow(stack))  # pip sees conda's by it
+            lines.append(f"{name}=={stack.tensorflow}" if may_stay else f"{name}<0")
         lines += [TIED_HEADING, *tied_limits(stack)]
     return _HEADER + "".join(f"{line}\n" for line in lines)
 
@@ -50,7 +62,9 @@ def conda_pins(stack: Stack) -> str:
         f"{name} {spec.partition('=')[2]}.*" for spec in stack.conda if (name := package_name(spec)) in _CONDA_PINNED
     ]
     lines += [conda_cap(cap) for cap in stack.caps if not cap.startswith("nvidia-")]
-    if stack.tensorflow:  # conda can't see pip's TensorFlow, and would put its own over it
+    if spec := condas_tensorflow(stack):  # or an update could swap it for the CPU's build
+        lines.append(spec.replace("=", " "))
+    elif stack.tensorflow:  # conda can't see pip's TensorFlow, and would put its own over it
         lines += ["tensorflow <0.0a0", "tensorflow-base <0.0a0"]
     return "".join(f"{line}\n" for line in lines)
 

@@ -13,7 +13,7 @@ from provisioner.decide.request import TENSORFLOW_PACKAGES, canonical_name
 from provisioner.decide.variables import check_variables
 from provisioner.errors import GpuenvError, bad_input
 from provisioner.model import PLATFORMS, WINDOWS, Lock, LockedStack, describe
-from provisioner.packages import stored_stack
+from provisioner.packages import overrides, stored_stack
 from provisioner.system import documents, files, yaml_file
 from provisioner.system.yaml_file import one_line
 
@@ -105,7 +105,7 @@ def cut_off(locked: LockedStack, requirements: Iterable[str], extras: Iterable[s
     }
     last = max((canonical_name(wheel.name) for wheel in locked.pip), default="")
     supplied = {*(canonical_name(package.name) for package in locked.conda), *TENSORFLOW_PACKAGES}
-    supplied |= {source.name for source in stack.sources}
+    supplied |= {*(source.name for source in stack.sources), *overrides.left_out(stack)}
     found: list[str] = []
     for line in requirements:
         with contextlib.suppress(InvalidRequirement, ValueError, KeyError):  # what can't be read proves nothing
@@ -141,13 +141,13 @@ def _faults(locked: LockedStack) -> Iterator[str]:
     stack = locked.stack
     shapes: list[tuple[str | None, str]] = [(stack.platform, "|".join(PLATFORMS)), (stack.tensorflow, _WORD)]
     shapes.append((stack.as_of, r"\d{4}-\d\d-\d\d"))
-    shapes += [(text, _NUMBER) for text in (stack.python, stack.cuda, stack.cudnn)]
+    shapes += [(text, _NUMBER) for text in (stack.python, stack.cuda, stack.cudnn, stack.serves)]
     shapes += [(stack.glibc, r"2\.\d\d?"), *((name, _CHANNEL) for name in stack.channels)]
     shapes += [
         (text, _WORD) for text in (stack.variant, *stack.profiles, *(library.file for library in stack.libraries))
     ]
     shapes += [(text, r"\w[ -~]*") for text in (*stack.conda, *stack.pip)]
-    shapes += [(cap, rf"{_WORD}[<>=!][\w.,*<>=!]+") for cap in stack.caps]
+    shapes += [(cap, rf"{_WORD}[<>=!][\w.,*<>=!]+") for cap in (*stack.caps, *stack.overrides)]
     for source in stack.sources:
         shapes += [(source.address, _ADDRESS), *((text, _WORD) for text in (source.name, *source.extras))]
         if source.editable and not source.address.startswith("file:"):
@@ -164,7 +164,8 @@ def _faults(locked: LockedStack) -> Iterator[str]:
     from_conda = {package.name for package in locked.conda}
     if not from_conda or (stack.python and "python" not in from_conda):
         yield "conda packages are missing from it"
-    if stack.tensorflow and not any(wheel.name.startswith("tensorflow") for wheel in locked.pip):
+    names = from_conda | {wheel.name for wheel in locked.pip}
+    if stack.tensorflow and not any(name.startswith("tensorflow") for name in names):
         yield "TensorFlow is missing from it"
 
 

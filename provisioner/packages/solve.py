@@ -16,7 +16,7 @@ from provisioner.decide.request import TENSORFLOW_PACKAGES, canonical_name, pack
 from provisioner.errors import Exit, GpuenvError
 from provisioner.model import CondaPackage, LockedStack, PipPackage, Stack
 from provisioner.packages.conda.tool import Conda, Solution
-from provisioner.packages.constraints import conda_cap
+from provisioner.packages.constraints import conda_cap, condas_tensorflow
 from provisioner.packages.pypi.uv import Pip
 from provisioner.packages.unsolvable import Unsolvable
 from provisioner.system import parallel
@@ -74,12 +74,19 @@ def _solve(
         try:
             solution = _solve_keeping(stack, conda, kept, (*dated, *differing))
         except Unsolvable:
+            if condas_tensorflow(stack) and set(map(package_name, differing)) & _built_against(stack):
+                raise
             conda.log.say(f"conda has no {', '.join(differing)}, which TensorFlow needs; pip's will replace conda's")
     from_conda = _python_packages(solution)
     rest = (package for package in found.files if not _same(from_conda.get(package.name), package.version))
     versions = {package.name: package.version for package in found.files}
     changes = tuple(replace(each, got=versions.get(each.package, each.got)) for each in changes)
     return LockedStack(stack, solution.packages, tuple(sorted(rest, key=lambda package: package.name)), changes)
+
+
+def _built_against(stack: Stack) -> set[str]:
+    """The packages whose versions follow from TensorFlow's, so that pip mustn't put its own over conda's."""
+    return {*load_catalog().brought, *map(package_name, stack.caps)}
 
 
 def _limits_of_the_day(
@@ -138,7 +145,7 @@ def _whose_limits(stack: Stack, error: Unsolvable) -> Iterator[str]:
     """Say of each cap in a solver's explanation why it is there, since the user didn't ask for it."""
     build = load_catalog().build_of(stack)
     squeezed = error.message.replace(" ", "")
-    for cap in stack.caps:
+    for cap in dict.fromkeys((*stack.caps, *stack.overrides)):
         name = package_name(cap)
         if name in error.packages and any(str(each) in squeezed for each in Requirement(cap).specifier):
             if build and cap in build.caps:
@@ -157,7 +164,7 @@ def _solve_within_caps(stack: Stack, conda: Conda, extra: tuple[str, ...] = ()) 
     while True:
         solution = conda.solve(stack, (*extra, *(conda_cap(caps[name]) for name in sorted(applied))))
         have = _python_packages(solution)
-        if stack.tensorflow and set(have) & set(TENSORFLOW_PACKAGES):
+        if stack.tensorflow and not condas_tensorflow(stack) and set(have) & set(TENSORFLOW_PACKAGES):
             raise GpuenvError(
                 "package-conflict",
                 "An added conda package brings conda's own TensorFlow, which would replace the chosen one.",

@@ -2,21 +2,24 @@
 
 | format | written when |
 |---|---|
-| 1 | no stack has either, so that a lab with an older gpuenv can still read the file |
-| 2 | a stack has another `variant`, or `sources`; a reader of format 1 would skip these, and build something else |
+| 1 | it has none of the fields below, so that a lab with an older gpuenv can still read the file |
+| 2 | a stack has another `variant`, `serves`, `overrides` or `sources`, or a request has `compat` or a `variant` |
+
+A reader of format 1 would skip those fields, and build something else.
 """
 
 from collections.abc import Iterable
 from dataclasses import asdict, replace
 from typing import Any
 
-from provisioner.model import USUAL_VARIANT, Stack
+from provisioner.model import USUAL_VARIANT, Request, Stack
 from provisioner.packages.pypi.sources import without_login
 
 
-def format_for(stacks: Iterable[Stack]) -> int:
-    """Return the oldest format that can hold these stacks."""
-    return 1 if all(stack.variant == USUAL_VARIANT and not stack.sources for stack in stacks) else 2
+def format_for(stacks: Iterable[Stack], request: Request | None = None) -> int:
+    """Return the oldest format that can hold these stacks, and the request that they were chosen for."""
+    newer = any(each.variant != USUAL_VARIANT or each.serves or each.overrides or each.sources for each in stacks)
+    return 2 if newer or (request and (request.compat or request.variant)) else 1
 
 
 def to_data(stack: Stack) -> dict[str, Any]:

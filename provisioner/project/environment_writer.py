@@ -6,11 +6,19 @@ from collections.abc import Iterable, Sequence
 
 from provisioner.decide.request import channel_name, is_address, package_name
 from provisioner.model import LockedStack, Stack, Variables, describe
-from provisioner.packages.constraints import tied_limits
+from provisioner.packages.constraints import condas_tensorflow, tied_limits
 from provisioner.system.redact import without_credentials
 from provisioner.system.yaml_file import scalar
 
 _Section = tuple[str, Sequence[str]]  # a comment, and the packages below it
+_FOR_CONDA = (
+    "# `conda env create -f environment.yml` installs the same packages. The launchers and the hook, which make",
+    "# TensorFlow find CUDA however Python is started, come only with gpuenv.",
+)
+_FOR_READING = (
+    "# `conda env create` can't install this file, since some of these versions aren't those that TensorFlow asks for.",
+    "# To get the same env elsewhere, give gpuenv the lock.yml in the env's gpuenv folder:  gpuenv create --lock FILE",
+)
 
 
 def planned_text(
@@ -72,8 +80,7 @@ def _document(stack: Stack, name: str, addresses: Iterable[str], conda: list[_Se
     where = {channel_name(address): without_credentials(address) for address in addresses if is_address(address)}
     lines = [
         f"# {describe(stack)}, for {stack.platform}. Written by gpuenv.",
-        "# `conda env create -f environment.yml` installs the same packages. The launchers and the hook, which make",
-        "# TensorFlow find CUDA however Python is started, come only with gpuenv.",
+        *(_FOR_READING if stack.overrides else _FOR_CONDA),
         f"name: {scalar(name)}",
         "channels:",
         *(f"  - {scalar(where.get(channel, channel))}" for channel in stack.channels),
@@ -81,8 +88,9 @@ def _document(stack: Stack, name: str, addresses: Iterable[str], conda: list[_Se
         *_sections(conda, "  "),
     ]
     if stack.pip:
-        lines += ["  # TensorFlow is its makers' own wheel, which holds the GPU code but not CUDA.", "  - pip:"]
-        lines += _sections(pip, "      ")
+        if not condas_tensorflow(stack):
+            lines.append("  # TensorFlow is its makers' own wheel, which holds the GPU code but not CUDA.")
+        lines += ["  - pip:", *_sections(pip, "      ")]
     if stack.variables:
         lines += ["variables:", *(f"  {scalar(key)}: {scalar(value)}" for key, value in stack.variables)]
     return "\n".join(lines) + "\n"

@@ -8,7 +8,8 @@ from collections.abc import Callable
 from provisioner.activation.model import GPU_DEFAULTS
 from provisioner.decide.request import canonical_name
 from provisioner.model import LINUX, LockedStack, Stack, describe
-from provisioner.packages.constraints import other_tensorflows
+from provisioner.packages import overrides
+from provisioner.packages.constraints import condas_tensorflow
 from provisioner.system.redact import without_credentials
 
 Address = Callable[[str], str]  # where the channel with this name is
@@ -42,8 +43,9 @@ def pixi(locked: LockedStack, name: str, address: Address, index: str | None) ->
     workspace = {"name": name, "channels": list(place.values()), "platforms": [stack.platform], "conda-pypi-map": {}}
     manifest: dict[str, object] = {"workspace": workspace}
     notes = [_title(locked), "# conda-pypi-map is empty, or pixi would ask a server that a mirror doesn't replace."]
-    if stack.glibc:
-        manifest["system-requirements"] = {"libc": stack.glibc}
+    system = {"libc": stack.glibc, "cuda": stack.cuda if condas_tensorflow(stack) else None}  # its build asks for it
+    if any(system.values()):
+        manifest["system-requirements"] = {part: version for part, version in system.items() if version}
     manifest["dependencies"] = {
         package.name: {"version": f"=={package.version}", "build": package.build}
         | ({"channel": place[package.channel]} if len(channels) > 1 else {})
@@ -53,7 +55,9 @@ def pixi(locked: LockedStack, name: str, address: Address, index: str | None) ->
         manifest["pypi-dependencies"] = {canonical_name(wheel.name): f"=={wheel.version}" for wheel in locked.pip}
         never = {"version": "*", "env-markers": "os_name == 'none'"}
         source = {"index-url": without_credentials(index)} if index else {}
-        manifest["pypi-options"] = {**source, "dependency-overrides": dict.fromkeys(_no_wheel(locked), never)}
+        replaced = overrides.replacements(stack)
+        held = {wheel.name: f"=={wheel.version}" for wheel in locked.pip if wheel.name in replaced}
+        manifest["pypi-options"] = {**source, "dependency-overrides": dict.fromkeys(_no_wheel(locked), never) | held}
         notes.append("# The dependency-overrides keep out the wheels that would overwrite one of these packages.")
     if variables := _variables(stack):
         manifest["activation"] = {"env": variables}
@@ -71,7 +75,7 @@ def _no_wheel(locked: LockedStack) -> list[str]:
     Without its server, pixi doesn't know that conda's numpy meets a wheel's need for numpy.
     """
     names: set[str] = {canonical_name(package.name) for package in locked.conda if package.name[0].isalnum()}
-    names |= set(other_tensorflows(locked.stack) if locked.stack.tensorflow else ())
+    names |= set(overrides.left_out(locked.stack))
     return sorted(name for name in names - {canonical_name(wheel.name) for wheel in locked.pip} if name[-1].isalnum())
 
 

@@ -11,7 +11,7 @@ from provisioner.envs import record
 from provisioner.errors import GpuenvError
 from provisioner.hosts.edits import ledger
 from provisioner.machine import machine_file
-from provisioner.model import LINUX, Env, Lock, Machine
+from provisioner.model import LINUX, Env, Lock, Machine, Request
 from provisioner.packages import lockfile
 from tests.support.format_1 import FORMAT_1
 from tests.support.locks import locked
@@ -33,6 +33,26 @@ def test_a_record_has_the_oldest_format_that_holds_it(stack, number):
     text = record.dumps(env)
     assert json.loads(text)["format"] == number and ("variant" in text) == (number == 2)
     assert record.loads(text.encode(), env.prefix) == env
+
+
+@pytest.mark.parametrize("field", [{"serves": "1.15"}, {"overrides": ("h5py==2.10.0", "keras-nightly<0")}])
+def test_a_stack_that_stands_in_has_format_2(field):
+    lock = Lock((replace(USUAL, stack=replace(USUAL.stack, **field)),))
+    text = lockfile.dumps(lock)
+    assert "\nformat: 2\n" in text and lockfile.loads(text, "it") == lock
+
+
+@pytest.mark.parametrize("field", [{"serves": "../1"}, {"overrides": ("-r other.txt",)}])
+def test_a_lock_with_odd_overrides_is_damaged(field):
+    with pytest.raises(GpuenvError, match="isn't a valid value"):
+        lockfile.loads(lockfile.dumps(Lock((replace(USUAL, stack=replace(USUAL.stack, **field)),))), "it")
+
+
+@pytest.mark.parametrize(("asked", "number"), [({}, 1), ({"compat": True}, 2), ({"variant": "pypi"}, 2)])
+def test_a_record_has_the_oldest_format_that_holds_its_request(asked, number):
+    env = Env("/opt/lab/course", USUAL.stack, Machine(LINUX), request=Request(**asked))
+    text = record.dumps(env)
+    assert json.loads(text)["format"] == number and record.loads(text.encode(), env.prefix) == env
 
 
 def test_a_manifest_keeps_format_2():

@@ -183,6 +183,7 @@ def _swap_packages(
     link_lacking({package_name(need) for _, need in needs.unmet_needs(env) - unmet})
     if broken := sorted(pair for pair in needs.unmet_needs(env) - unmet if pair[0] in by_hand):
         raise breaks_own_packages([f"  {name} needs {need}" for name, need in broken])
+    linker.override_needs()
     linker.compile()
 
 

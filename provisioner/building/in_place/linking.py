@@ -14,7 +14,7 @@ from typing import Any
 
 from provisioner.building import windows_commands
 from provisioner.decide.request import canonical_name
-from provisioner.envs import integrity, ownership
+from provisioner.envs import integrity, overridden_needs, ownership
 from provisioner.envs.drift import Package
 from provisioner.envs.journal import Journal, files_below
 from provisioner.envs.user_files import KEPT
@@ -144,6 +144,13 @@ class Linker:
             (self._root / path).parent.mkdir(parents=True, exist_ok=True)
             (stage / path).rename(self._root / path)
         files.delete_tree(stage)
+
+    def override_needs(self) -> None:
+        """Write the stack's overrides into the metadata of the packages that ask for something else."""
+        amended = overridden_needs.amended_files(self._prefix, self._env.stack)
+        self._journal.back_up(amended)
+        for path, content in amended.items():
+            files.write(self._root / path, content)
 
     def compile(self) -> None:
         """Byte-compile the new modules, so that their first import is quick from a read-only folder too."""

@@ -12,7 +12,7 @@ import tomli_w
 
 from provisioner.decide.request import package_name
 from provisioner.model import Stack
-from provisioner.packages import constraints
+from provisioner.packages import overrides
 from provisioner.packages.pypi import builds, malformed, pip_config, pylock, uv_output
 from provisioner.packages.pypi.runner import Uv, target_options, write_lines
 from provisioner.system import process
@@ -130,11 +130,14 @@ class Compiler:
         return []
 
     def _resolve(self, terms: Terms, preferred: Mapping[str, str]) -> process.Result:
-        others = constraints.other_tensorflows(self.stack) if self.stack.tensorflow else ()
         # uv prefers the versions that it finds in its output file.
         pins = write_lines(self.folder / "pins.txt", (f"{name}=={version}" for name, version in preferred.items()))
         options = [write_lines(self.folder / "wanted.txt", terms.wanted), "-o", pins, "--annotation-style=line"]
-        options += ["--excludes", write_lines(self.folder / "excluded.txt", others)]
+        options += ["--excludes", write_lines(self.folder / "excluded.txt", overrides.left_out(self.stack))]
+        if replacing := overrides.replacements(self.stack):
+            # uv would override what the user asks for too, unless that is among the overrides.
+            lines = (*replacing.values(), *(line for line in terms.wanted if package_name(line) in replacing))
+            options += ["--overrides", write_lines(self.folder / "overrides.txt", dict.fromkeys(lines))]
         places = (pylock.hashed(file, self.folder) for file in terms.wheels)
         exact = [f"{package.name} @ {pip_config.with_login(url, self.uv.environment)}" for package, url in places]
         options += ["-c", write_lines(self.folder / "wheels.txt", exact)] if exact else []
