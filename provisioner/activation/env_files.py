@@ -147,6 +147,7 @@ def uninstall(env: Env) -> tuple[Path, ...]:
 def _wanted(env: Env) -> dict[str, _Text | _Link | _Copy]:
     """The files that activation needs, by their paths from the prefix."""
     from provisioner.activation.card_guard import guard_of  # with the catalogue, which `run` has no need of
+    from provisioner.activation.old_release import old_release_of
 
     activation = activation_of(env)
     wanted: dict[str, _Text | _Link | _Copy] = {}
@@ -155,7 +156,8 @@ def _wanted(env: Env) -> dict[str, _Text | _Link | _Copy]:
         wanted[link] = _Copy(Path(env.prefix, target)) if activation.windows else _Link(relative)
     if activation.windows and activation.python:
         wanted |= {name: _Program(content) for name, content in executables.files(activation, stub()).items()}
-    for name, text in (launchers.files(activation) | hook.files(activation, guard_of(env))).items():
+    texts = launchers.files(activation) | hook.files(activation, guard_of(env), old_release_of(env.stack))
+    for name, text in texts.items():
         executable = name.startswith(f"{HOME_FOLDER}/") and not activation.windows
         wanted[name] = _Text(text.encode("utf-8", "surrogateescape"), executable)
     venv = activation.root_variable == "VIRTUAL_ENV" and not activation.windows
@@ -206,6 +208,8 @@ def _is_ours(prefix: Path, name: str) -> bool:
         return _is_free_or_ours(prefix / name)
     if name == "bin/ptxas":  # a package may have replaced the link since
         return _Link(f"../{PTXAS}").is_at(prefix / name)
+    if f"/site-packages/{hook.TF1_PACKAGE}/" in name:
+        return True
     folders = (f"{LIBRARY_FOLDER}/", f"{CUDA_FOLDER}/", f"{HOME_FOLDER}/python.", f"{HOME_FOLDER}/run.")
     return name.startswith(folders) or name == PLAIN_PYTHON or Path(name).stem in _OUR_NAMES
 

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from provisioner.activation.model import Activation
 from provisioner.activation.shells import fill
 from provisioner.quoting import shell_join
 
-if TYPE_CHECKING:  # it brings the catalogue, which `run` and `list` don't need
+if TYPE_CHECKING:  # they bring the catalogue, which `run` and `list` don't need
     from provisioner.activation.card_guard import CardGuard
+    from provisioner.activation.old_release import OldRelease
 
 MODULES = ("_gpuenv_hook", "_gpuenv_cuda", "_gpuenv_cards")
+TF1_PACKAGE = "_gpuenv_tf1"
+_TF1_SOURCE = Path(__file__).parent.parent / "tf1"
 
 
-def files(activation: Activation, guard: CardGuard | None) -> dict[str, str]:
+def files(activation: Activation, guard: CardGuard | None, old: OldRelease) -> dict[str, str]:
     """The text of the hook's files, by their paths from the prefix.
 
     The .pth file comes last, so that it never names a module that isn't written yet.
@@ -24,6 +28,7 @@ def files(activation: Activation, guard: CardGuard | None) -> dict[str, str]:
     watcher, loader, cards = MODULES
     variables = dict(activation.configured + activation.variables)
     texts = {f"{cards}.py": _cards(activation, guard)} if guard else {}
+    texts |= _tf1_package() if old.acts_as else {}
     texts[f"{loader}.py"] = fill(
         "cuda.py.in",
         prefix=ascii(activation.prefix),
@@ -41,6 +46,9 @@ def files(activation: Activation, guard: CardGuard | None) -> dict[str, str]:
         caps=ascii(activation.caps),
         keeps_user_site=ascii(activation.keeps_user_site),
         guarded=ascii(guard is not None),
+        without_tf32=ascii(old.without_tf32),
+        acts_as=ascii(old.acts_as),
+        repair=ascii(shell_join(activation.platform, "gpuenv", "doctor", "--fix", activation.prefix)),
         functions=shared_functions(),
         names=ascii(tuple(variables)),
     )
@@ -51,6 +59,13 @@ def files(activation: Activation, guard: CardGuard | None) -> dict[str, str]:
 def shared_functions() -> str:
     """The source that the hook and the .exe launchers both hold."""
     return f"{fill('caps.py.in')}\n\n{fill('moved.py.in')}".rstrip()
+
+
+def _tf1_package() -> dict[str, str]:
+    return {
+        f"{TF1_PACKAGE}/{file.relative_to(_TF1_SOURCE).as_posix()}": file.read_text(encoding="utf-8")
+        for file in sorted(_TF1_SOURCE.rglob("*.py"))
+    }
 
 
 def _cards(activation: Activation, guard: CardGuard) -> str:
