@@ -214,6 +214,7 @@ class KnimeNodes:
     preferences: Mapping[str, str]
     needs: tuple[str, ...]
     trials: tuple[str, ...]
+    otherwise: Mapping[str, str] = field(default_factory=dict)  # what happens past some of the `needs`
     text_needs: tuple[str, ...] = ()
     start_seconds: int | None = None
 

@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
+from provisioner.catalog.load import load_knime_nodes
 from provisioner.diagnosis.verify.results import Level, Verification
 from provisioner.diagnosis.verify.run_probe import verify_env
-from provisioner.model import Env, Machine
+from provisioner.errors import GpuenvError
+from provisioner.hosts.knime import node_needs
+from provisioner.hosts.registrations import hosts_of
+from provisioner.model import Env, Machine, faults
 from provisioner.operations.detect import detect
 from provisioner.system.log import Progress, silent
 
@@ -22,4 +28,13 @@ def verify(
 
     A GPU env on a machine with no card is a fault, unless `allow_cpu` is true.
     """
-    return verify_env(env, level, machine or detect(), progress, allow_cpu)
+    result = verify_env(env, level, machine or detect(), progress, allow_cpu)
+    found = node_needs.undeclared_faults(env, load_knime_nodes()) if _is_registered_with_knime(env) else []
+    return replace(result, findings=(*result.findings, *found), ok=result.ok and not faults(found))
+
+
+def _is_registered_with_knime(env: Env) -> bool:
+    try:
+        return "knime" in hosts_of(env.prefix)
+    except GpuenvError:  # a damaged list of registrations is no fault of the env, and `register` reports it
+        return False

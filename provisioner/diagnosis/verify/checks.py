@@ -223,9 +223,7 @@ def _judge_knime_step(
     if step.error:
         return step.error.splitlines()[0], _exception_finding(step, env, where)
     if step.kind == "module":
-        message = node_needs.wrong_version(step.subject, version := step.facts["version"], nodes) or ""
-        finding = Finding(node_needs.LACKS, "error", message, (step.facts["path"],), advice(rebuild_fix(env)))
-        return version, finding if message else None
+        return step.facts["version"], node_needs.wrong_version(env, step, nodes)
     if "deviation" not in step.facts:
         return "comes back unchanged", None
     detail = f"differs from numpy by {step.facts['deviation']:.1e}"
@@ -241,7 +239,7 @@ def _as_caveat(finding: Finding, step: Step, env: Env, nodes: Sequence[KnimeNode
         and finding.code == "numpy-mismatch"
         and node_needs.text_tensors_ruled_out(env.stack, nodes)
     ):
-        message = f"KNIME's nodes fail on text tensors with TensorFlow {env.stack.tensorflow}. Numbers work."
+        message = f"KNIME's nodes fail on text tensors with TensorFlow {env.stack.tensorflow}."
         return Finding("host-caveat", "warning", message, fixes=advice("For text, use an older TensorFlow."))
     return finding
 

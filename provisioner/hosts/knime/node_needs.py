@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 
+from provisioner.activation.scan import contents_of
 from provisioner.catalog.schema import KnimeNodes
 from provisioner.decide import profiles
-from provisioner.decide.commands import create_fix
+from provisioner.decide.commands import create_fix, rebuild_fix
 from provisioner.decide.request import Request, matching, package_name
 from provisioner.model import Env, Finding, Stack, advice
+from provisioner.packages.importable import importable_packages
 from provisioner.probe_report import Step
+from provisioner.quoting import shell_join
 from provisioner.versions import numbers
 
 LACKS = "knime-needs"
@@ -24,7 +29,7 @@ def declared_nodes(stack: Stack, known: Iterable[KnimeNodes]) -> list[KnimeNodes
 
 def inferred_nodes(stack: Stack, known: Iterable[KnimeNodes]) -> KnimeNodes:
     """The first family of nodes that the stack's TensorFlow suits, for an env that wasn't made for KNIME."""
-    return next(nodes for nodes in known if _allows(nodes.profile.tensorflow, stack.tensorflow))
+    return next(nodes for nodes in known if _allows(nodes.profile.tensorflow, _tensorflow_seen(stack)))
 
 
 def modules(families: Sequence[KnimeNodes]) -> list[str]:
@@ -38,45 +43,58 @@ def trials(families: Sequence[KnimeNodes]) -> list[str]:
     return list(dict.fromkeys(trial for nodes in families for trial in nodes.trials))
 
 
-def shortfalls(
-    env: Env, nodes: KnimeNodes, installed: Mapping[str, str], variables: Collection[str]
-) -> Iterator[Finding]:
-    """Find what the env lacks for these nodes, from its packages' versions and its variables' names alone."""
+def shortfalls(env: Env, nodes: KnimeNodes) -> list[Finding]:
+    """Find what the env lacks for these nodes, from its files alone."""
     stack, profile = env.stack, nodes.profile
+    installed = importable_packages(Path(env.prefix), stack.platform).pip
+    variables = dict(stack.variables + contents_of(env).configured)
     new_env = create_fix("Make an env that has it all", _with_its_packages(env, profile.name), stack.platform)
-    lacks = [*filter(None, (_unmet(need, installed.get(package_name(need))) for need in nodes.needs))]
+    absent = [name for name in map(package_name, nodes.needs) if name not in installed]
+    unsuitable = _unsuitable(nodes.needs, installed)
+    lacks = [*dict.fromkeys(absent), *unsuitable.values()]
     if not _allows(profile.python, stack.python):
         lacks.insert(0, f"Python {profile.python} (it has {stack.python})")
-    for extra in profiles.additions([profile], _release(stack.tensorflow)):
+    for extra in profiles.additions([profile], _tensorflow_seen(stack)):
         if extra.tensorflow:
             lacks += [need for need in extra.pip if package_name(need) not in installed]
         lacks += [f"the variable {name}={value}" for name, value in extra.variables if name not in variables]
     if lacks:
         message = f"{profile.title} won't work with {env.name} as it is. It needs {'; '.join(lacks)}."
-        yield Finding(LACKS, "warning", message, fixes=advice(new_env))
-    for need in nodes.text_needs:
-        if (version := installed.get(package_name(need))) and (unmet := _unmet(need, version)):
-            message = f"{profile.title} fail on text tensors without {unmet}. Numbers work."
-            yield Finding(
-                profiles.HOST_CAVEAT,
-                "warning",
-                message,
-                fixes=advice("" if text_tensors_ruled_out(stack, [nodes]) else new_env),
-            )
+        return [Finding(LACKS, "warning", _with_reasons(message, nodes, unsuitable), fixes=advice(new_env))]
+    fixes = advice("" if text_tensors_ruled_out(stack, [nodes]) else new_env)
+    messages = (
+        f"{profile.title} fail on text tensors without {unmet}. Numbers work, from KNIME 4.7.1 on."
+        for unmet in _unsuitable(nodes.text_needs, installed).values()
+    )
+    return [Finding(profiles.HOST_CAVEAT, "warning", message, fixes=fixes) for message in messages]
 
 
-def wrong_version(module: str, version: str, families: Iterable[KnimeNodes]) -> str | None:
-    """Say why this version of a module doesn't suit the nodes; None if it does."""
+def undeclared_faults(env: Env, known: Sequence[KnimeNodes]) -> list[Finding]:
+    """Find what stops KNIME's nodes in an env that wasn't made for them, and whose probe therefore doesn't try them."""
+    if declared_nodes(env.stack, known):
+        return []
+    command = shell_join(env.stack.platform, "gpuenv", "unregister", env.prefix, "knime")
+    undo = f"Or, if KNIME shouldn't use this env:  {command}"
+    return [
+        replace(found, severity="error", fixes=(*found.fixes, *advice(undo))) if found.code == LACKS else found
+        for found in shortfalls(env, inferred_nodes(env.stack, known))
+    ]
+
+
+def wrong_version(env: Env, module: Step, families: Iterable[KnimeNodes]) -> Finding | None:
+    """Say why the version of a module that the probe imported doesn't suit the nodes; None if it does."""
+    versions = {module.subject: version} if (version := module.facts["version"]) else {}
     for nodes in families:
-        for need in nodes.needs:
-            if version and package_name(need) == module and (unmet := _unmet(need, version)):
-                return f"{nodes.profile.title} need {unmet}."
+        if unsuitable := _unsuitable(nodes.needs, versions):
+            message = _with_reasons(f"{nodes.profile.title} need {'; '.join(unsuitable.values())}.", nodes, unsuitable)
+            relock = f"If {env.source} holds that version, lock its spec again with --upgrade." if env.source else ""
+            return Finding(LACKS, "error", message, (module.facts["path"],), advice(relock, rebuild_fix(env)))
     return None
 
 
 def text_tensors_ruled_out(stack: Stack, families: Iterable[KnimeNodes]) -> bool:
     """Whether the profile says that this TensorFlow rules out the packages that text tensors need."""
-    extras = profiles.additions((nodes.profile for nodes in families), _release(stack.tensorflow))
+    extras = profiles.additions((nodes.profile for nodes in families), _tensorflow_seen(stack))
     return any(extra.caveat for extra in extras)
 
 
@@ -97,10 +115,23 @@ def _with_its_packages(env: Env, profile: str) -> Request:
     return Request(profiles=(profile,), conda=asked.conda, pip=asked.pip, channels=asked.channels)
 
 
-def _unmet(need: str, version: str | None) -> str | None:
-    if version is None:
-        return need
-    return None if _allows(re.sub(r"^[\w.-]+", "", need), version) else f"{need} (it has {version})"
+def _unsuitable(needs: Iterable[str], installed: Mapping[str, str]) -> dict[str, str]:
+    """The needs that an installed version breaks, each with the words that say so."""
+    return {
+        need: f"{need} (it has {version})"
+        for need in needs
+        if (version := installed.get(package_name(need))) and not _allows(re.sub(r"^[\w.-]+", "", need), version)
+    }
+
+
+def _with_reasons(message: str, nodes: KnimeNodes, broken: Iterable[str]) -> str:
+    reasons = (f"Without {need}, {nodes.otherwise[need]}." for need in broken if need in nodes.otherwise)
+    return "\n".join((message, *reasons))
+
+
+def _tensorflow_seen(stack: Stack) -> str | None:
+    """The release that KNIME finds. In a compatibility mode, that is the one which the env serves."""
+    return _release(stack.serves or stack.tensorflow)
 
 
 def _allows(wanted: str | None, version: str | None) -> bool:

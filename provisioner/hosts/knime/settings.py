@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from provisioner.activation.scan import contents_of
 from provisioner.catalog.load import load_knime_nodes
 from provisioner.catalog.schema import KnimeNodes
 from provisioner.errors import Exit, GpuenvError, bad_input
@@ -19,7 +18,6 @@ from provisioner.hosts.edits.syntax import Syntax, values_in
 from provisioner.hosts.knime import node_needs, preference_values, properties, workspace_lock
 from provisioner.hosts.knime.preference_values import Preferences, PythonSetting
 from provisioner.model import WINDOWS, Env, Finding, advice
-from provisioner.packages.importable import importable_packages
 
 SETTINGS = Path(".metadata/.plugins/org.eclipse.core.runtime/.settings")
 PROFILE = "gpuenv"
@@ -84,15 +82,13 @@ def _families(env: Env) -> tuple[list[_Family], list[Finding]]:
     served, findings = node_needs.declared_nodes(env.stack, load_knime_nodes()), []
     if not served:
         served = [node_needs.inferred_nodes(env.stack, load_knime_nodes())]
-        has = f"TensorFlow {env.stack.tensorflow}" if env.stack.tensorflow else "no TensorFlow"
+        release = env.stack.serves or env.stack.tensorflow
+        has = f"TensorFlow {release}" if release else "no TensorFlow"
         message = f"{env.name} wasn't made for KNIME. It has {has}, so it is set up for {served[0].profile.title}."
         findings.append(Finding("knime-nodes-inferred", "info", message))
-    contents = contents_of(env)
-    versions = importable_packages(Path(env.prefix), env.stack.platform).pip
-    variables = dict(env.stack.variables + contents.configured)
     families = []
     for nodes in served:
-        shortfalls = list(node_needs.shortfalls(env, nodes, versions, variables))
+        shortfalls = node_needs.shortfalls(env, nodes)
         lacks = next((each for each in shortfalls if each.code == node_needs.LACKS), None)
         families.append(_Family(nodes, lacks, preference_values.neighbours(nodes, served, load_knime_nodes())))
         findings += shortfalls

@@ -191,6 +191,7 @@ def test_only_a_profile_escapes_what_knime_would_expand(make, workspace, tmp_pat
     [
         ({"tensorflow": "2.10.1"}, PACKAGES, "tf2ManualConfig", ""),
         ({"tensorflow": "2.0.4"}, PACKAGES, "python3Path", ""),
+        ({"tensorflow": "2.5.3", "serves": "1.15"}, PACKAGES, "manualConfig", ""),
         ({"tensorflow": None}, PACKAGES, "python3Path", ""),
         ({"tensorflow": "1.15.5+nv"}, {**PACKAGES, "h5py": "3.1.0"}, "manualConfig", r"h5py<3 \(it has 3.1.0\)"),
         ({"tensorflow": "2.15.1"}, {**PACKAGES, "numpy": "1.26.4"}, "tf2ManualConfig", "text tensors"),
@@ -198,7 +199,7 @@ def test_only_a_profile_escapes_what_knime_would_expand(make, workspace, tmp_pat
             {"tensorflow": "2.16.0rc0", "python": "3.12"},
             {"numpy": "1.23.5"},
             "tf2ManualConfig",
-            r"Python <3.12 \(it has 3.12\); pandas>=0.20; tf-keras==2.16.\*; the variable TF_USE_LEGACY_KERAS=1",
+            r"Python <3.12 \(it has 3.12\); pandas; tf-keras==2.16.\*; the variable TF_USE_LEGACY_KERAS=1",
         ),
     ],
 )
