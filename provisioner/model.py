@@ -216,6 +216,11 @@ class Stack:
     as_of: str | None = None  # YYYY-MM-DD: the day that its unpinned packages come from
     sources: tuple[Source, ...] = ()
 
+    @property
+    def version_for_code(self) -> str | None:
+        """The version of TensorFlow whose code it runs, which hosts and tied packages go by."""
+        return self.serves or self.tensorflow
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -292,7 +297,9 @@ class Env:
 
 def describe(stack: Stack) -> str:
     """Name a stack's versions in one line, such as "TensorFlow 2.3.4, Python 3.8, CUDA 10.1, cuDNN 7.6.5"."""
-    parts = (("TensorFlow", stack.tensorflow), ("Python", stack.python), ("CUDA", stack.cuda), ("cuDNN", stack.cudnn))
+    which = f" for {stack.serves} code" if stack.serves else f" ({stack.variant})" * (stack.variant != USUAL_VARIANT)
+    tensorflow = stack.tensorflow and stack.tensorflow + which
+    parts = (("TensorFlow", tensorflow), ("Python", stack.python), ("CUDA", stack.cuda), ("cuDNN", stack.cudnn))
     return ", ".join(f"{name} {version}" for name, version in parts if version) + ("" if stack.cuda else ", CPU only")
 
 

@@ -16,6 +16,7 @@ ptx_drivers:
   8.1: {linux-64: 530.30.02, win-64: 531.14}
   8.3: {linux-64: 545.23.08, win-64: 546.12}
   8.5: {linux-64: 555.42.06, win-64: 555.85}
+  8.7: {linux-64: 570.26, win-64: 570.65}
 
 # Each release of CUDA takes what it doesn't state from its major version's entry.
 cuda_majors:

@@ -65,7 +65,7 @@ class Build:
 
     release: Version  # the minor release that gets installed: "2.18"
     variant: str  # "pypi" is the usual build, which every release has
-    serves: tuple[Version, ...] = ()  # the releases that it is offered for; unless stated, its own
+    serves: tuple[Version, ...] = ()  # the releases whose code it runs, with --compat; unless stated, its own
     caveat: str = ""  # a sentence of warning; such a build is chosen only when its variant is asked for
     patches: Mapping[Version, Pythons]  # each patch's Pythons; both oldest first
     python: Version  # the one that the pins were tested on
@@ -73,6 +73,7 @@ class Build:
     conda: tuple[Template, ...] = ()  # what to install, where {version} is the patch: "tensorflow={version}=cuda118*"
     pip: tuple[Template, ...] = ()
     cpu: CpuPackages | None = None  # what --cpu installs in their place, and where that exists
+    overrides: tuple[str, ...] = ()  # pip requirements that hold in place of what any package asks
     cuda_from: Literal["gpuenv", "dependencies"]  # who lists CUDA's packages; gpuenv fixes the versions either way
     needs: tuple[Literal["avx", "ptxas"], ...] = ()  # ptxas is added where its CUDA has one
     glibc: Version  # the highest that its symbols ask for
@@ -83,6 +84,7 @@ class Build:
     extra: str = ""  # with which pip installs its CUDA
     kernels: Kernels
     generated: Kernels | None = None  # element-wise kernels, which are built apart and cover less
+    later_cards: bool = False  # it may try cards of a later generation than its CUDA's, through the libraries' PTX
     reports: tuple[FieldReport, ...] = ()
     caps: tuple[str, ...] = ()  # limits on other packages, which hold for the env's whole life
     tolerates: Mapping[str, str] = field(default_factory=dict)  # how far a project may pass a cap, on which patches
@@ -97,6 +99,11 @@ class Build:
     @property
     def usual(self) -> bool:
         return self.variant == USUAL_VARIANT
+
+    @property
+    def stands_in(self) -> bool:
+        """Whether it runs the code of other releases than its own."""
+        return self.release not in self.serves
 
     @property
     def name(self) -> str:
@@ -194,6 +201,7 @@ class Tied:
 
     tensorflow: str | None = None  # the releases that any version of it works with; None is all
     same_number: bool = False  # its version X.Y is for TensorFlow X.Y, whenever it came out
+    follows_build: bool = False  # it is compiled against TensorFlow or pins it, so --compat can't keep its old version
     below: Version | None = None  # its first version that is not for TensorFlow
     caps: tuple[str, ...] = ()  # limits on what it imports and doesn't limit itself, for an env that asks for it
     needs_keras_2: bool = False  # it imports Keras 2 and doesn't ask for it

@@ -160,9 +160,16 @@ def read_knime_nodes(file: str, profiles_file: str) -> tuple[KnimeNodes, ...]:
 def _builds(file: str) -> tuple[Build, ...]:
     content = checked_row(_BuildsFile, parse(file), file)
     builds: dict[tuple[str, str], Build] = {}
+    written: dict[tuple[str, str], dict[str, Any]] = {}
     for number, row in enumerate(content.builds, 1):
         place = f"{file}, row {row.get('release', f'number {number}')} {row.get('variant', '')}".rstrip()
-        build = checked_row(Build, {**content.variants.get(str(row.get("variant")), {}), **row}, place)
+        base = content.variants.get(str(row.get("variant")), {})
+        if like := row.pop("like", None):
+            if (key := (str(row.get("release")), str(like))) not in written:
+                raise bad_catalogue(place, f"`like` names {like}, and no earlier row of its release has that variant")
+            base = written[key]
+        build = checked_row(Build, {**base, **row}, place)
+        written[build.release, build.variant] = {**base, **row}
         if (build.release, build.variant) in builds:
             raise bad_catalogue(place, "an earlier row has the same release and variant")
         builds[build.release, build.variant] = replace(
@@ -194,6 +201,10 @@ def _contradictions(build: Build, catalog: Catalog) -> Iterator[str]:
         yield "it names no `conda` or `pip` package to install"
     if build.usual and (build.caveat or build.serves != (build.release,) or not build.cpu):
         yield f"a {USUAL_VARIANT} row needs `cpu`, and can't have `caveat` or `serves`"
+    if build.release in build.serves and build.serves[1:]:
+        yield "a row serves either its own release or others"
+    if build.later_cards and not build.caveat:
+        yield "a row with `later_cards` needs a `caveat`"
     for release in (build.release, *build.serves):
         if release not in catalog.releases:
             yield f"the release {release} has no {USUAL_VARIANT} row"

@@ -55,6 +55,8 @@ Extras = Annotated[list[str] | None, option("--extra", "NAME", "Add a project's 
 Without = Annotated[
     list[str] | None, option("--without", "PACKAGE", "Leave out a package that the project lists. Repeatable.", _STACK)
 ]
+Compat = Annotated[bool, option("--compat", None, "On too new a card, run --tf's code on a later build.", _STACK)]
+Build = Annotated[str | None, option("--build", "NAME", "Another build of TensorFlow, such as conda-forge.", _STACK)]
 NoTf = Annotated[bool, option("--no-tf", None, "Only CUDA and cuDNN, for another program.", _STACK)]
 Cpu = Annotated[bool, option("--cpu", None, "Leave out CUDA; run on the CPU.", _STACK)]
 Force = Annotated[bool, option("--force", None, "Go on with versions that gpuenv would refuse.", _STACK)]
@@ -80,10 +82,12 @@ def project_or_spec(project: str | None, spec: str | None, request: Request) -> 
 
 def _request(
     tf: Tf = None,
+    compat: Compat = False,
     profile: Profiles = None,
     python: Python = None,
     cuda: Cuda = None,
     cudnn: Cudnn = None,
+    build: Build = None,
     conda: CondaPackages = None,
     pip: PipPackages = None,
     channel: Channels = None,
@@ -102,6 +106,8 @@ def _request(
         channels=tuple(channel or ()),
         cpu=cpu,
         profiles=tuple(profile or ()),
+        compat=compat,
+        variant=build,
         keras=keras,
         as_of=as_of,
         extras=tuple(extra or ()),

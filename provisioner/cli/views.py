@@ -55,13 +55,14 @@ def machine_lines(machine: Machine) -> list[str]:
 
 
 def stack_json(stack: Stack) -> dict[str, Any]:
-    return {key: getattr(stack, key) for key in ("platform", "tensorflow", "python", "cuda", "cudnn", "profiles")}
+    keys = ("platform", "tensorflow", "serves", "python", "cuda", "cudnn", "profiles")
+    return {**{key: getattr(stack, key) for key in keys}, "build": stack.variant if stack.tensorflow else None}
 
 
 def plan_json(plan: Plan) -> dict[str, Any]:
     return {
         **stack_json(plan.stack),
-        **{key: getattr(plan.stack, key) for key in ("channels", "conda", "pip", "caps")},
+        **{key: getattr(plan.stack, key) for key in ("channels", "conda", "pip", "caps", "overrides")},
         "machine": machine_file.to_json(plan.machine),
         "as_of": plan.stack.as_of,
         "sources": [asdict(source) for source in plan.stack.sources],

@@ -18,7 +18,7 @@ from provisioner.decide.candidates import (
     ranked,
     with_other_pythons,
 )
-from provisioner.decide.compatibility import DRIVER_BEHIND, driver_needed, pairing_of
+from provisioner.decide.compatibility import DRIVER_BEHIND, SLOW_START, driver_needed, pairing_of
 from provisioner.decide.request import (
     Request,
     channel_name,
@@ -38,11 +38,8 @@ _PYTHON_MB = 60
 _UNPACKED = 2.9  # disk for each MB downloaded
 
 
-def choose(request: Request, machine: Machine, catalog: Catalog, variant: str | None = None) -> Plan:
-    """Make the plan for a request on a machine, or raise a refusal that suggests what would work.
-
-    A `variant` asks for builds by name, which is the only way to get one that has a caveat.
-    """
+def choose(request: Request, machine: Machine, catalog: Catalog) -> Plan:
+    """Make the plan for a request on a machine, or raise a refusal that suggests what would work."""
     check_platform(machine)
     if request.cpu and (request.cuda or request.cudnn or request.require_gpu):
         raise bad_input(
@@ -50,10 +47,11 @@ def choose(request: Request, machine: Machine, catalog: Catalog, variant: str | 
         )
     if request.no_tf and (request.tensorflow or request.cpu):
         raise bad_input("conflicting-options", "--no-tf can't go with --tf or --cpu.", "Leave out one of them.")
-    if request.no_tf and request.keras:
-        raise bad_input("conflicting-options", "--no-tf can't go with --keras.", "Leave out one of them.")
+    for option, given in (("--keras", request.keras), ("--compat", request.compat), ("--build", request.variant)):
+        if request.no_tf and given:
+            raise bad_input("conflicting-options", f"--no-tf can't go with {option}.", "Leave out one of them.")
     request = normalized(request, catalog)
-    candidates = list_candidates(request, machine, catalog, variant)
+    candidates = list_candidates(request, machine, catalog)
     state = () if request.cpu else check_machine(machine, request.require_gpu, request.force)
     return _plan_for(_first_choice(candidates, request, machine, catalog), candidates, state, request, machine, catalog)
 
@@ -123,6 +121,7 @@ def normalized(request: Request, catalog: Catalog) -> Request:
         keras=None if request.keras is None else keras_major(request.keras),
         as_of=None if request.as_of is None else day(request.as_of),
         profiles=profiles.profile_names(request.profiles, catalog),
+        variant=None if request.variant is None else request.variant.strip().lower(),
     )
 
 
@@ -223,9 +222,11 @@ def stack_for(candidate: Candidate, request: Request, machine: Machine, catalog:
         caps=profiles.tightest(caps_of(candidate, request, catalog)),
         variables=tuple(sorted({**variables, **dict(request.variables)}.items())),
         profiles=request.profiles,
-        as_of=request.as_of or (catalog.dates.get(build.release) if build and request.project else None),
+        as_of=request.as_of or (catalog.dates.get(candidate.version) if build and request.project else None),
         sources=request.sources,
         variant=build.variant if build else USUAL_VARIANT,
+        serves=candidate.pairing.serves,
+        overrides=build.overrides if build else (),
     )
 
 
@@ -260,8 +261,9 @@ def _reasons(
     """Explain the choice in the sentences that `plan` shows."""
     build, cuda, cudnn = candidate.pairing.build, candidate.pairing.cuda, candidate.pairing.cudnn
     reasons = []
-    newer = takewhile(lambda other: other.version != candidate.version, candidates)
-    passed_over = next((other for other in newer if not faults(other.findings) and other.has(DRIVER_BEHIND)), None)
+    before = takewhile(lambda other: other.version != candidate.version, candidates)
+    newer = [other for other in before if not faults(other.findings)]
+    passed_over, slow = (next((each for each in newer if each.has(code)), None) for code in (DRIVER_BEHIND, SLOW_START))
     if passed_over and not candidate.has(DRIVER_BEHIND):
         flag = "--tf" if build else "--cuda"
         reasons.append(
@@ -269,12 +271,13 @@ def _reasons(
             f"To have it all the same, give {flag} {passed_over.version}."
         )
     if build and candidate.tensorflow:
-        if len(candidates) > 1:
+        if slow and not candidate.has(SLOW_START):
+            reasons.append(f"{slow.pairing.title} has no ready GPU code for your card, and {candidate.version} has.")
+        elif len(candidates) > 1:
             reasons.append(f"{candidate.version} is the newest TensorFlow that fits the request and the machine.")
         if candidate.stands_in:
-            reasons.append(
-                f"{candidate.pairing.title} is installed, and runs the code of TensorFlow {candidate.version}."
-            )
+            why = "" if request.variant == build.variant else f"TensorFlow {candidate.version} can't use your card. "
+            reasons.append(f"{why}{candidate.pairing.title} is installed, and runs the code of {candidate.version}.")
         elif not build.usual:
             reasons.append(f"The env gets the {build.variant} build of TensorFlow {build.release}.")
         pythons = build.patches[candidate.tensorflow]
@@ -305,13 +308,13 @@ def _reasons(
 
 def _package_reasons(stack: Stack, request: Request, catalog: Catalog) -> Iterator[str]:
     """Explain what the release means for the request's other packages."""
-    release = minor_of(stack.tensorflow or "")
+    release = minor_of(stack.version_for_code or "")
     if stack.as_of:
         why = "" if request.as_of else f", the last day on which TensorFlow {release} was the newest"
         yield f"Packages that nothing pins come from {stack.as_of}{why}."
     if stack.tensorflow and request.pip:
         named = set(map(package_name, request.pip))
-        limits = companions.tied_limits(release, stack.as_of, companions.lines_of(request), catalog)
+        limits = companions.tied_limits(stack, companions.lines_of(request), catalog)
         if held := [limit for limit in limits if package_name(limit) in named]:
             yield f"These are held to versions that work with TensorFlow {release}: {', '.join(held)}."
     if stack.tensorflow and (packages := companions.keras_2_packages(release, request, catalog)):
@@ -334,7 +337,7 @@ def _loosened_caps(candidate: Candidate, request: Request) -> Iterator[Finding]:
 
 
 def default_name(stack: Stack) -> str:
-    """Name an env after its stack, such as tf-2.10 or tf-2.10-cpu."""
-    first = f"tf-{minor_of(stack.tensorflow)}" if stack.tensorflow else f"cuda-{stack.cuda}"
-    variant = () if stack.variant == USUAL_VARIANT else (stack.variant,)
+    """Name an env after its stack, such as tf-2.10, tf-2.10-cpu or tf-1.15-compat."""
+    first = f"tf-{minor_of(stack.version_for_code)}" if stack.version_for_code else f"cuda-{stack.cuda}"
+    variant = ("compat",) if stack.serves else () if stack.variant == USUAL_VARIANT else (stack.variant,)
     return "-".join((first, *variant, *stack.profiles, *(() if stack.cuda else ("cpu",))))

@@ -7,10 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 from provisioner.decide.source_text import source_text
-from provisioner.model import Env, Fix, Request, Stack
+from provisioner.model import USUAL_VARIANT, Env, Fix, Request, Stack
 from provisioner.system.redact import without_credentials
 
 VERSION_OPTIONS = {"tensorflow": "--tf", "python": "--python", "cuda": "--cuda", "cudnn": "--cudnn"}
+COMPAT_STATED = ("--compat", "")  # in `Origin.stated`
 
 
 def create_fix(text: str, request: Request, platform: str) -> Fix:
@@ -24,6 +25,7 @@ def create_arguments(request: Request) -> list[str]:
     given: list[tuple[str, ...]] = [("--spec", origin.spec)] if origin.spec else []
     given += [("--no-tf",)] if request.no_tf else []
     given += [option for option in choice_options(request) if option not in origin.stated]
+    given += [("--compat",)] if request.compat and COMPAT_STATED not in origin.stated else []
     flags = {"--cpu": request.cpu, "--force": request.force, "--require-gpu": request.require_gpu}
     given += [(flag,) for flag, is_set in flags.items() if is_set]
     given += origin.added if origin.spec else package_options(request)
@@ -37,7 +39,8 @@ def create_arguments(request: Request) -> list[str]:
 def choice_options(request: Request) -> tuple[tuple[str, str], ...]:
     """List the options that give a request's versions and hosts."""
     versions = ((option, version) for field, option in VERSION_OPTIONS.items() if (version := getattr(request, field)))
-    others = ((option, value) for option, value in (("--keras", request.keras), ("--as-of", request.as_of)) if value)
+    choices = ("--build", request.variant), ("--keras", request.keras), ("--as-of", request.as_of)
+    others = ((option, value) for option, value in choices if value)
     return (
         *versions,
         *others,
@@ -123,6 +126,14 @@ def adopt_fix(text: str, prefix: str, platform: str) -> Fix:
     return Fix("adopt", text, ("gpuenv", "adopt", prefix), platform)
 
 
+def with_release_of(stack: Stack, request: Request) -> Request:
+    """Make the request ask for the stack's TensorFlow: the same patch and build, or the same release's code."""
+    mode = bool(stack.serves) and request.variant != stack.variant
+    variant = request.variant if mode or not stack.tensorflow else stack.variant
+    variant = None if variant == USUAL_VARIANT and not request.variant else variant
+    return replace(request, tensorflow=stack.version_for_code, compat=request.compat or mode, variant=variant)
+
+
 def _with_versions_of(stack: Stack, request: Request) -> Request:
     cuda = request.cuda if stack.tensorflow else stack.cuda
-    return replace(request, tensorflow=stack.tensorflow, python=stack.python, cuda=cuda)
+    return replace(with_release_of(stack, request), python=stack.python, cuda=cuda)

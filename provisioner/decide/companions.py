@@ -9,7 +9,8 @@ from functools import cache
 
 from provisioner.catalog.schema import Build, Catalog, Tied
 from provisioner.decide.request import Request, matching, overlap, package_name
-from provisioner.versions import numbers
+from provisioner.model import Stack
+from provisioner.versions import minor_of, numbers
 
 
 @dataclass(frozen=True)
@@ -63,8 +64,10 @@ def build_caps(build: Build, patch: str, request: Request) -> list[str]:
     return caps
 
 
-def conflicts(build: Build | None, caps: Sequence[str], request: Request, catalog: Catalog) -> Iterator[Conflict]:
-    """Yield the request's lines that break one of the caps, or that can't go with the build."""
+def conflicts(
+    release: str, build: Build | None, caps: Sequence[str], request: Request, catalog: Catalog
+) -> Iterator[Conflict]:
+    """Yield the request's lines that break one of the caps, or that can't go with this build for the release."""
     for spec in lines_of(request):
         name = package_name(spec)
         limits = list(caps)
@@ -72,7 +75,7 @@ def conflicts(build: Build | None, caps: Sequence[str], request: Request, catalo
             limits += build.floors
             if (tied := catalog.tied.get(name)) and spec not in request.constraints:
                 limits += [f"{name}=={build.release}.*"] if tied.same_number else []
-                if not request.force and not is_in(build.release, tied.tensorflow):
+                if not request.force and not is_in(release, tied.tensorflow):
                     yield Conflict(spec, None)
         yield from (Conflict(spec, each) for each in limits if package_name(each) == name and not overlap(spec, each))
 
@@ -124,16 +127,18 @@ def _versions_by_release(tied: Tied, catalog: Catalog) -> Iterator[tuple[str, st
             before = newest
 
 
-def tied_limits(release: str, as_of: str | None, own_lines: Iterable[str], catalog: Catalog) -> tuple[str, ...]:
-    """List the limits that hold the tied packages to versions that work with a release.
+def tied_limits(stack: Stack, own_lines: Iterable[str], catalog: Catalog) -> tuple[str, ...]:
+    """List the limits that hold the tied packages to versions that work with the stack's release.
 
     A date other than the release's own lifts those that come from that date. So does a line that asks for more.
     """
-    dated = as_of in (None, catalog.dates.get(release))
-    major, minor = numbers(release)
+    installed, served = minor_of(stack.tensorflow or ""), minor_of(stack.version_for_code or "")
+    dated = stack.as_of in (None, catalog.dates.get(served))
     limits = []
     for name, tied in catalog.tied.items():
+        release = installed if tied.follows_build else served
         if tied.same_number:
+            major, minor = numbers(release)
             limits.append(f"{name}<{major}.{minor + 1}")
         elif dated and release in tied.newest:
             limits.append(f"{name}<={tied.newest[release]}")

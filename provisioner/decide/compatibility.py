@@ -25,6 +25,7 @@ from provisioner.versions import minor_of, numbers
 Verdict = Literal["native", "caveat", "refused"]
 SLOW_START = "slow-first-start"
 DRIVER_BEHIND = "driver-behind"
+COMPAT = "compat-mode"
 _NO_GPU_BUILD = ("unsupported-platform", "cpu-only-build")
 
 
@@ -36,6 +37,7 @@ class Pairing:
     cuda: Cuda | None
     cudnn: Cudnn | None
     solved_for: str = "2.17"  # the glibc that the other packages need
+    serves: str | None = None  # the other release whose code the build runs
 
     @property
     def title(self) -> str:
@@ -60,6 +62,12 @@ def judge_pairing(pairing: Pairing, machine: Machine, catalog: Catalog) -> tuple
             found += _driver_findings(pairing, pairing.cuda, machine, catalog)
     if pairing.build and pairing.build.caveat:
         found.append(Finding("build-caveat", "warning", f"{pairing.title}: {pairing.build.caveat}"))
+    if pairing.build and pairing.serves:
+        message = (
+            f"This is the compatibility mode: TensorFlow {pairing.build.release} is installed, "
+            f"and runs the code of {pairing.serves}."
+        )
+        found.append(Finding(COMPAT, "info", message))
     return tuple(sorted(found, key=lambda finding: ("error", "warning", "info").index(finding.severity)))
 
 
@@ -75,10 +83,19 @@ def verdict(findings: tuple[Finding, ...]) -> Verdict:
     return "caveat" if any(finding.severity == "warning" for finding in findings) else "native"
 
 
-def drawbacks(findings: Iterable[Finding]) -> tuple[bool, bool]:
-    """Sort key for the caveats that another release may avoid. Having no machine code for the card is the worse."""
+def drawbacks(findings: Iterable[Finding]) -> tuple[bool, bool, bool]:
+    """Sort key for what another stack may avoid, the worst first: standing in, no machine code, an old driver."""
     codes = {finding.code for finding in findings}
-    return SLOW_START in codes, DRIVER_BEHIND in codes
+    return COMPAT in codes, SLOW_START in codes, DRIVER_BEHIND in codes
+
+
+def is_outgrown(build: Build, machine: Machine, catalog: Catalog) -> bool:
+    """Whether one of the machine's cards is too new for the build, even with the last of its CUDAs."""
+    cuda = catalog.cuda[build.cuda[-1]]
+    cards = {gpu.capability for gpu in machine.gpus if gpu.capability}
+    return any(
+        code == "gpu-too-new" for card in cards for code, _ in _obstacles(Pairing(build, cuda, None), cuda, card)
+    )
 
 
 def pairing_of(stack: Stack, catalog: Catalog) -> Pairing:
@@ -87,6 +104,7 @@ def pairing_of(stack: Stack, catalog: Catalog) -> Pairing:
         catalog.build_of(stack),
         catalog.cuda.get(minor_of(stack.cuda)) if stack.cuda else None,
         cudnn_like(stack.cudnn, catalog) if stack.cudnn else None,
+        serves=stack.serves,
     )
 
 
@@ -180,7 +198,7 @@ def _card_findings(pairing: Pairing, cuda: Cuda, gpu: Gpu) -> Iterator[Finding]:
     def note(code: str, severity: Severity, why: str) -> Finding:
         return Finding(code, severity, f"{pairing.title} on your {gpu.name}: {why}")
 
-    if card > cuda.newest:
+    if card > cuda.newest and not (pairing.build and pairing.build.later_cards):
         yield note(
             "unconfirmed",
             "warning",
@@ -220,7 +238,7 @@ def _obstacles(pairing: Pairing, cuda: Cuda, card: Capability) -> Iterator[tuple
         it = subject.format(f"{name} {part.version}")
         if card < part.oldest:
             yield "gpu-too-old", f"{it} starts at compute capability {part.oldest}; {this}."
-        if card.major > part.newest.major:
+        if card.major > part.newest.major and not (pairing.build and pairing.build.later_cards):
             yield "gpu-too-new", f"{it} stops at compute capability {part.newest}; {this}."
     for report in pairing.build.reports if pairing.build else ():
         if report.fails and report.oldest <= card <= report.newest:

@@ -24,8 +24,8 @@ def choose_from_lock(
     """Choose the lock's stack for this machine, and return it with its warnings.
 
     `source` is the kind of file that messages name. Of the request, only `cpu`, `force` and `require_gpu` count. A
-    native stack beats an earlier one with a caveat. A machine with a card gets the CPU stack only if it asks, or if the
-    lock was made knowing that card to be useless.
+    real release beats one that stands in for it, and a native stack an earlier one with a caveat. A machine with a card
+    gets the CPU stack only if it asks, or if the lock was made knowing that card to be useless.
     """
     here = [locked for locked in lock.stacks if locked.stack.platform == machine.platform]
     if not here:
@@ -69,7 +69,8 @@ def card_key(gpu: Gpu) -> str:
     return str(gpu.capability or "unknown")
 
 
-def rank_findings(findings: tuple[Finding, ...]) -> tuple[bool, int, tuple[bool, bool]]:
+def rank_findings(findings: tuple[Finding, ...]) -> tuple[bool, bool, int, tuple[bool, ...]]:
     """Sort key for stacks by their findings, best first. Its first item is true if no new driver would help."""
     incurable = any(finding.code != "driver-too-old" for finding in faults(findings))
-    return incurable, ("native", "caveat", "refused").index(verdict(findings)), drawbacks(findings)
+    stands_in, *others = drawbacks(findings)
+    return incurable, stands_in, ("native", "caveat", "refused").index(verdict(findings)), tuple(others)

@@ -16,9 +16,9 @@ from provisioner.model import Env, Plan, Request, Source, Stack
 
 STACK_PACKAGES = (*TENSORFLOW_PACKAGES, "python", "cudatoolkit", "cuda-version", "cudnn")  # gpuenv chooses these
 
-_VERSIONS = ("tensorflow", "python", "cuda", "cudnn", "keras", "as_of")
+_VERSIONS = ("tensorflow", "python", "cuda", "cudnn", "variant", "keras", "as_of")
 _LISTS = ("extras", "profiles")
-_FLAGS = ("cpu", "force", "require_gpu", "no_tf")
+_FLAGS = ("compat", "cpu", "force", "require_gpu", "no_tf")
 
 
 def with_packages(request: Request, more: Request) -> Request:
@@ -160,7 +160,9 @@ def _plan_in(env: Env, request: Request, catalog: Catalog, force: bool) -> Plan:
     python = request.python if f"python={request.python}" in stack.conda else stack.python
     fixed = replace(
         request,
-        tensorflow=stack.tensorflow,
+        tensorflow=stack.version_for_code,
+        variant=stack.variant if stack.tensorflow else None,
+        compat=request.compat and bool(stack.serves),
         python=python,
         cuda=stack.cuda,
         cudnn=stack.cudnn,
@@ -170,7 +172,7 @@ def _plan_in(env: Env, request: Request, catalog: Catalog, force: bool) -> Plan:
         force=force,
         origin=replace(request.origin, name=None, prefix=env.prefix, rebuild=("--update",)),  # for a refusal's command
     )
-    plan = choose(fixed, env.machine, catalog, stack.variant if stack.tensorflow else None)
+    plan = choose(fixed, env.machine, catalog)
     return replace(plan, stack=with_constraints(plan.stack, request.constraints))
 
 

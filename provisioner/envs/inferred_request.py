@@ -9,6 +9,7 @@ from pathlib import Path
 from provisioner.activation.card_guard import was_forced
 from provisioner.catalog.load import load_catalog
 from provisioner.decide.choose import choose
+from provisioner.decide.commands import with_release_of
 from provisioner.decide.request import package_name
 from provisioner.decide.request_edits import STACK_PACKAGES
 from provisioner.envs import package_settings
@@ -25,16 +26,16 @@ def inferred_request(env: Env) -> Request:
     """
     stack, catalog = env.stack, load_catalog()
     bare = Request(
-        tensorflow=stack.tensorflow,
+        tensorflow=stack.version_for_code,
         cuda=None if stack.tensorflow else stack.cuda,
         cpu=not stack.cuda,
         no_tf=not stack.tensorflow,
         profiles=stack.profiles,
         force=True,
     )
-    variant = stack.variant if stack.tensorflow else None
-    usual = choose(bare, env.machine, catalog, variant).stack
-    own = choose(replace(bare, python=stack.python, cuda=stack.cuda, cudnn=stack.cudnn), env.machine, catalog, variant)
+    same = replace(bare, variant=stack.variant if stack.tensorflow else None)
+    usual = choose(same, env.machine, catalog).stack
+    own = choose(replace(same, python=stack.python, cuda=stack.cuda, cudnn=stack.cudnn), env.machine, catalog)
     python = next((spec.partition("=")[2] for spec in stack.conda if package_name(spec) == "python"), None)
     several_gpus = catalog.cuda[stack.cuda].several_gpus if stack.cuda and stack.cuda in catalog.cuda else ()
     brought = {*own.stack.conda, *own.stack.pip, *several_gpus}
@@ -44,7 +45,7 @@ def inferred_request(env: Env) -> Request:
 
     capped = {package_name(cap) for cap in own.stack.caps}
     request = replace(
-        bare,
+        with_release_of(stack, bare),
         python=None if python == usual.python else python,
         cuda=bare.cuda if stack.cuda == usual.cuda else stack.cuda,
         cudnn=None if stack.cudnn == usual.cudnn else stack.cudnn,

@@ -6,7 +6,6 @@ from provisioner.catalog.load import load_catalog
 from provisioner.decide import companions
 from provisioner.decide.request import TENSORFLOW_PACKAGES, canonical_name, package_name
 from provisioner.model import Stack
-from provisioner.versions import minor_of
 
 _HEADER = "# Written by gpuenv. Other versions of these would break TensorFlow or take it off the GPU.\n"
 TIED_HEADING = "# Newer versions of these are not made for this TensorFlow."
@@ -34,7 +33,7 @@ def tied_limits(stack: Stack) -> tuple[str, ...]:
     if not stack.tensorflow:
         return ()
     own_lines = (*stack.conda, *stack.pip, *stack.caps)
-    limits = companions.tied_limits(minor_of(stack.tensorflow), stack.as_of, own_lines, load_catalog())
+    limits = companions.tied_limits(stack, own_lines, load_catalog())
     from_sources = {canonical_name(source.name) for source in stack.sources}
     return tuple(limit for limit in limits if package_name(limit) not in from_sources)
 

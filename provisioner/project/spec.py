@@ -35,7 +35,8 @@ from provisioner.system.yaml_file import Items, Node, Table, Text, one_line
 FORMAT = 1
 VERSIONS = ("tensorflow", "python", "cuda", "cudnn")
 _CHOICES = (*VERSIONS, "keras", "as_of")
-KEYS = ("format", "name", *_CHOICES, "for", "cpu", "conda", "pip", "constraints", "channels", "variables", "machines")
+_LISTS = ("conda", "pip", "constraints", "channels")
+KEYS = ("format", "name", *_CHOICES, "compat", "build", "for", "cpu", *_LISTS, "variables", "machines")
 MACHINE_KEYS = ("name", "file", "platform", "gpu", "driver", "glibc", "avx", "wsl")
 _MEANT = {"tf": "tensorflow", "env": "variables", "profile": "for", "profiles": "for", "pcs": "machines"}
 _MEANT |= {"hosts": "machines", "packages": "conda", "os": "platform", "card": "gpu", "path": "file"}
@@ -210,6 +211,8 @@ def parse(root: Node, source: str, folder: Path, includes: Includes) -> Spec:
         channels=tuple(located(each, folder) for each in read.texts(top.get("channels"), "channels", channel_name)),
         variables=read.variables(top.get("variables")),
         cpu="cpu" in top and read.flag(top["cpu"], "cpu"),
+        compat="compat" in top and read.flag(top["compat"], "compat"),
+        variant=read.text(top["build"], "build").strip().lower() if "build" in top else None,
         profiles=read.texts(top.get("for"), "for"),
         keras=read.text(top["keras"], "keras").strip() if "keras" in top else None,
         as_of=read.text(top["as_of"], "as_of").strip() if "as_of" in top else None,
@@ -223,7 +226,8 @@ def parse(root: Node, source: str, folder: Path, includes: Includes) -> Spec:
 def dumps(spec: Spec) -> str:
     """Write a spec as YAML, without credentials."""
     request = spec.request
-    single = {"name": spec.name, **{key: getattr(request, key) for key in _CHOICES}, "cpu": request.cpu or None}
+    single = {"name": spec.name, **{key: getattr(request, key) for key in _CHOICES}}
+    single |= {"compat": request.compat, "build": request.variant, "cpu": request.cpu}
     channels = tuple(map(without_credentials, request.channels))
     lists = {
         "for": request.profiles,

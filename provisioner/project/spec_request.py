@@ -9,7 +9,7 @@ from provisioner.catalog.load import load_catalog
 from provisioner.decide import profiles
 from provisioner.decide.candidates import list_candidates
 from provisioner.decide.choose import check_platform, choose, with_size_estimate
-from provisioner.decide.commands import choice_options, package_options
+from provisioner.decide.commands import COMPAT_STATED, choice_options, package_options
 from provisioner.decide.fleet import choose_for_room
 from provisioner.decide.from_lock import choose_from_lock
 from provisioner.decide.reconcile import Reconciled, reconcile
@@ -52,6 +52,8 @@ def merged(base: Request, given: Request) -> Request:
         cpu=given.cpu or base.cpu,
         profiles=(*_profiles_left(base, given), *given.profiles),
         no_tf=given.no_tf or base.no_tf,
+        compat=given.compat or base.compat,
+        variant=given.variant or base.variant,
         keras=given.keras or base.keras,
         as_of=given.as_of or base.as_of,
         sources=(*(each for each in base.sources if each.name not in named), *given.sources),
@@ -75,6 +77,7 @@ def with_spec(given: Request, loaded: LoadedSpec) -> Request:
     """Note in the command line's request that it goes with this spec, so that a suggested command names both."""
     origin, name = given.origin, loaded.spec.name
     stated = (*choice_options(loaded.spec.request), *((("--name", name),) if name else ()))
+    stated += (COMPAT_STATED,) if loaded.spec.request.compat else ()
     listed = {*asked_names(loaded.spec.request), *(line.name for line in loaded.spec.environment_lines)} - {""}
     origin = replace(
         origin,
@@ -145,7 +148,7 @@ def choose_for_spec(loaded: LoadedSpec, given: Request, machine: Machine) -> tup
     room = choose_for_room(merged(loaded.spec.request, replace(given, cpu=False)), loaded.pcs, load_catalog())
     if given.cpu:
         own = next((stack for stack in room.stacks if stack.platform == machine.platform), room.stacks[0])
-        return choose(replace(request, tensorflow=own.tensorflow), machine, load_catalog()), request
+        return choose(replace(request, tensorflow=own.version_for_code), machine, load_catalog()), request
     unsolved = Lock(tuple(LockedStack(stack, (), ()) for stack in room.stacks), cpu_cards=room.cpu_cards)
     locked, found = choose_from_lock(unsolved, machine, load_catalog(), request, "spec")
     found += tuple(finding for finding in room.findings if finding.code == profiles.HOST_CAVEAT)
@@ -159,6 +162,9 @@ def check_spec(spec: Spec, pcs: tuple[Pc, ...], read: NodeReader, force: bool) -
         profiles.profile_names(spec.request.profiles, load_catalog())
     with read.at(spec.lines.get("tensorflow", 1)):
         list_candidates(Request(spec.request.tensorflow, force=force), Machine(LINUX), load_catalog())
+    if variant := spec.request.variant:
+        with read.at(spec.lines.get("build", 1)):
+            list_candidates(Request(variant=variant), Machine(LINUX), load_catalog())
     with read.at(spec.lines.get("variables", 1)):
         for platform in {pc.machine.platform for pc in pcs}:
             check_variables(spec.request.variables, platform)

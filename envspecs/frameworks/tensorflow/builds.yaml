@@ -1,18 +1,23 @@
 # One row for each build of TensorFlow, measured from its last patch by scripts/read_wheel.py.
 # `Build` in provisioner/catalog/schema.py explains each field. Every scalar is read as text, so 2.10 needs no quotes.
-# Each release has a `pypi` row, and may have rows of other variants. Of those that suit a machine equally well, the
-# `pypi` row is chosen, and after it the first in this file. TensorFlow's published table of builds is wrong in places.
+# Each release has a `pypi` row, and may have rows of other variants. Those are chosen by name, or for a card that is too
+# new for the `pypi` row. TensorFlow's published table of builds is wrong in places.
 # A cap keeps out what breaks any part of a release: h5py 3 can't load its .h5 files, and numpy 1.20 stops its LSTMs.
 # `tolerates` gives a looser limit, for the patches whose metadata allows it and that still pass verification with it.
 format: 1
 
-# A row takes what it doesn't state from its variant's entry.
+# A row takes what it doesn't state from its variant's entry, or from the earlier row of its release that `like` names.
 variants:
   pypi:
     pip: ["tensorflow=={version}"]
     cpu: {pip: ["tensorflow-cpu=={version}"], platforms: [linux-64, win-64]}
     cuda_from: gpuenv
     needs: [avx, ptxas]
+  conda-forge:
+    platforms: [linux-64]
+    cpu: {conda: ["tensorflow={version}=cpu*"], platforms: [linux-64]}
+    cuda_from: dependencies
+    needs: [ptxas]
 
 builds:
   - release: 1.13
@@ -142,7 +147,7 @@ builds:
     glibc: 2.12
     built_cuda: 11.2
     built_cudnn: 8.1
-    cuda: [11.2]
+    cuda: [11.2, 11.8]
     kernels: {sass: [3.5, 5.0, 6.0, 7.0, 7.5, 8.0], ptx: [8.0], isa: 7.2}
     generated: {sass: [3.5, 5.0, 6.0, 7.0, 7.5, 8.0], ptx: [7.5], isa: 6.3}
     # It brings its Keras as keras-nightly, which any other release of keras would overwrite.
@@ -158,7 +163,7 @@ builds:
     glibc: 2.12
     built_cuda: 11.2
     built_cudnn: 8.1
-    cuda: [11.2]
+    cuda: [11.2, 11.8]
     kernels: {sass: [3.5, 5.0, 6.0, 7.0, 7.5, 8.0], ptx: [8.0], isa: 7.2}
     generated: {sass: [3.5, 5.0, 6.0, 7.0, 7.5, 8.0], ptx: [7.5], isa: 6.3}
     caps: [numpy<1.20, protobuf<3.20, h5py<3.2, keras<2.7, tensorflow-estimator<2.7, tensorboard<2.7, setuptools<81]
@@ -173,7 +178,7 @@ builds:
     glibc: 2.12
     built_cuda: 11.2
     built_cudnn: 8.1
-    cuda: [11.2]
+    cuda: [11.2, 11.8]
     kernels: {sass: [3.5, 5.0, 6.0, 7.0, 7.5, 8.0], ptx: [8.0], isa: 7.2}
     generated: {sass: [3.5, 5.0, 6.0, 7.0, 7.5, 8.0], ptx: [7.5], isa: 6.3}
     caps: [numpy<1.24, protobuf<3.20, h5py<4, keras<2.8, setuptools<81]
@@ -188,7 +193,7 @@ builds:
     glibc: 2.12
     built_cuda: 11.2
     built_cudnn: 8.1
-    cuda: [11.2]
+    cuda: [11.2, 11.8]
     kernels: {sass: [3.5, 5.0, 6.0, 7.0, 7.5, 8.0], ptx: [8.0], isa: 7.2}
     generated: {sass: [3.5, 5.0, 6.0, 7.0, 7.5], ptx: [7.5], isa: 6.3}
     caps: [numpy<1.24, protobuf<3.20, h5py<4, keras<2.9, setuptools<81]
@@ -203,7 +208,7 @@ builds:
     glibc: 2.17
     built_cuda: 11.2
     built_cudnn: 8.1
-    cuda: [11.2]
+    cuda: [11.2, 11.8]
     kernels: {sass: [3.5, 5.0, 6.0, 7.0, 7.5, 8.0], ptx: [8.0], isa: 7.2}
     generated: {sass: [3.5, 5.0, 6.0, 7.0, 7.5], ptx: [8.0], isa: 7.0}
     caps: [numpy<1.24, protobuf<3.20, h5py<4, keras<2.10, setuptools<81]
@@ -218,7 +223,7 @@ builds:
     glibc: 2.17
     built_cuda: 11.2
     built_cudnn: 8.1
-    cuda: [11.2]
+    cuda: [11.2, 11.8]
     kernels: {sass: [3.5, 5.0, 6.0, 7.0, 7.5, 8.0], ptx: [8.0], isa: 7.2}
     generated: {sass: [3.5, 5.0, 6.0, 7.0, 7.5], ptx: [8.0], isa: 7.0}
     caps: [numpy<1.24, protobuf<3.20, h5py<4, keras<2.11, setuptools<81]
@@ -233,7 +238,7 @@ builds:
     glibc: 2.17
     built_cuda: 11.2
     built_cudnn: 8.1
-    cuda: [11.2]
+    cuda: [11.2, 11.8]
     kernels: {sass: [3.5, 5.0, 6.0, 7.0, 7.5, 8.0], ptx: [8.0], isa: 7.2}
     generated: {sass: [3.5, 5.0, 6.0, 7.0, 7.5], ptx: [8.0], isa: 7.0}
     caps: [numpy<1.24, protobuf<3.20, h5py<4, keras<2.12, setuptools<81]
@@ -430,3 +435,72 @@ builds:
         says: Ordinary operations should run, but XLA will probably abort, as its PTX 8.5 can't name this card.
       - oldest: 12.0
         says: Its kernels can be compiled for this card, but no run has been confirmed.
+
+  # These run an older release's code, for --compat. 2.5 is the last release whose tf.keras, tf.layers and RNN cells
+  # don't need the package `keras`, so that name is free for the Keras which the old code was written for.
+  - release: 2.5
+    variant: tf1-compat
+    like: pypi
+    serves: [1.13, 1.14, 1.15]
+    pip: ["tensorflow=={version}", tf-slim==1.1.0, keras-applications]
+    cpu: {pip: ["tensorflow-cpu=={version}", tf-slim==1.1.0, keras-applications], platforms: [linux-64, win-64]}
+    patches: {2.5.3: 3.7-3.8}  # h5py 2.10 has no wheels for 3.9
+    python: 3.7
+    # keras-nightly would overwrite Keras, which can't read .h5 files with h5py 3.
+    overrides: [keras-nightly<0, "h5py>=2.10,<3"]
+    caps: [numpy<1.20, protobuf<3.21, h5py<3, keras<2.4, setuptools<81]
+    floors: [numpy>=1.19.2, protobuf>=3.9.2, h5py>=2.10, keras>=2.2.4]
+  - release: 2.5
+    variant: tf2-compat
+    like: pypi
+    serves: [2.0, 2.1, 2.2, 2.3, 2.4]
+    patches: {2.5.3: 3.7-3.8}
+    python: 3.8
+    overrides: [keras-nightly<0, "h5py>=2.10,<3"]
+    caps: [numpy<1.20, protobuf<3.21, h5py<3, keras<2.5, setuptools<81]
+    floors: [numpy>=1.19.2, protobuf>=3.9.2, h5py>=2.10, keras>=2.4]  # Keras 2.4 hands all its work to tf.keras
+
+  - release: 2.10
+    variant: experiment
+    like: pypi
+    caveat: >-
+      This is an experiment. NVIDIA doesn't support CUDA 11 on RTX 50 cards, and nobody has confirmed its results on one.
+    platforms: [win-64]
+    cpu: {pip: ["tensorflow-cpu=={version}"], platforms: [win-64]}
+    cuda: [11.8]
+    later_cards: yes
+    variables: {CUDA_CACHE_DISABLE: 0, CUDA_CACHE_MAXSIZE: 4294967295}  # the largest cache keeps the first compile
+
+  # conda-forge's builds. Their cards are from the recipes in conda-forge/tensorflow-feedstock, and their limits from
+  # the packages' own metadata.
+  - release: 2.14
+    variant: conda-forge
+    conda: ["tensorflow={version}=cuda118*"]
+    patches: {2.14.0: 3.9-3.11}
+    python: 3.11
+    glibc: 2.17
+    built_cuda: 11.8
+    built_cudnn: 8.8
+    cuda: [11.8]
+    unused: [curand]
+    kernels: {sass: [3.5, 5.0, 6.0, 7.0, 7.5, 8.0, 8.6, 8.9, 9.0], ptx: [9.0], isa: 7.8}
+    caps: [numpy<2, protobuf<5, h5py<4, keras<2.15, setuptools<81]
+    floors: [numpy>=1.23.5, protobuf>=3.20.3, h5py>=3, keras>=2.14]
+    download_mb: 620
+  - release: 2.19
+    variant: conda-forge
+    conda: ["tensorflow={version}=cuda128*"]
+    patches: {2.19.1: 3.10-3.12}
+    python: 3.12
+    glibc: 2.17
+    built_cuda: 12.8
+    built_cudnn: 9.10
+    cuda: [12.8]
+    unused: [curand]
+    kernels: {sass: [6.0, 7.0, 7.5, 8.0, 8.6, 8.9, 9.0, 10.0, 12.0], ptx: [12.0], isa: 8.7}
+    caps: [numpy<3, protobuf<7, h5py<4, keras<4, setuptools<81]
+    floors: [numpy>=1.26, protobuf>=5.26, h5py>=3.11, keras>=3.5]
+    download_mb: 750
+    reports:
+      - oldest: 10.0
+        says: It has GPU code for this card, but no run on one has been confirmed yet.

@@ -50,18 +50,18 @@ tied:
   keras-nlp: {}
   keras-tuner: {}
   tensorflow-addons: {tensorflow: ">=2.0,<2.16"}
-  tensorflow-compression: {}
+  tensorflow-compression: {follows_build: yes}
   tensorflow-datasets: {}
   tensorflow-decision-forests: {tensorflow: ">=2.5,<2.20"}
   tensorflow-hub: {caps: [setuptools<81]}  # it imports pkg_resources
-  tensorflow-io: {instead: {1.14: 0.7.2, 1.15: 0.8.1}}
+  tensorflow-io: {follows_build: yes, instead: {1.14: 0.7.2, 1.15: 0.8.1}}
   tensorflow-metadata: {}
   tensorflow-model-optimization: {needs_keras_2: yes}
   tensorflow-probability: {needs_keras_2: yes}
   tensorflow-ranking: {}
   tensorflow-recommenders: {needs_keras_2: yes}
-  tensorflow-serving-api: {instead: {1.15: 1.15.0}}
-  tensorflow-text: {same_number: yes}
+  tensorflow-serving-api: {follows_build: yes, instead: {1.15: 1.15.0}}
+  tensorflow-text: {follows_build: yes, same_number: yes}
   tf-agents: {needs_keras_2: yes}
   tf-keras: {same_number: yes}
   tf-models-official: {}
