@@ -1,10 +1,12 @@
-"""Builds each release's usual stack in turn, checks it, records the result and its pins, and deletes it.
+"""Builds each row's stack in turn, checks it, records the result and its pins, and deletes it.
 
     python scripts/build_stacks.py              every row that hasn't passed yet
     python scripts/build_stacks.py --again 2.3  that row, from its recorded pins
     python scripts/build_stacks.py --repin 2.3  that row, from the newest packages within its caps
+    python scripts/build_stacks.py 2.5:tf1-compat  a row of another variant
 
 A Linux row gets `libraries` under the simulated driver and `kernels` on the CPU. A Windows row's pip side is resolved.
+A row whose TensorFlow is from conda gets no pins.
 """
 
 from __future__ import annotations
@@ -16,15 +18,17 @@ import os
 import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 from typing import Any
 
 import uv
 
 from provisioner.catalog.load import TENSORFLOW, load_catalog, pins_file, tested_pins
 from provisioner.catalog.schema import Build
+from provisioner.decide.commands import create_arguments
 from provisioner.decide.request import Request
 from provisioner.errors import GpuenvError
-from provisioner.model import LINUX, WINDOWS, Machine
+from provisioner.model import LINUX, USUAL_VARIANT, WINDOWS, Machine
 from provisioner.operations.plan import plan
 from provisioner.packages.pypi.uv import Pip
 from provisioner.system import files
@@ -57,12 +61,20 @@ def outcome(answer: Any) -> str:
     return "passed"
 
 
+def key_of(build: Build) -> str:
+    return build.release if build.usual else f"{build.release}:{build.variant}"
+
+
+def request_for(build: Build) -> Request:
+    return Request(tensorflow=build.serves[-1], variant=build.variant)
+
+
 def build_linux(build: Build) -> tuple[dict[str, Any], list[str]]:
     cache_folder().mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=cache_folder()) as folder:
         # Each wheel is used once, so uv's cache goes with the env. conda's packages are shared.
-        env = {**os.environ, "GPUENV_HOME": folder, "GPUENV_CACHE": str(cache_folder()), "UV_CACHE_DIR": f"{folder}/uv"}
-        made = gpuenv("create", "--tf", build.release, "--verify", "none", simulated=False, env=env)
+        env = {"UV_CACHE_DIR": f"{folder}/uv", **os.environ, "GPUENV_HOME": folder, "GPUENV_CACHE": str(cache_folder())}
+        made = gpuenv("create", *create_arguments(request_for(build)), "--verify", "none", simulated=False, env=env)
         if "error" in made:
             return {"build": outcome(made)}, []
         prefix = made["prefix"]
@@ -99,9 +111,9 @@ def kernels_beside_a_driver(prefix: str, env: dict[str, str]) -> Any:
 
 
 def resolve_windows(build: Build) -> tuple[dict[str, Any], list[str]]:
-    stack = plan(Request(tensorflow=build.release), Machine(WINDOWS)).stack
-    linux = plan(Request(tensorflow=build.release), Machine(LINUX)).stack
-    preferred = dict(pin.split("==") for pin in tested_pins(stack) or tested_pins(linux))
+    stack = plan(request_for(build), Machine(WINDOWS)).stack
+    alike = (stack, replace(stack, platform=LINUX), replace(stack, variant=USUAL_VARIANT))
+    preferred = dict(pin.split("==") for pin in next(filter(None, map(tested_pins, alike)), ()))
     try:
         packages = Pip(Log("build-stacks"), Network()).resolve(stack, preferred)
     except GpuenvError as error:
@@ -116,18 +128,18 @@ def passed(result: dict[str, Any] | None) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("releases", nargs="*", help="minor releases; default: all")
+    parser.add_argument("releases", nargs="*", help="minor releases, or RELEASE:VARIANT; default: all")
     parser.add_argument("--again", action="store_true", help="also the rows that have passed")
     parser.add_argument("--repin", action="store_true", help="like --again, but ignore the recorded pins")
     arguments = parser.parse_args()
-    releases = load_catalog().releases
+    releases = {key_of(build): build for build in load_catalog().builds}
     if unknown := set(arguments.releases) - set(releases):
         parser.error(f"not in the catalogue: {', '.join(sorted(unknown))}")
     results: Any = json.loads(RESULTS.read_bytes()) if RESULTS.exists() else {"format": 1, LINUX: {}, WINDOWS: {}}
     failures = 0
     for build in (releases[minor] for minor in arguments.releases or releases):
         for platform in build.platforms:
-            if passed(results[platform].get(build.release)) and not (arguments.again or arguments.repin):
+            if passed(results[platform].get(key_of(build))) and not (arguments.again or arguments.repin):
                 continue
             file = pins_file(build.release, build.variant, platform)
             before = file.read_bytes() if file.exists() else None
@@ -138,14 +150,14 @@ def main() -> int:
             finally:
                 if before:
                     files.write(file, before)
-            if passed(result):
+            if passed(result) and build.pip:
                 header = f"# TensorFlow {build.latest} on Python {build.python}. Written by scripts/build_stacks.py."
                 files.write(file, "\n".join([header, *sorted(pins), ""]))
             failures += not passed(result)
-            rows = {**results[platform], build.release: {"date": datetime.date.today().isoformat(), **result}}
-            results[platform] = dict(sorted(rows.items(), key=lambda row: numbers(row[0])))
+            rows = {**results[platform], key_of(build): {"date": datetime.date.today().isoformat(), **result}}
+            results[platform] = dict(sorted(rows.items(), key=lambda row: numbers(row[0].partition(":")[0])))
             files.write(RESULTS, json.dumps(results, indent=1) + "\n")
-            print(platform, build.release, result, flush=True)
+            print(platform, key_of(build), result, flush=True)
     return 1 if failures else 0
 
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from provisioner.building.lacking_build import may_be_lacking
 from provisioner.decide.choose import default_name
 from provisioner.envs import prefixes
 from provisioner.envs.stored_request import for_the_record
@@ -14,10 +15,19 @@ from provisioner.errors import GpuenvError
 from provisioner.model import Change, Env, Plan, Request, Stack
 from provisioner.system.folders import envs_folder
 
+_MOVABLE = {"tensorflow": "tensorflow", "python": "python", "variant": "build"}  # each field's name in a Change
 
-def solve_may_differ(request: Request) -> bool:
-    """Whether a solve could change the request's plan, or have changes to report."""
-    return bool(
+
+def moves(first: Stack, solved: Stack, why: str) -> Iterator[Change]:
+    """Record where the solve left the first choice. A later `create` reads this to know the env for its own."""
+    for part, name in _MOVABLE.items():
+        if getattr(first, part) != getattr(solved, part):
+            yield Change(name, f"{name}=={getattr(first, part)}", getattr(solved, part), why)
+
+
+def solve_may_differ(first: Stack, request: Request) -> bool:
+    """Whether a solve could change the request's first choice, or have changes to report."""
+    return may_be_lacking(first, request) or bool(
         request.pip or request.conda or request.sources or request.constraints or request.project or request.as_of
     )
 
@@ -31,14 +41,14 @@ def as_built(first: Plan, request: Request, env: Env | None) -> Plan | None:
         return None
     if old.as_of is None and request.as_of is None:  # the gpuenv that built it chose no dates
         new = replace(new, as_of=None)
-    changes = _changes_of(env) if solve_may_differ(request) else ()
+    changes = _changes_of(env) if solve_may_differ(new, request) else ()
     if replace(old, caps=new.caps) == new:
         return replace(first, stack=new, changes=changes or first.changes)
     if env.request is None or not _came_from(new, old, changes):
         return None
-    if (old.tensorflow, old.python) == (new.tensorflow, new.python):
+    if not any(moves(new, old, "")):
         return replace(first, stack=replace(old, caps=new.caps), changes=changes)
-    from provisioner.building.search import moved_plan
+    from provisioner.building.replanning import moved_plan
 
     with contextlib.suppress(GpuenvError):  # the machine no longer suits it
         return replace(moved_plan(first, request, old, changes), stack=old)
@@ -59,9 +69,8 @@ def built_unnamed(first: Plan, request: Request) -> Path | None:
 def _came_from(first: Stack, solved: Stack, changes: Sequence[Change]) -> bool:
     """Whether the changes lead from the first choice to the solved stack. Both must be of the same request."""
     asked = {change.asked for change in changes}
-    moved = [part for part in ("tensorflow", "python") if getattr(first, part) != getattr(solved, part)]
-    if moved:
-        return first.platform == solved.platform and all(f"{p}=={getattr(first, p)}" in asked for p in moved)
+    if moved := {move.asked for move in moves(first, solved, "")}:
+        return first.platform == solved.platform and moved <= asked
     rest = replace(solved, conda=first.conda, pip=first.pip, caps=first.caps, sources=first.sources)
     return rest == first and {*first.conda, *first.pip} - {*solved.conda, *solved.pip} <= asked
 

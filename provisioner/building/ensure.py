@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Literal
 from provisioner.activation import env_files
 from provisioner.activation.env_files import launcher_of
 from provisioner.activation.model import check_prefix
+from provisioner.building import experiment
 from provisioner.building.path_length import check_paths
 from provisioner.catalog.load import load_catalog
 from provisioner.decide.choose import check_machine, check_platform, default_name
@@ -143,12 +144,17 @@ def ensure_env(
         from provisioner.diagnosis.verify.run_probe import verify_env
 
         assert options.verify != "none"
-        result = verify_env(each, options.verify, here, log.say if needed else options.progress, allow_cpu=True)
+        result = verify_env(each, options.verify, here, log.say if needed else options.progress, not on_trial)
         if needed:
             log.note(result.log)
         return result
 
-    if needed := must_build(env, locked, options):
+    needed = must_build(env, locked, options)
+    if on_trial := needed and not repairing and experiment.must_prove_itself(env):
+        experiment.check_card_is_usable(env)
+        options = replace(options, verify="kernels")
+        log.say(experiment.NOTICE)
+    if needed:
         before()
         permissions.make_parent_folders(env)
     with prefixes.locked_prefix(target, options.progress) if needed else contextlib.nullcontext():
@@ -160,7 +166,9 @@ def ensure_env(
             fetch = f"up to {chosen.download_mb} MB to download, " if chosen.download_mb else ""
             log.say(f"Building {target}: {fetch}about {chosen.disk_mb} MB on disk")
             check_before_replacing = None if options.verify == "none" else check
-            built = build(env, prepare, check_before_replacing, log, fresh=options.fresh, repairing=repairing)
+            built = build(
+                env, prepare, check_before_replacing, log, fresh=options.fresh, repairing=repairing, on_trial=on_trial
+            )
         if built:
             env, changed = prefixes.read(target) or env, built.replaced
         else:

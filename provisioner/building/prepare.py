@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,8 +10,10 @@ from typing import TYPE_CHECKING
 from provisioner.building.carryover import Carryover, carryover, tools_for_rebuild
 from provisioner.building.earlier import as_built, built_unnamed, solve_may_differ
 from provisioner.building.ensure import Created, Options, check_options, ensure_env, env_folder, env_place, must_build
+from provisioner.building.lacking_build import may_be_lacking
 from provisioner.catalog.load import load_catalog
 from provisioner.decide.choose import choose, default_name, later_choices, with_size_estimate
+from provisioner.decide.commands import with_release_of
 from provisioner.decide.request import Request
 from provisioner.decide.variables import check_variables
 from provisioner.envs import prefixes
@@ -24,6 +27,8 @@ if TYPE_CHECKING:
     from provisioner.building.install import Parts
     from provisioner.building.search import Solved
     from provisioner.building.solver import ToolSolver
+
+Usual = Callable[[], Plan] | None  # makes the plan to go on with, should the channels lack the first one's build
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,7 @@ def keep_registered_hosts(chosen: Plan, request: Request, target: Path, options:
 
     for profile in sorted(dropped):
         if (host := profile.partition("-")[0]) in hosts_of(old.prefix):
-            wanted = replace(request, tensorflow=chosen.stack.tensorflow, profiles=(*chosen.stack.profiles, profile))
+            wanted = replace(with_release_of(chosen.stack, request), profiles=(*chosen.stack.profiles, profile))
             try:
                 again = choose(wanted, chosen.machine, load_catalog())
             except GpuenvError as error:
@@ -101,11 +106,13 @@ def fetch_parts(
     return _fetch(chosen, locked, request, prefix, solver)
 
 
-def create_planned(first: Plan, request: Request, here: Machine, options: Options, movable: bool = True) -> Created:
+def create_planned(
+    first: Plan, request: Request, here: Machine, options: Options, movable: bool = True, usual: Usual = None
+) -> Created:
     """Build the env of a plan that has no lock, unless it is there already.
 
     If the solve could end at another stack, it comes first, since the env's default name depends on it. Unless
-    `movable`, TensorFlow and Python stay as planned.
+    `movable`, TensorFlow and Python stay as planned. `usual` is as in `search`.
     """
     check_options(options)
     check_variables(first.stack.variables, here.platform)
@@ -116,7 +123,7 @@ def create_planned(first: Plan, request: Request, here: Machine, options: Option
     solver, solved = None, None
     if target is None:
         solver = _solver(first, request, options, None, Carryover(), log)
-        solved = _search(first, request, solver, movable)
+        solved = _search(first, request, solver, movable, usual)
         target = env_folder(None, None, solved.plan.stack)
     start = solved.plan if solved else first
     chosen = keep_registered_hosts(start, request, target, options)
@@ -126,11 +133,13 @@ def create_planned(first: Plan, request: Request, here: Machine, options: Option
     wanted = Env(str(target), chosen.stack, here, request=stored)
     if solved is None and not options.replace and (built := as_built(chosen, request, old)):
         chosen = built
-    elif solved is None and solve_may_differ(request) and must_build(wanted, None, options):
+    elif solved is None and solve_may_differ(chosen.stack, request) and must_build(wanted, None, options):
         kept = carryover(None if old and prefixes.is_emptied(old) else old, wanted, options.fresh)
         solver = _solver(chosen, request, options, target, kept, log)
-        solved = _search(chosen, request, solver, movable)
+        solved = _search(chosen, request, solver, movable, usual)
         chosen = solved.plan
+        if chosen.stack.profiles != wanted.stack.profiles:  # another build was planned, from the request alone
+            chosen, solved = keep_registered_hosts(chosen, request, target, options), None
 
     def prepare(log: Log, kept: Carryover) -> Parts:
         if solved and solver and solver.kept == kept:
@@ -141,12 +150,12 @@ def create_planned(first: Plan, request: Request, here: Machine, options: Option
     return ensure_env(chosen, here, placed, prepare, forced=request.force, request=stored, log=log)
 
 
-def solve_planned(first: Plan, request: Request, options: Options, movable: bool = True) -> DryRun:
+def solve_planned(first: Plan, request: Request, options: Options, movable: bool = True, usual: Usual = None) -> DryRun:
     """Solve a plan as `create_planned` would for a new env, and build nothing."""
     check_variables(first.stack.variables, first.stack.platform)
     env_place(options.name, options.prefix, first.stack)  # a bad name is refused before the solve
     log = Log("dry-run", options.progress, options.detail)
-    solved = _search(first, request, _solver(first, request, options, None, Carryover(), log), movable)
+    solved = _search(first, request, _solver(first, request, options, None, Carryover(), log), movable, usual)
     return dry_run_of(solved.plan, solved.locked, options)
 
 
@@ -156,11 +165,13 @@ def dry_run_of(chosen: Plan, locked: LockedStack, options: Options) -> DryRun:
 
 def _place(first: Plan, request: Request, options: Options, movable: bool) -> Path | None:
     """Where the env goes; None if that depends on which release solves."""
-    if options.name is None and options.prefix is None and movable and solve_may_differ(request):
+    may_lack = may_be_lacking(first.stack, request)
+    unnamed = options.name is None and options.prefix is None
+    if unnamed and (movable or may_lack) and solve_may_differ(first.stack, request):
         if not options.replace and (found := built_unnamed(first, request)):
             return env_folder(None, found, first.stack)
         later = later_choices(request, first.machine, load_catalog())
-        if any(default_name(plan.stack) != default_name(first.stack) for plan in later):
+        if may_lack or any(default_name(plan.stack) != default_name(first.stack) for plan in later):
             return None
     return env_folder(options.name, options.prefix, first.stack)
 
@@ -173,11 +184,11 @@ def _solver(
     return ToolSolver(*tools_for_rebuild(log, kept, plan.stack, request, options.conda_exe, prefix), kept)
 
 
-def _search(first: Plan, request: Request, solver: ToolSolver, movable: bool) -> Solved:
+def _search(first: Plan, request: Request, solver: ToolSolver, movable: bool, usual: Usual) -> Solved:
     from provisioner.building.search import search
 
     solver.pip.log.say("Choosing the packages")
-    return search(first, request, solver, solver.pip.log.say, movable)
+    return search(first, request, solver, solver.pip.log.say, movable, usual)
 
 
 def _fetch(chosen: Plan, locked: LockedStack, request: Request, prefix: Path, solver: ToolSolver) -> Parts:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from provisioner.building import carryover, install
+from provisioner.building import carryover, experiment, install
 from provisioner.building.carryover import Carryover
 from provisioner.diagnosis.verify.device import choose_device
 from provisioner.diagnosis.verify.results import Verification
@@ -33,10 +33,13 @@ class _Failed(Exception):
     """Undoes a build whose check failed."""
 
 
-def build(env: Env, prepare: Prepare, check: Check | None, log: Log, *, fresh: bool, repairing: bool) -> Built:
+def build(
+    env: Env, prepare: Prepare, check: Check | None, log: Log, *, fresh: bool, repairing: bool, on_trial: bool
+) -> Built:
     """Build the env, and put back any old one if the new one fails `check`.
 
-    The caller holds the prefix's lock. A repair may leave faults, as long as it adds none.
+    The caller holds the prefix's lock. A repair may leave faults, as long as it adds none. An env that is `on_trial`
+    goes if it fails, even where there was none before.
     """
     old = prefixes.read(Path(env.prefix))
     kept = carryover.carryover(None if old and prefixes.is_emptied(old) else old, env, fresh)
@@ -49,7 +52,9 @@ def build(env: Env, prepare: Prepare, check: Check | None, log: Log, *, fresh: b
     verification = None
     try:
         with install.installed(env, parts, kept) as outcome:
-            if check and kept.old and not (verification := check(env)).ok:
+            if check and (kept.old or on_trial) and not (verification := check(env)).ok:
+                if on_trial:
+                    raise experiment.failure(verification.findings, str(log.path))
                 raise _Failed
     except _Failed:
         assert check and kept.old and verification

@@ -8,12 +8,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, takewhile, tee
 
+from provisioner.building.earlier import moves
+from provisioner.building.lacking_build import for_usual_build, lack_of, without_usual_build
 from provisioner.building.loosen import Loosened, alone, exact_pins, is_about_python, is_pin, loosen
+from provisioner.building.replanning import added_findings, at_versions
 from provisioner.building.solver import TENSORFLOW_NAMES, Solver, Versions
 from provisioner.catalog.load import load_catalog
-from provisioner.decide.choose import choose, later_choices
+from provisioner.decide.choose import later_choices
 from provisioner.decide.reconcile import with_constraints
-from provisioner.decide.request import Request, matching, package_name, plain_version
+from provisioner.decide.request import Request, matching, package_name
 from provisioner.errors import GpuenvError
 from provisioner.model import Change, Finding, LockedStack, Plan, Stack
 from provisioner.packages.constraints import tied_limits
@@ -23,7 +26,6 @@ from provisioner.versions import minor_of, numbers
 MOST_TRIES = 24
 _MOST_HELD_BACK = 6  # releases passed over because a package would be old beside them
 _FAR_BEHIND = 3  # minor versions
-_MOVED = ("tensorflow", "python")
 Say = Callable[[str], None]
 
 
@@ -35,11 +37,30 @@ class Solved:
     locked: LockedStack
 
 
-def search(first: Plan, request: Request, solver: Solver, say: Say, movable: bool = True) -> Solved:
+def search(
+    first: Plan,
+    request: Request,
+    solver: Solver,
+    say: Say,
+    movable: bool = True,
+    usual: Callable[[], Plan] | None = None,
+) -> Solved:
     """Solve the first plan that can be solved. If none can, the error is that of `first`.
 
     Unless `movable`, TensorFlow and Python stay as they are, and only a frozen request's pins can give way.
+    Where the channels lack the first plan's build, the search starts at `usual()`, by default the request's plan for
+    TensorFlow's own builds.
     """
+    if lack := lack_of(first.stack, request, solver):
+        try:
+            plan = (
+                usual() if usual else at_versions(first, for_usual_build(request), request.tensorflow, request.python)
+            )
+        except GpuenvError as error:
+            raise without_usual_build(lack, error) from None
+        say(f"{lack.message} Trying {_title(plan.stack)}.")
+        found = search(plan, for_usual_build(request), solver, say, movable)
+        return _after_detour(first, plan, found, lack.message, (lack,))
     has_packages = request.pip or request.conda or request.sources or request.constraints
     try:
         found = _Search(first, request, solver, say, movable and bool(has_packages)).run()
@@ -63,13 +84,18 @@ def _in_a_later_range(first: Plan, request: Request, solver: Solver, say: Say) -
         say(f"{why} Trying {_title(plan.stack)}.")
         with contextlib.suppress(Unsolvable):
             found = _Search(plan, later, solver, say, movable=True).run()
-            inner = set(_moves(plan.stack, found.plan.stack, ""))
-            kept = (each for each in found.plan.changes if replace(each, why="") not in inner)
-            changes = (*kept, *_moves(first.stack, found.plan.stack, why))
-            notes = (each for each in _added_findings(first, request) if each.code != "implied-by-floor")
-            moved = replace(found.plan, findings=(*found.plan.findings, *notes), reasons=(why, *found.plan.reasons))
-            return Solved(replace(moved, changes=changes), replace(found.locked, changes=changes))
+            notes = [each for each in added_findings(first, request) if each.code != "implied-by-floor"]
+            return _after_detour(first, plan, found, why, notes)
     return None
+
+
+def _after_detour(first: Plan, start: Plan, found: Solved, why: str, notes: Sequence[Finding]) -> Solved:
+    """Restate what a search from `start` found, as a change from the first choice."""
+    inner = set(moves(start.stack, found.plan.stack, ""))
+    kept = (each for each in found.plan.changes if replace(each, why="") not in inner)
+    changes = (*kept, *moves(first.stack, found.plan.stack, why))
+    moved = replace(found.plan, findings=(*found.plan.findings, *notes), reasons=(why, *found.plan.reasons))
+    return Solved(replace(moved, changes=changes), replace(found.locked, changes=changes))
 
 
 def solve_as_planned(plan: Plan, request: Request, solver: Solver) -> LockedStack:
@@ -323,46 +349,17 @@ class _Search:
         if plan is not first:
             python = plan.stack.python or ""  # a change from the file's Python names the first choice's
             own = (replace(each, got=python) if each.package == "python" else each for each in plan.changes)
-            added = _added_findings(first, self.request)
+            added = added_findings(first, self.request)
             still_true = (each for each in added if each.code != "python-mismatch" or python == first.stack.python)
             plan = replace(
                 plan,
                 findings=tuple(dict.fromkeys((*plan.findings, *still_true))),
                 reasons=(*self.passed_over, *plan.reasons),
-                changes=(*own, *_moves(first.stack, plan.stack, " ".join(self.passed_over[:3]))),
+                changes=(*own, *moves(first.stack, plan.stack, " ".join(self.passed_over[:3]))),
             )
         changes = (*plan.changes, *loosened, *locked.changes)
         changes += tuple(_replaced_by_pip(self.request, locked)) if self.request.frozen else ()
         return Solved(replace(plan, stack=locked.stack, changes=changes), replace(locked, changes=changes))
-
-
-def at_versions(plan: Plan, request: Request, tensorflow: str | None, python: str | None) -> Plan:
-    """Plan the request again for the same machine, with this TensorFlow and Python."""
-    python = request.python if plain_version(request.python or "") else python
-    again = choose(replace(request, tensorflow=tensorflow, python=python), plan.machine, load_catalog())
-    return replace(again, stack=with_constraints(again.stack, request.constraints))
-
-
-def moved_plan(first: Plan, request: Request, stack: Stack, changes: tuple[Change, ...]) -> Plan:
-    """Make again, with no solve, the plan that a search ended at."""
-    plan = at_versions(first, request, stack.tensorflow, stack.python)
-    moves = {move.asked for move in _moves(first.stack, stack, "")}
-    why = dict.fromkeys(change.why for change in changes if change.asked in moves)
-    findings = tuple(dict.fromkeys((*plan.findings, *_added_findings(first, request))))
-    return replace(plan, findings=findings, reasons=(*why, *plan.reasons), changes=changes)
-
-
-def _added_findings(first: Plan, request: Request) -> list[Finding]:
-    """The first plan's findings that come from the project's file and the env's hosts, and not from its versions."""
-    own = choose(request, first.machine, load_catalog()).findings
-    return [finding for finding in first.findings if finding not in own]
-
-
-def _moves(first: Stack, solved: Stack, why: str) -> Iterator[Change]:
-    """Record where the solve left the first choice. A later `create` reads this to know the env for its own."""
-    for part in _MOVED:
-        if getattr(first, part) != getattr(solved, part):
-            yield Change(part, f"{part}=={getattr(first, part)}", getattr(solved, part), why)
 
 
 def _replaced_by_pip(request: Request, locked: LockedStack) -> Iterator[Change]:
@@ -382,7 +379,7 @@ def _far_behind(version: str | None, newest: str | None) -> bool:
 
 
 def _release(stack: Stack) -> str:
-    return minor_of(stack.tensorflow or "")
+    return minor_of(stack.version_for_code or "")
 
 
 def _title(stack: Stack) -> str:

@@ -101,7 +101,7 @@ class ToolSolver:
 
 def nearest(earlier: Sequence[LockedStack], new: Stack) -> LockedStack:
     """Pick the locked stack that is most like `new`."""
-    parts = ("tensorflow", "platform", "cuda", "python")
+    parts = ("tensorflow", "variant", "platform", "cuda", "python")
     return max(earlier, key=lambda old: [getattr(old.stack, part) == getattr(new, part) for part in parts])
 
 

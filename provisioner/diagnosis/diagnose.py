@@ -19,7 +19,7 @@ from provisioner.diagnosis.evidence import Evidence, evidence_from
 from provisioner.diagnosis.hypothesis import Hypothesis
 from provisioner.diagnosis.observation import Observation
 from provisioner.diagnosis.rules import hardware, libraries, stated, tensorflow_import
-from provisioner.model import WINDOWS, Finding, Fix, Machine, advice, faults
+from provisioner.model import PLATFORMS, WINDOWS, Finding, Fix, Machine, advice, faults
 from provisioner.versions import numbers
 
 _RULES = (  # of two hypotheses with one code, the earlier one's words are kept
@@ -176,6 +176,8 @@ def _pip_install(text: str, requirement: str) -> Fix:
 def _new_env(evidence: Evidence, code: str) -> tuple[Fix, ...]:
     """Suggest the `create` command that is nearest to this setup and works on its machine."""
     catalog, machine = evidence.catalog, replace(evidence.machine, findings=())
+    if machine.platform not in PLATFORMS:
+        return _not_covered(machine)
     minor = (
         evidence.builds[-1].release
         if evidence.narrowed
@@ -200,10 +202,16 @@ def _new_env(evidence: Evidence, code: str) -> tuple[Fix, ...]:
 
 def same_or_nearest(minor: str | None, request: Request, machine: Machine, catalog: Catalog) -> tuple[Fix, ...]:
     """Suggest a new env of this release, as an alternative to mending the old one; or else of the nearest."""
+    if machine.platform not in PLATFORMS:
+        return _not_covered(machine)
     if (found := nearest_working(minor, request, machine, catalog)) and found.version == minor:
         same = request_for_candidate(found, request, machine, catalog)
         return (replace(create_fix("Build an env that has all it needs", same, machine.platform), alternative=True),)
     return advice(describe_host_needs(request, catalog).strip(), *suggest_alternative(minor, request, machine, catalog))
+
+
+def _not_covered(machine: Machine) -> tuple[Fix, ...]:
+    return advice(f"gpuenv builds envs only for x86-64 Linux and Windows, and this machine is {machine.platform}.")
 
 
 def _first_native(evidence: Evidence, minor: str) -> str:

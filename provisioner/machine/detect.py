@@ -37,6 +37,7 @@ class _Answer:
     driver: str | None = None
     cuda: str | None = None
     evidence: tuple[str, ...] = ()
+    mig: bool = False  # whether a card is split into instances, of which CUDA gives a program only some
 
 
 @functools.cache
@@ -75,7 +76,8 @@ def detect(root: Path = hardware.ROOT, environ: Mapping[str, str] = os.environ) 
     can_hide = _VISIBLE in environ and cuda.status in (0, _CUDA_NO_DEVICE)
     if can_hide and not gpus:
         gpus = _ask_libraries({key: value for key, value in environ.items() if key != _VISIBLE}, seconds)[1].gpus
-    gpus = _merge(gpus, nvml.uuids, cuda, can_hide)
+    mig = (nvml.mig or cuda.mig) and bool(cuda.gpus)
+    gpus = _merge(gpus, nvml.uuids, cuda, can_hide or mig)
     listed = bool(gpus)
     gpus = with_capabilities(gpus or [Gpu(name, None) for name in hardware.pci_cards(root)])
 
@@ -83,7 +85,11 @@ def detect(root: Path = hardware.ROOT, environ: Mapping[str, str] = os.environ) 
     fault = stopped or _fault(machine, nvml, cuda, report, loaded, gpus, listed)
     findings = [fault] if fault else []
     if count := sum(gpu.hidden for gpu in gpus):
-        findings.append(driver_findings.hidden(count, len(gpus), environ[_VISIBLE], machine.platform))
+        findings.append(
+            driver_findings.split_by_mig(len(gpus) - count, len(gpus))
+            if mig
+            else driver_findings.hidden(count, len(gpus), environ[_VISIBLE], machine.platform)
+        )
     machine = replace(machine, gpus=gpus, findings=tuple(findings))
     if fault and fault.code == "driver-library-mismatch":
         return machine  # the running driver is not the one that will run after the reboot
@@ -111,6 +117,7 @@ def _ask_libraries(environ: Mapping[str, str], seconds: float) -> tuple[_Answer,
         with contextlib.suppress(ValueError, KeyError, TypeError):  # a library may print lines of its own
             data = json.loads(line)
             name, status, cuda = data["library"], data.get("status"), data.get("cuda")
+            driver = data.get("driver") or ""
             call = {"nvml": "nvmlInit", "cuda": "cuInit"}[name]
             answers[name] = _Answer(
                 status,
@@ -123,9 +130,10 @@ def _ask_libraries(environ: Mapping[str, str], seconds: float) -> tuple[_Answer,
                     for gpu in data["gpus"]
                 ),
                 tuple(gpu["uuid"] for gpu in data["gpus"]),
-                data.get("driver") or None,
+                driver if driver[:1].isdecimal() else None,  # a Jetson's may be "N/A"
                 f"{cuda // 1000}.{cuda % 1000 // 10}" if cuda else None,
                 (data["load_error"],) if status is None else (f"{call} returned {status}",) if status else (),
+                bool(data.get("mig")) or any(" MIG " in (gpu["name"] or "") for gpu in data["gpus"]),
             )
     stopped = None
     if "cuda" not in answers:
@@ -213,6 +221,8 @@ def _fault(
         return driver_findings.failed(evidence)
     if all(gpu.hidden for gpu in gpus):
         return None
+    if nvml.mig and cuda.status == _CUDA_NO_DEVICE:
+        return driver_findings.no_mig_instance(evidence)
     running = listed or bool(loaded) or nvml.status == 0
     if not running and (cuda.status in (None, _CUDA_STUB, _CUDA_NO_DEVICE) or nvml.status == _NVML_NOT_LOADED):
         return driver_findings.missing(platform, wsl, (*(f"on the PCI bus: {gpu.name}" for gpu in gpus), *evidence))

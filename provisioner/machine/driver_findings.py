@@ -113,3 +113,19 @@ def hidden(count: int, total: int, value: str, platform: str) -> Finding:
             f"Run {clear}, and remove the variable where it is set. On a cluster, ask the scheduler for a GPU instead."
         ),
     )
+
+
+def split_by_mig(listed: int, total: int) -> Finding:
+    message = f"MIG is on, so CUDA gives a program a part of {listed} of the {total} NVIDIA cards."
+    fix = "To choose the part, set CUDA_VISIBLE_DEVICES to one of the MIG UUIDs that `nvidia-smi -L` lists."
+    return Finding(HIDDEN, "info", message, fixes=advice(fix))
+
+
+def no_mig_instance(evidence: tuple[str, ...]) -> Finding:
+    return Finding(
+        "driver-failed",
+        "error",
+        "MIG is on, and there is no MIG instance that this account may use, so CUDA finds no card.",
+        evidence,
+        advice("On a cluster, ask the scheduler for a GPU. Otherwise have an administrator create an instance."),
+    )

@@ -25,7 +25,9 @@ _ROW_MEMORY = re.compile(r"\d ?Mi?B ?/ ?(\d{1,7}) ?Mi?B")
 _LISTED = re.compile(r"\bGPU (\d{1,2}): ([^\n]{2,80}?) \(UUID")
 _PRODUCT = re.compile(r"(?:Product Name ?: ?|<product_name>)([^\n<]{2,80})")
 _PRODUCT_MEMORY = re.compile(r"(?:FB Memory Usage\s{1,4}Total ?: ?|<fb_memory_usage>\s{0,4}<total>)(\d{1,7}) MiB")
-_CARD_CELL = re.compile(r"(?:NVIDIA|GeForce|Tesla|Quadro|TITAN|GRID) [\w ()./-]{2,60}|A100-[\w-]{2,20}")
+_CARD_CELL = re.compile(
+    r"(?:NVIDIA|GeForce|Tesla|Quadro|TITAN|GRID) [\w ()./-]{2,60}|A100-[\w-]{2,20}|\w{2,20} \(nvgpu\)"
+)
 _FIELD = re.compile(r"[a-z_][a-z_.0-9]{1,60}(?: \[[^\]]{1,8}\])?")
 _WINDOWS_MARK = re.compile(r"TCC/WDDM|Driver-Model|\b(?:WDDM|TCC|MCDM)\*? ?\||Current ?: (?:WDDM|TCC)|<current_dm>[WT]")
 _LINUX_MARK = re.compile(r"Persistence-M|Persistence Mode ?: (?:En|Dis)abled|<persistence_mode>(?:En|Dis)")

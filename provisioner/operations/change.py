@@ -158,7 +158,7 @@ def update(
         fix = Fix("manual", "To move it to another release, add --tf VERSION.")
         return Changed(env, False, findings=(Finding("no-project", "info", message, fixes=(fix,)),))
     else:
-        given = replace(given, tensorflow=given.tensorflow or env.stack.tensorflow)
+        given = replace(given, tensorflow=given.tensorflow or env.stack.version_for_code)
         given = given if env.request else _without_inferred_versions(given, keep_python=bool(python))
         wanted, created = with_build_options(given, options), create(given, options=options)
     return _after_rebuild(created, wanted, before, options)

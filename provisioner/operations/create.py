@@ -76,13 +76,14 @@ def dry_run(
     options, machine = options or Options(), machine or detect()
     request = with_build_options(request or Request(), options)
     if spec is not None:
-        from provisioner.operations.spec import plan_from_spec, read_spec
+        from provisioner.operations.spec import plan_for_usual_build, plan_from_spec, read_spec
 
         loaded = read_spec(spec, request.force)
+        usual = partial(plan_for_usual_build, loaded, request, machine)
         chosen, request = plan_from_spec(loaded, request, machine)
         if options.name is None and options.prefix is None:
             options = replace(options, name=loaded.spec.name)
-        return solve_planned(chosen, request, options, movable=not loaded.pcs)
+        return solve_planned(chosen, request, options, not loaded.pcs, usual)
     if bundle is not None:
         from provisioner.bundles.archive import Bundle
 

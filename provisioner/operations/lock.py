@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
+from provisioner.building.lacking_build import for_usual_build, lack_of
 from provisioner.building.search import Solved, search
 from provisioner.building.solver import ToolSolver, nearest
 from provisioner.catalog.load import load_catalog
@@ -16,10 +17,12 @@ from provisioner.decide.reconcile import with_constraints
 from provisioner.decide.request import Request
 from provisioner.decide.variables import check_variables
 from provisioner.errors import GpuenvError, bad_input
-from provisioner.model import Finding, Lock, LockedStack, Machine, Plan, advice, describe
+from provisioner.model import Finding, Lock, LockedStack, Machine, Pc, Plan, advice, describe
 from provisioner.operations.detect import detect
 from provisioner.operations.spec import plan_from_spec, read_spec
+from provisioner.packages.conda.tool import Conda
 from provisioner.packages.lockfile import read_lock, write_lock
+from provisioner.packages.pypi.uv import Pip
 from provisioner.packages.tools import package_tools
 from provisioner.project.spec_digest import digest
 from provisioner.project.spec_request import LoadedSpec, merged, with_spec
@@ -61,19 +64,23 @@ def lock(
     if old and old.spec == spec_digest and not upgrade:
         return Locked(old, file, False, None, ())
 
-    room = None
+    room, log, earlier = None, Log("lock", progress, detail), old.stacks if old and not upgrade else ()
     if loaded.pcs:
         request = merged(loaded.spec.request, with_spec(given, loaded))
-        room = choose_for_room(request, loaded.pcs, load_catalog())
-        stacks = (with_constraints(stack, request.constraints) for stack in room.stacks)
-        plans = [Plan(stack, Machine(stack.platform), changes=request.changes) for stack in stacks]
+        room, plans = _for_room(request, loaded.pcs)
     else:
         chosen, request = plan_from_spec(loaded, given, machine or detect())
         plans = [chosen]
     for plan in plans:
         check_variables(plan.stack.variables, plan.stack.platform)
-    earlier = old.stacks if old and not upgrade else ()
-    solved = _solved(plans, earlier, Log("lock", progress, detail), conda_exe, request, movable=room is None)
+    tools = cache(partial(package_tools, log, conda_exe, request.channels, None, request.pip_settings))
+    unsolved = (plan.stack for plan in plans if room and not _as_locked(plan, earlier, request))
+    if lack := next(filter(None, (lack_of(stack, request, ToolSolver(*tools())) for stack in unsolved)), None):
+        log.say(f"{lack.message} Choosing the room's stacks without it.")
+        request = for_usual_build(request)
+        room, plans = _for_room(request, loaded.pcs)
+        room = replace(room, findings=(*room.findings, lack))
+    solved = _solved(plans, earlier, log, tools, request, movable=room is None)
     findings = room.findings if room else solved[0].plan.findings
     if request.pip_settings:
         message = "The lock names no hosts, so each PC that installs or bundles it must be told of the spec's index."
@@ -85,6 +92,12 @@ def lock(
         # The gpuenv that wrote it summed the file up in another way, so only the stacks tell whether it has changed.
         new = old if [each.stack for each in old.stacks] == [each.stack for each in new.stacks] else new
     return Locked(new, file, new != old and write_lock(file, new), room, findings)
+
+
+def _for_room(request: Request, pcs: Sequence[Pc]) -> tuple[Fleet, list[Plan]]:
+    room = choose_for_room(request, pcs, load_catalog())
+    stacks = (with_constraints(stack, request.constraints) for stack in room.stacks)
+    return room, [Plan(stack, Machine(stack.platform), changes=request.changes) for stack in stacks]
 
 
 def _existing(file: Path, upgrade: bool) -> Lock | None:
@@ -117,12 +130,11 @@ def _solved(
     plans: Sequence[Plan],
     earlier: Sequence[LockedStack],
     log: Log,
-    conda_exe: str | None,
+    tools: Callable[[], tuple[Conda, Pip]],
     request: Request,
     movable: bool,
 ) -> list[Solved]:
     """Solve each plan, unless the earlier lock has its stack already."""
-    tools = cache(lambda: package_tools(log, conda_exe, request.channels, None, request.pip_settings))
     done = []
     for plan in plans:
         if same := _as_locked(plan, earlier, request):

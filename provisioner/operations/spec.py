@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from provisioner.building.earlier import built_unnamed
 from provisioner.building.ensure import Created, Options, machine_to_build_on, with_build_options
+from provisioner.building.lacking_build import for_usual_build
 from provisioner.building.prepare import create_planned
 from provisioner.decide.reconcile import with_constraints
 from provisioner.decide.request import Request
@@ -39,6 +41,11 @@ def plan_from_spec(lab: LoadedSpec, given: Request, machine: Machine) -> tuple[P
     return replace(chosen, stack=with_constraints(chosen.stack, request.constraints)), request
 
 
+def plan_for_usual_build(lab: LoadedSpec, given: Request, machine: Machine) -> Plan:
+    """Choose the versions for a spec among TensorFlow's own builds."""
+    return plan_from_spec(lab, for_usual_build(given), machine)[0]
+
+
 def create_from_spec(
     path: str | Path, given: Request | None = None, machine: Machine | None = None, options: Options | None = None
 ) -> Created:
@@ -46,10 +53,12 @@ def create_from_spec(
     given, options = given or Request(), options or Options()
     loaded = read_spec(path, given.force)
     here = machine_to_build_on(given, machine)
-    chosen, request = plan_from_spec(loaded, with_build_options(given, options), machine or here)
+    given = with_build_options(given, options)
+    chosen, request = plan_from_spec(loaded, given, machine or here)
     if options.name is None and options.prefix is None:
         # An env that is there under its stack's name isn't built again under the folder's.
         earlier = built_unnamed(chosen, request) if loaded.spec.named_after_folder else None
         has_own = earlier and (envs_folder() / (loaded.spec.name or "")).exists()
         options = replace(options, name=earlier.name if earlier and not has_own else loaded.spec.name)
-    return create_planned(chosen, request, here, options, movable=not loaded.pcs)
+    usual = partial(plan_for_usual_build, loaded, given, machine or here)
+    return create_planned(chosen, request, here, options, not loaded.pcs, usual)

@@ -72,6 +72,9 @@ def ask_nvml() -> Dict[str, Any]:
         call(nvml, "nvmlDeviceGetCudaComputeCapability", handle, ctypes.byref(major), ctypes.byref(minor))
         memory = (ctypes.c_ulonglong * 3)()  # total, free, used
         nvml.nvmlDeviceGetMemoryInfo(handle, memory)  # not its _v2, which takes another structure
+        mig, pending = ctypes.c_int(), ctypes.c_int()
+        call(nvml, "nvmlDeviceGetMigMode", handle, ctypes.byref(mig), ctypes.byref(pending))
+        answer["mig"] = answer.get("mig") or bool(mig.value)
         answer["gpus"].append(
             {
                 "name": text(nvml, "nvmlDeviceGetName", [handle], []),

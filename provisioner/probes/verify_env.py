@@ -52,7 +52,16 @@ def sibling(name: str) -> Any:
 
 def import_tensorflow() -> Facts:
     tf = importlib.import_module("tensorflow")
-    return {"version": tf.__version__, "path": tf.__file__}
+    facts = {"version": installed_version(tf), "path": tf.__file__}
+    if facts["version"] != tf.__version__:
+        facts.update(claims=tf.__version__, graph_mode=hasattr(tf, "Session") and not tf.executing_eagerly())
+    return facts
+
+
+def installed_version(tf: Any) -> str:
+    """The version of TensorFlow's own code. In a compatibility env, the module claims the 1.x that it acts as."""
+    core = sys.modules.get("tensorflow.python.framework.versions") if tf.__version__.startswith("1.") else None
+    return str(getattr(core, "__version__", tf.__version__))
 
 
 def lists_without_opening(tf: Any) -> bool:

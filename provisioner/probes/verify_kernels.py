@@ -8,6 +8,7 @@ import importlib
 import inspect
 import os
 import re
+import sys
 from typing import Any, Callable, Dict, Iterator, List, Tuple
 
 np: Any = importlib.import_module("numpy")
@@ -72,7 +73,9 @@ KERNELS = (("matmul", matmul), ("convolution", convolution), ("keras", keras), (
 
 
 def release(tf: Any) -> Tuple[int, ...]:
-    return tuple(int(part) for part in tf.__version__.split(".")[:2])
+    """The release that is installed, which in a compatibility env isn't the one that the module claims."""
+    core = sys.modules.get("tensorflow.python.framework.versions", tf)
+    return tuple(int(part) for part in core.__version__.split(".")[:2])
 
 
 def compute(tf: Any, device: str, function: Callable[..., Any], *arrays: Any) -> Outcome:
@@ -113,7 +116,7 @@ def run_traced(tf: Any, session: Any, result: Any, feed: Dict[Any, Any]) -> Outc
     trace = tf.compat.v1.RunMetadata()
     value = session.run(result, feed, tf.compat.v1.RunOptions(output_partition_graphs=True), trace)
     nodes = [node for graph in trace.partition_graphs for node in graph.node]
-    return value, [node.device for node in nodes if re.search("Mul|Conv2D|XlaRun|XlaLaunch", node.op)]
+    return value, [node.device for node in nodes if re.search("Mul|Conv2D|XlaRun|XlaLaunch|PartitionedCall", node.op)]
 
 
 def sample(*shapes: Tuple[int, ...]) -> List[Any]:

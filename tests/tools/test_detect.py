@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from provisioner.diagnosis.verify.device import choose_device
 from provisioner.errors import GpuenvError
 from provisioner.machine.detect import detect
-from provisioner.model import Capability, Gpu, Machine
+from provisioner.model import LINUX, Capability, Env, Gpu, Machine, Stack
 from provisioner.operations.detect import target
 from tests.support import MACHINES, answer, driver_variables, gpuenv
 from tests.support.toy_env import put
@@ -190,3 +191,18 @@ def test_fleet_does_not_ask_to_update_a_driver_that_needs_a_reboot(tmp_path):
     put(tmp_path / "pc.json", json.dumps(answer("detect", machine="needs-reboot")))
     text = gpuenv("fleet", tmp_path).stdout
     assert "repair the driver" in text and "update the driver" not in text
+
+
+@pytest.mark.parametrize("parts", [(CUDA, NVML), (CUDA, SMI)])
+@pytest.mark.parametrize("chosen", [{}, {"CUDA_VISIBLE_DEVICES": "MIG-00000000-0000-0000-0000-000000000001"}])
+def test_with_mig_only_the_card_that_cuda_lists_is_expected(observe, parts, chosen):
+    machine = observe("mig", parts, **chosen)
+    assert (described(machine), codes(machine)) == (MACHINES["mig"]["gpus"], [("gpu-hidden", "info")])
+    assert "MIG is on" in machine.findings[0].message
+    where = choose_device(Env("/env", Stack(LINUX, "2.10.1", "3.10", "11.2", "8.1"), machine), machine)
+    assert (where.device, where.gpus) == ("gpu", 1)
+
+
+def test_mig_without_an_instance_is_not_cured_by_a_reboot(observe):
+    (finding,) = observe("mig", SIMGPU_MIG="none").findings
+    assert finding.severity == "error" and "create an instance" in finding.fix and "Reboot" not in finding.fix

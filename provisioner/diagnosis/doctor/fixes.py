@@ -15,7 +15,8 @@ from provisioner.diagnosis.diagnose import driver_ceiling_note, same_or_nearest
 from provisioner.diagnosis.doctor import start_checks
 from provisioner.diagnosis.doctor.inspection import ACTIVATED, BARE, Inspection, LibraryRow, inside
 from provisioner.diagnosis.observation import missing_dependency
-from provisioner.model import HOME_FOLDER, WINDOWS, Env, Finding, Fix, Machine, advice, faults
+from provisioner.diagnosis.verify import tf1_layer
+from provisioner.model import HOME_FOLDER, PLATFORMS, WINDOWS, Env, Finding, Fix, Machine, advice, faults
 from provisioner.versions import minor_of
 
 OUTDATED, NEEDS_ACTIVATION = "activation-outdated", "activation-needed"
@@ -27,6 +28,7 @@ _REBUILD_MENDS = (
     *(code for code in start_checks.LIBRARY_CODES if code not in ("library-shadowed", "store-python")),
     *("protobuf-mismatch", "numpy-mismatch", "h5py-mismatch", "tensorflow-version-mismatch", "cpu-only-build"),
     *("msvc-runtime-missing", "libstdcxx-too-old", "import-failed", "probe-crashed", "drift", BROKEN, DAMAGED),
+    tf1_layer.BROKEN,
 )
 
 
@@ -143,7 +145,7 @@ def _with_python(fix: Fix, python: str, platform: str) -> Fix:
 
 
 def _create_nearest(text: str, version: str | None, request: Request, machine: Machine, catalog: Catalog) -> Fix | None:
-    if not (found := nearest_working(version, request, machine, catalog)):
+    if machine.platform not in PLATFORMS or not (found := nearest_working(version, request, machine, catalog)):
         return None
     changed = request_for_candidate(found, request, machine, catalog)
     return create_fix(text.replace("{version}", found.version), changed, machine.platform)

@@ -9,7 +9,7 @@ from provisioner.catalog.causes import Causes
 from provisioner.decide.request import canonical_name
 from provisioner.diagnosis.logs import clean, latest_run, match
 from provisioner.diagnosis.observation import STATED_CARD, STATED_CUDA, Observation, Package
-from provisioner.machine import cards, nvidia_smi
+from provisioner.machine import arm, cards, nvidia_smi
 from provisioner.model import LINUX, WINDOWS, Capability, Gpu, Machine
 
 _SMI_REACH = 20_000  # characters on each side of nvidia-smi's name that are parsed as its output
@@ -108,7 +108,8 @@ def _machine(observed: Observation, smi: nvidia_smi.SmiOutput, card_table: cards
     wsl = wsl and platform == LINUX
     driver = smi.driver or observed.value("kernel-version") or observed.value("stated-driver")
     findings = smi.findings(platform or LINUX)
-    return Machine(platform, _gpus(observed, smi, card_table), driver, smi.cuda, wsl=wsl, findings=findings)
+    gpus = _gpus(observed, smi, card_table)
+    return arm.with_processor_of_cards(Machine(platform, gpus, driver, smi.cuda, wsl=wsl, findings=findings))
 
 
 def _gpus(observed: Observation, smi: nvidia_smi.SmiOutput, card_table: cards.CardTable) -> tuple[Gpu, ...]:

@@ -9,6 +9,7 @@ from typing import Any
 from provisioner.catalog.schema import KnimeNodes
 from provisioner.decide.commands import rebuild_fix
 from provisioner.diagnosis.diagnose import Diagnosis
+from provisioner.diagnosis.verify import tf1_layer
 from provisioner.diagnosis.verify.device import DeviceChoice
 from provisioner.diagnosis.verify.library_checks import WANTS_DRIVER, inside, judge_library
 from provisioner.diagnosis.verify.results import Check, Level, LoadedLibrary, Verification
@@ -79,9 +80,9 @@ def _judge_step(step: Step, env: Env, where: DeviceChoice, log: str) -> tuple[st
         return step.error.splitlines()[0], _exception_finding(step, env, where)
     facts = step.facts
     if step.kind == "import":
-        detail = f"TensorFlow {facts['version']}"
+        detail = f"TensorFlow {facts['version']}" + (f", acting as {facts['claims']}" if "claims" in facts else "")
         if starts_with(facts["version"], ".".join((env.stack.tensorflow or "").split(".")[:3])):
-            return detail, None
+            return detail, tf1_layer.judge_import(facts, env)
         message = f"The env should have TensorFlow {env.stack.tensorflow}, and imports {facts['version']}."
         fix = (
             rebuild_fix(env)

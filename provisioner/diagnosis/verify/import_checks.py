@@ -66,7 +66,7 @@ def check_packages(env: Env, names: Sequence[str], run: Run, limit: float) -> Pa
 
 
 def _has_proof(name: str, rule: PackageRule, env: Env) -> bool:
-    release = env.stack.tensorflow
+    release = env.stack.version_for_code
     if release is None:
         return bool(rule.proof) and not is_tied(name)
     return bool(rule.proof and matching(rule.tensorflow, [release], "TensorFlow"))

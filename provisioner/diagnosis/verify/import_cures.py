@@ -19,6 +19,7 @@ from provisioner.diagnosis.verify.installed_packages import InstalledPackage
 from provisioner.diagnosis.verify.run_imports import Attempt
 from provisioner.model import Env, Fix
 from provisioner.packages.constraints import tied_limits
+from provisioner.packages.overrides import layer_release
 from provisioner.versions import minor_of, numbers
 
 _MISSING_MODULE = re.compile(r"No module named '([\w.]+)'")
@@ -195,6 +196,8 @@ class Cures:
         if self._env.stack.tensorflow is None:
             return Cure("It needs TensorFlow, and this env has none.", ())
         if "tensorflow.contrib" in text or "no attribute 'contrib'" in text:
+            if layer_release(self._env.stack):
+                return Cure("It needs a part of tf.contrib that the compatibility mode lacks.", (), True)
             fix = self._command("Move the env to it", "update", "--tf", "1.15")
             return Cure(f"It needs TensorFlow 1, and this env has {self._env.stack.tensorflow}.", (fix,), True)
         newer = re.search(r"(?i)TensorFlow(?: version)? *>= *(\d+\.\d+)", text)
@@ -210,7 +213,7 @@ class Cures:
         words = self._command("", "update", "--tf", release or "VERSION").argv
         text, platform = "Move the env to the TensorFlow that it needs", self._env.stack.platform
         fixes.append(Fix("run" if release else "manual", text, words, platform, alternative=bool(fixes)))
-        return Cure(f"It is made for another TensorFlow than {self._env.stack.tensorflow}.", tuple(fixes), True)
+        return Cure(f"It is made for another TensorFlow than {self._env.stack.version_for_code}.", tuple(fixes), True)
 
     def _for_other_version(self, package: InstalledPackage, attempt: Attempt) -> Cure:
         """Suggest an older version of the package that has dropped a name, or else of the one that failed."""

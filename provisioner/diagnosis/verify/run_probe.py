@@ -11,7 +11,7 @@ from provisioner.activation import env_files
 from provisioner.activation.start_command import program_variables
 from provisioner.catalog.load import load_knime_nodes
 from provisioner.diagnosis.explain_failure import explainer
-from provisioner.diagnosis.verify import checks
+from provisioner.diagnosis.verify import checks, step_progress, tf1_layer
 from provisioner.diagnosis.verify.asked_packages import asked_names
 from provisioner.diagnosis.verify.device import choose_device
 from provisioner.diagnosis.verify.drift_findings import drift_findings
@@ -61,14 +61,9 @@ def verify_env(
     try:
         if stack.python is None and stack.platform == WINDOWS:
             variables = {**program_variables(env), **variables}
-        report = probe.run(
-            _python_command(env),
-            PROBES,
-            request,
-            timeout=timeout,
-            variables=variables,
-            on_step=lambda s: progress(_progress_line(s)),
-        )
+        with step_progress.reporting(progress, timeout) as on_step:
+            command = _python_command(env)
+            report = probe.run(command, PROBES, request, timeout=timeout, variables=variables, on_step=on_step)
     except GpuenvError as error:
         if error.code != "cannot-start":
             raise
@@ -81,7 +76,9 @@ def verify_env(
         result = _with_packages(result, env, names, imported, progress)
     changes = drift_findings(env, machine)
     repeated = {fault.code for fault in faults(changes)}  # the env's hook refuses a card by the same rules
-    findings = (*(finding for finding in result.findings if finding.code not in repeated), *changes)
+    damaged = tf1_layer.damaged_files(env)
+    repeated |= {tf1_layer.BROKEN, "import-failed"} if damaged else set()
+    findings = (*damaged, *(finding for finding in result.findings if finding.code not in repeated), *changes)
     return replace(result, findings=findings, ok=not faults(findings))
 
 
@@ -123,11 +120,6 @@ def _python_command(env: Env) -> list[str | os.PathLike[str]]:
     if env.stack.python is None:
         return [env_files.command_launcher(env), sys.executable, "-I"]
     return [env_files.python_program(env)]
-
-
-def _progress_line(step: Step) -> str:
-    slow = " (a first start can take many minutes)" if step.name == "matmul GPU:0" else ""
-    return step.doing[0].upper() + step.doing[1:] + slow
 
 
 def time_limit(default: float) -> float:

@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from provisioner.errors import GpuenvError, bad_input
+from provisioner.machine.arm import with_processor_of_cards
 from provisioner.machine.detect import card_table, usual_platform, with_capabilities
 from provisioner.machine.machine_file import SavedPc
 from provisioner.machine.room import saved_text
@@ -100,7 +101,7 @@ def source_name(path: str | Path) -> str:
 def pcs_in(text: str, source: str) -> list[SavedPc]:
     """Read the PCs in a file's text, and look up their cards' capabilities. `source` names the file in errors."""
     return [
-        replace(pc, machine=replace(pc.machine, gpus=with_capabilities(pc.machine.gpus)))
+        replace(pc, machine=with_processor_of_cards(replace(pc.machine, gpus=with_capabilities(pc.machine.gpus))))
         for pc in saved_text.parse(text, source, card_table(), usual_platform())
     ]
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 
 from provisioner.errors import GpuenvError, bad_input
-from provisioner.machine import cards, driver_findings, nvidia_smi
+from provisioner.machine import arm, cards, driver_findings, nvidia_smi
 from provisioner.machine.description import parse_driver
 from provisioner.machine.machine_file import SavedPc
 from provisioner.machine.room.sheet import Row, Sheet, problem
@@ -143,6 +143,8 @@ def _card(name: str, capability: Capability | None, known: cards.CardTable, prin
     """Look up a card. An unknown name is refused if it was typed, but kept if a tool printed it: it may be new."""
     if capability := capability or cards.capability_of(name, known):
         return Gpu(name, capability)
+    if arm.is_arm_card(name):
+        return Gpu(name, None)
     try:
         return cards.parse_gpu(name, known)
     except GpuenvError as error:
@@ -173,6 +175,8 @@ def _system(cell: str) -> str | None:
         return None
     if _WSL in cell.lower():
         return _WSL
+    if re.search(r"(?i)aarch64|arm64|jetpack|\bl4t\b", cell) and not re.search(_SYSTEMS["osx-64"], cell, re.I):
+        return arm.ARM
     found = [platform for platform, words in _SYSTEMS.items() if re.search(words, cell, re.I)]
     if len(found) != 1:
         hint = "Write Windows, Linux or WSL. Give a PC with two systems two rows, under two names."

@@ -177,3 +177,14 @@ def test_a_floor_gives_way_to_packages_that_need_a_later_python():
     assert [change.asked for change in solved.locked.changes] == ["tensorflow==1.15.5", "python==3.7"]
     with pytest.raises(Unsolvable, match=r"1\.15\.5"):
         found(ToySolver({}), **asked)
+
+
+def test_a_fault_of_the_network_is_no_reason_to_leave_a_conda_build():
+    class Unreachable(ToySolver):
+        def part(self, tool, stack):
+            raise GpuenvError("network", "The server answered 503.", "Try again.")
+
+    first = plan(Request(), Machine(LINUX, (Gpu("RTX 5090", Capability(12, 0)),), "580.65"))
+    with pytest.raises(GpuenvError) as caught:
+        search(first, Request(), Unreachable({}), lambda line: None)
+    assert (first.stack.variant, caught.value.code) == ("conda-forge", "network")

@@ -12,7 +12,7 @@ def test_the_compatibility_page_is_current():
 
 def test_every_row_has_pins_within_its_caps_and_floors():
     for build in load_catalog().builds:
-        for platform in build.platforms:
+        for platform in build.platforms if build.pip else ():  # conda's builds fix their own needs
             lines = pins_file(build.release, build.variant, platform).read_text().splitlines()
             pins = dict(line.split("==") for line in lines[1:])
             assert pins[build.package] == build.latest
