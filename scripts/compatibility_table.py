@@ -8,8 +8,9 @@ from typing import Any
 
 from provisioner.catalog.load import TENSORFLOW, load_catalog
 from provisioner.catalog.schema import Build
+from provisioner.decide.alternatives import working
 from provisioner.decide.compatibility import Pairing, driver_needed
-from provisioner.model import LINUX, WINDOWS, Capability, Gpu, Machine
+from provisioner.model import LINUX, WINDOWS, Capability, Gpu, Machine, Request
 from provisioner.operations.plan import Version, versions
 from provisioner.system.datafiles import ENVSPECS
 
@@ -42,12 +43,19 @@ wheels' contents and NVIDIA's documents, by the [rules](catalogue.md).
 `verify --level libraries` under a simulated Tesla T4, and ran the kernels on the CPU. For Windows it resolved only the
 pip packages; [Tests and measurements](testing.md#windows) says what else has run there.
 """
+OTHER_BUILDS = """
+## Other builds
+
+An H100 gets CUDA 11.8 and cuDNN 8.9 for every build whose first CUDA is 11.2. The builds below are chosen
+[where the usual one can't use the card](catalogue.md#other-builds), or with `--build`.
+"""
+OTHER_COLUMNS = ("Build", "TensorFlow", "Runs the code of", "Python", "CUDA", "Systems", "Cards")
 COLUMNS = ("TensorFlow", "Python", "CUDA", "cuDNN", "Native cards", "With a caveat", "Driver")
 RUN = ("Libraries", "Kernels on the CPU", "Windows: pip")
 
 
-def spans(verdicts: dict[Capability, Version], wanted: str) -> str:
-    runs = [list(run) for hit, run in itertools.groupby(verdicts, lambda c: verdicts[c].verdict == wanted) if hit]
+def spans(hits: dict[Capability, bool]) -> str:
+    runs = [list(run) for hit, run in itertools.groupby(hits, hits.get) if hit]
     return ", ".join(str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs)
 
 
@@ -63,20 +71,41 @@ def cells(build: Build, verdicts: dict[Capability, Version], results: Any) -> li
     ran.append(windows.get("pip_resolve", "not run") if WINDOWS in build.platforms else "no GPU build")
     return [
         *(value or "" for value in stack.values()),
-        spans(verdicts, "native"),
-        spans(verdicts, "caveat"),
+        *(
+            spans({card: (each.verdict, each.build) == (wanted, build.variant) for card, each in verdicts.items()})
+            for wanted in ("native", "caveat")
+        ),
         " / ".join(drivers),
         *(text.partition(":")[0] for text in ran),
     ]
 
 
+def other_cells(build: Build) -> list[str]:
+    request = Request(build.serves[-1], variant=build.variant)
+    machines = {Capability(*card): Machine(build.platforms[0], (Gpu("", Capability(*card)),)) for card in CARDS}
+    return [
+        f"`{build.variant}`",
+        build.latest,
+        " to ".join(dict.fromkeys((build.serves[0], build.serves[-1]))),
+        build.python,
+        " or ".join(build.cuda),
+        ", ".join(build.platforms),
+        spans({card: bool(working(request, machine, load_catalog())) for card, machine in machines.items()}),
+    ]
+
+
+def table(headings: tuple[str, ...], rows: list[list[str]]) -> list[str]:
+    return [f"| {' | '.join(row)} |" for row in (headings, ["---"] * len(headings), *rows)]
+
+
 def page() -> str:
     results = json.loads((ENVSPECS / TENSORFLOW / "results.json").read_bytes())
     by_card = {Capability(*card): versions(Machine(LINUX, (Gpu("", Capability(*card)),))) for card in CARDS}
-    rows = [[*COLUMNS, *RUN], ["---"] * len(COLUMNS + RUN)]
+    rows = []
     for index, build in enumerate(load_catalog().releases.values()):
         rows.append(cells(build, {card: found[index] for card, found in by_card.items()}, results))
-    return "\n".join([INTRODUCTION, *(f"| {' | '.join(row)} |" for row in rows), ""])
+    others = [other_cells(build) for build in load_catalog().builds if not build.usual]
+    return "\n".join([INTRODUCTION, *table(COLUMNS + RUN, rows), OTHER_BUILDS, *table(OTHER_COLUMNS, others), ""])
 
 
 if __name__ == "__main__":

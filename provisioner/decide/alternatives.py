@@ -20,7 +20,8 @@ from provisioner.decide.compatibility import verdict
 from provisioner.decide.profiles import HOST_MISMATCH
 from provisioner.decide.request import Request, package_name
 from provisioner.errors import Exit, GpuenvError
-from provisioner.model import Fix, Machine, advice, faults, in_words
+from provisioner.model import LINUX, USUAL_VARIANT, WINDOWS, Fix, Machine, advice, faults, in_words
+from provisioner.versions import minor_of, numbers
 
 
 def refusal(refused: list[Candidate], request: Request, machine: Machine, catalog: Catalog) -> GpuenvError:
@@ -121,7 +122,8 @@ def nearest_working(minor: str | None, request: Request, machine: Machine, catal
     In a tie, one without a caveat wins, and then the newer.
     """
     order = list(catalog.cuda if request.no_tf else catalog.releases)
-    relaxed = replace(request, tensorflow=None, python=None, cuda=None, cudnn=None)
+    variant = request.variant if request.variant == USUAL_VARIANT else None
+    relaxed = replace(request, tensorflow=None, python=None, cuda=None, cudnn=None, variant=variant)
     if minor not in order:
         return best_candidate(list_candidates(relaxed, machine, catalog), request, catalog)
     start = order.index(minor)
@@ -130,14 +132,16 @@ def nearest_working(minor: str | None, request: Request, machine: Machine, catal
         conflicts = bool(package_conflict(candidate, request, catalog))
         return conflicts, abs(order.index(candidate.version) - start), verdict(candidate.findings) != "native"
 
-    working = [candidate for candidate in list_candidates(relaxed, machine, catalog) if not faults(candidate.findings)]
-    return min(working, key=distance, default=None)
+    sound = [candidate for candidate in list_candidates(relaxed, machine, catalog) if not faults(candidate.findings)]
+    return min(sound, key=distance, default=None)
 
 
 def request_for_candidate(candidate: Candidate, request: Request, machine: Machine, catalog: Catalog) -> Request:
     """Change `request` so that it gives this candidate. Its other versions stay wherever they still work."""
     pairing = candidate.pairing
-    on_cpu = pairing.cuda is None
+    on_cpu, build = pairing.cuda is None, pairing.build
+    in_spec = {option for option, _ in request.origin.stated}
+    named = build and (build.caveat or build.variant == request.variant or "--build" in in_spec)
     changed = replace(
         request,
         tensorflow=candidate.version if pairing.build else None,
@@ -146,29 +150,44 @@ def request_for_candidate(candidate: Candidate, request: Request, machine: Machi
         cudnn=None,
         cpu=on_cpu,
         require_gpu=request.require_gpu and not on_cpu,
+        compat=(request.compat and not on_cpu) or (candidate.stands_in and not named),
+        variant=build.variant if build and named else None,
     )
-    in_spec = {option for option, _ in request.origin.stated}
     for field in ("python",) if on_cpu else ("python", "cuda", "cudnn"):
         if getattr(changed, field) or not getattr(request, field):
             continue
-        if _working(with_version(changed, field, getattr(request, field)), machine, catalog):
+        if working(with_version(changed, field, getattr(request, field)), machine, catalog):
             changed = with_version(changed, field, getattr(request, field))
-        elif VERSION_OPTIONS[field] in in_spec and (works := _working(changed, machine, catalog)):
+        elif VERSION_OPTIONS[field] in in_spec and (works := working(changed, machine, catalog)):
             # Leaving the option out would bring the spec's version back.
             changed = with_version(changed, field, _version_of(works, field))
     return changed
 
 
 def suggest_alternative(minor: str | None, request: Request, machine: Machine, catalog: Catalog) -> tuple[Fix, ...]:
-    """Suggest the command nearest to the request that works on this machine, if there is one."""
+    """Suggest the commands nearest to the request that work on this machine, the best first."""
 
-    def nearest(text: str, asked: Request, on: Machine = machine) -> tuple[Fix, ...]:
-        if not (found := nearest_working(minor, asked, on, catalog)):
+    def fix(text: str, found: Candidate | None, asked: Request, on: Machine = machine) -> tuple[Fix, ...]:
+        if not found:
             return ()
         changed = request_for_candidate(found, asked, on, catalog)
         return (create_fix(text.replace("{version}", found.version), changed, machine.platform),)
 
-    if fixes := nearest("The nearest version that works here is {version}", request):
+    def nearest(text: str, asked: Request, on: Machine = machine) -> tuple[Fix, ...]:
+        return fix(text, nearest_working(minor, asked, on, catalog), asked, on)
+
+    def on_cpu(text: str) -> tuple[Fix, ...]:
+        asked = replace(request, cpu=True, cuda=None, cudnn=None)
+        plain = working(asked, machine, catalog) if request.tensorflow or request.python or request.cuda else None
+        return () if request.no_tf else fix(text, plain, asked) or nearest(text, asked)
+
+    in_mode = _compatibility_mode(minor, request, machine, catalog)
+    if found := nearest_working(minor, request, machine, catalog):
+        if in_mode and (found.stands_in or not _runs_code_of(minor, found, request)):
+            return in_mode
+        fixes = in_mode + fix("The nearest version that works here is {version}", found, request)
+        if not _runs_code_of(minor, found, request):
+            fixes += on_cpu(f"TensorFlow 1 code doesn't run on {found.version}. For {{version}} on the CPU")
         return fixes
     for name in request.profiles:
         if not (instead := catalog.profiles[name].instead):
@@ -176,7 +195,7 @@ def suggest_alternative(minor: str | None, request: Request, machine: Machine, c
         if fixes := nearest(
             f"{catalog.profiles[instead].title} can use this GPU", with_profile(request, name, instead)
         ):
-            return fixes + nearest(f"{catalog.profiles[name].title} can run on the CPU", replace(request, cpu=True))
+            return fixes + on_cpu(f"{catalog.profiles[name].title} can run on the CPU")
 
     cards = sorted({gpu for gpu in machine.gpus if gpu.capability}, key=lambda gpu: gpu.capability or (0, 0))
     if len(cards) > 1:
@@ -186,13 +205,64 @@ def suggest_alternative(minor: str | None, request: Request, machine: Machine, c
         )
         if fixes := nearest(text, with_card(request, str(card.capability)), replace(machine, gpus=(card,))):
             return fixes
-    text = "No version can use the GPU as it is. For the CPU alone"
-    if not request.no_tf and (fixes := nearest(text, replace(request, cpu=True))):
-        return fixes
-    return advice("Leave out one of the --for profiles, or give each its own env.") if request.profiles else ()
+    fixes = _under_wsl(minor, request, machine, catalog)
+    for found in experiments(replace(request, tensorflow=None, python=None, cuda=None, cudnn=None), machine, catalog):
+        if _runs_code_of(minor, found, request):
+            fixes += fix("To try {version} as an experiment, which must pass a check on the GPU", found, request)
+    fixes += on_cpu("For the CPU alone" if fixes else "No version can use the GPU as it is. For the CPU alone")
+    return fixes or advice("Leave out one of the --for profiles, or give each its own env." if request.profiles else "")
 
 
-def _working(request: Request, machine: Machine, catalog: Catalog) -> Candidate | None:
+def experiments(request: Request, machine: Machine, catalog: Catalog) -> list[Candidate]:
+    """List the builds with a caveat that would work, if they were asked for by name."""
+    names = (
+        () if request.no_tf or request.cpu else dict.fromkeys(each.variant for each in catalog.builds if each.caveat)
+    )
+    return [found for name in names if (found := working(replace(request, variant=name), machine, catalog))]
+
+
+def _runs_code_of(minor: str | None, candidate: Candidate, request: Request) -> bool:
+    """Whether code for the release `minor` stands a chance on the candidate. That for 1.x has none on a 2.x."""
+    return request.no_tf or not minor or numbers(minor)[:1] != (1,) or numbers(candidate.version)[0] == 1
+
+
+def _compatibility_mode(minor: str | None, request: Request, machine: Machine, catalog: Catalog) -> tuple[Fix, ...]:
+    """Suggest --compat, if a later build can stand in for the release: the very same command, wherever that works."""
+    if request.no_tf or minor not in catalog.releases:
+        return ()
+    asked = replace(request, compat=True)
+    found = working(asked, machine, catalog) if request.tensorflow else None
+    if found and found.stands_in:
+        origin = request.origin
+        if origin.spec and "tensorflow" not in dict(origin.given):  # the file gives the version
+            asked = replace(asked, origin=replace(origin, stated=(*origin.stated, ("--tf", asked.tensorflow or ""))))
+    else:
+        found = working(replace(asked, tensorflow=minor, python=None, cuda=None, cudnn=None), machine, catalog)
+        if not (found and found.stands_in):
+            return ()
+        asked = request_for_candidate(found, asked, machine, catalog)
+    text = f"To run {found.version} code on this card, with TensorFlow {minor_of(found.tensorflow or '')} in its place"
+    return (create_fix(text, asked, machine.platform),)
+
+
+def _under_wsl(minor: str | None, request: Request, machine: Machine, catalog: Catalog) -> tuple[Fix, ...]:
+    """Give the steps to WSL2, for a Windows PC whose cards only a Linux build can use."""
+    if machine.platform != WINDOWS or request.cpu:
+        return ()
+    found = nearest_working(minor, request, replace(machine, platform=LINUX, wsl=True), catalog)
+    if not (found and _runs_code_of(minor, found, request)):
+        return ()
+    steps = (
+        f"No supported version can use this GPU on Windows itself. Under WSL2, {found.pairing.title} can:",
+        "  1. As an administrator, run `wsl --install`, and restart. Keep Windows' NVIDIA driver; WSL2 needs no other.",
+        "  2. Open the Linux terminal, install gpuenv there, and let it choose the version.",
+        "  3. Start the env from programs that run inside WSL2.",
+    )
+    return (Fix("outside", "\n".join(steps)),)
+
+
+def working(request: Request, machine: Machine, catalog: Catalog) -> Candidate | None:
+    """Find the candidate that the request would get as it is, or None if it would be refused."""
     try:
         return best_candidate(list_candidates(request, machine, catalog), request, catalog)
     except GpuenvError:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import takewhile
 
 from provisioner.catalog.schema import Build, Catalog, Cuda, Cudnn, Packages, libraries
 from provisioner.decide import companions, profiles
@@ -18,7 +17,8 @@ from provisioner.decide.candidates import (
     ranked,
     with_other_pythons,
 )
-from provisioner.decide.compatibility import DRIVER_BEHIND, SLOW_START, driver_needed, pairing_of
+from provisioner.decide.compatibility import pairing_of, unsupported_platform
+from provisioner.decide.reasons import package_reasons, version_reasons
 from provisioner.decide.request import (
     Request,
     channel_name,
@@ -30,7 +30,19 @@ from provisioner.decide.request import (
     plain_version,
 )
 from provisioner.errors import Exit, GpuenvError, bad_input
-from provisioner.model import LINUX, PLATFORMS, USUAL_VARIANT, WINDOWS, Finding, Machine, Plan, Stack, advice, faults
+from provisioner.model import (
+    LINUX,
+    PLATFORMS,
+    USUAL_VARIANT,
+    WINDOWS,
+    Finding,
+    Machine,
+    Plan,
+    Stack,
+    advice,
+    faults,
+    in_words,
+)
 from provisioner.versions import minor_of, numbers
 
 _COMMON_GLIBC = "2.28"  # what current wheels ask for; a stack is solved for less only where the machine has less
@@ -107,7 +119,10 @@ def _plan_for(
         machine=machine,
         findings=(*state, *chosen.findings, *_loosened_caps(chosen, request)),
         changes=request.changes,
-        reasons=(*_reasons(chosen, candidates, request, machine, catalog), *_package_reasons(stack, request, catalog)),
+        reasons=(
+            *version_reasons(chosen, candidates, request, machine, catalog),
+            *package_reasons(stack, request, catalog),
+        ),
     )
     return with_size_estimate(chosen_plan, catalog)
 
@@ -127,13 +142,9 @@ def normalized(request: Request, catalog: Catalog) -> Request:
 
 def check_platform(machine: Machine) -> None:
     if machine.platform not in PLATFORMS:
-        why = "macOS has no CUDA" if machine.platform.startswith("osx") else "they are built only for x86-64 processors"
-        raise GpuenvError(
-            "unsupported-platform",
-            f"TensorFlow's NVIDIA builds don't run on {machine.platform}: {why}.",
-            'You can plan for another computer here:  gpuenv plan --platform linux-64 --gpu "RTX 3080"',
-            Exit.REFUSED,
-        )
+        found = unsupported_platform(machine)
+        other = 'You can plan for another computer here:  gpuenv plan --platform linux-64 --gpu "RTX 3080"'
+        raise GpuenvError(found.code, found.message, in_words(advice(*found.fixes, other)), Exit.REFUSED)
 
 
 def check_machine(machine: Machine, require_gpu: bool, force: bool) -> tuple[Finding, ...]:
@@ -253,73 +264,6 @@ def with_size_estimate(plan: Plan, catalog: Catalog) -> Plan:
     tensorflow = (build.download_mb if cuda else build.download_mb // 2) if build else 0
     download = _PYTHON_MB + tensorflow + sum(part.download_mb for part in (cuda, cudnn) if part)
     return replace(plan, download_mb=download, disk_mb=int(round(download * _UNPACKED, -2)))
-
-
-def _reasons(
-    candidate: Candidate, candidates: list[Candidate], request: Request, machine: Machine, catalog: Catalog
-) -> tuple[str, ...]:
-    """Explain the choice in the sentences that `plan` shows."""
-    build, cuda, cudnn = candidate.pairing.build, candidate.pairing.cuda, candidate.pairing.cudnn
-    reasons = []
-    before = takewhile(lambda other: other.version != candidate.version, candidates)
-    newer = [other for other in before if not faults(other.findings)]
-    passed_over, slow = (next((each for each in newer if each.has(code)), None) for code in (DRIVER_BEHIND, SLOW_START))
-    if passed_over and not candidate.has(DRIVER_BEHIND):
-        flag = "--tf" if build else "--cuda"
-        reasons.append(
-            f"{passed_over.pairing.title} was made for a newer driver than yours, and some operations may fail. "
-            f"To have it all the same, give {flag} {passed_over.version}."
-        )
-    if build and candidate.tensorflow:
-        if slow and not candidate.has(SLOW_START):
-            reasons.append(f"{slow.pairing.title} has no ready GPU code for your card, and {candidate.version} has.")
-        elif len(candidates) > 1:
-            reasons.append(f"{candidate.version} is the newest TensorFlow that fits the request and the machine.")
-        if candidate.stands_in:
-            why = "" if request.variant == build.variant else f"TensorFlow {candidate.version} can't use your card. "
-            reasons.append(f"{why}{candidate.pairing.title} is installed, and runs the code of {candidate.version}.")
-        elif not build.usual:
-            reasons.append(f"The env gets the {build.variant} build of TensorFlow {build.release}.")
-        pythons = build.patches[candidate.tensorflow]
-        tested = ", the one it is tested on" if candidate.python == build.python else ""
-        reasons.append(
-            f"TensorFlow {candidate.tensorflow} is built for Python {pythons[0]} to {pythons[-1]}; "
-            f"the env gets {candidate.python}{tested}."
-        )
-    if build and candidate.tensorflow and (caps := companions.build_caps(build, candidate.tensorflow, request)):
-        reasons.append(f"It breaks with newer packages, so these limits stay in the env: {', '.join(caps)}.")
-    if build and cuda and cudnn:
-        same = (build.built_cuda, build.built_cudnn) == (cuda.version, minor_of(cudnn.version))
-        gets = "those" if same else f"CUDA {cuda.version} and cuDNN {cudnn.version}"
-        reasons.append(f"It was built with CUDA {build.built_cuda} and cuDNN {build.built_cudnn}; the env gets {gets}.")
-        reasons += dict.fromkeys(
-            f"It has GPU code for your {gpu.name} (compute capability {gpu.capability})."
-            for gpu in machine.gpus
-            if gpu.capability and build.kernels.native(gpu.capability)
-        )
-    elif cuda and cudnn:
-        reasons.append(f"CUDA {cuda.version} is the newest that fits; cuDNN {cudnn.version} is built for it.")
-    if cuda and machine.driver:
-        reasons.append(
-            f"It needs driver {driver_needed(candidate.pairing, machine, catalog)}; yours is {machine.driver}."
-        )
-    return tuple(reasons)
-
-
-def _package_reasons(stack: Stack, request: Request, catalog: Catalog) -> Iterator[str]:
-    """Explain what the release means for the request's other packages."""
-    release = minor_of(stack.version_for_code or "")
-    if stack.as_of:
-        why = "" if request.as_of else f", the last day on which TensorFlow {release} was the newest"
-        yield f"Packages that nothing pins come from {stack.as_of}{why}."
-    if stack.tensorflow and request.pip:
-        named = set(map(package_name, request.pip))
-        limits = companions.tied_limits(stack, companions.lines_of(request), catalog)
-        if held := [limit for limit in limits if package_name(limit) in named]:
-            yield f"These are held to versions that work with TensorFlow {release}: {', '.join(held)}."
-    if stack.tensorflow and (packages := companions.keras_2_packages(release, request, catalog)):
-        use = "`tf.keras` is then Keras 2, while `import keras` still gives 3" if request.keras == "2" else ""
-        yield f"The env gets Keras 2 as {', '.join(packages)}; {use or 'a package that you asked for needs it'}."
 
 
 def _loosened_caps(candidate: Candidate, request: Request) -> Iterator[Finding]:

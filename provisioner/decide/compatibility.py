@@ -131,6 +131,19 @@ def driver_needed(pairing: Pairing, machine: Machine, catalog: Catalog) -> str |
     return max(needs, key=numbers)
 
 
+def unsupported_platform(machine: Machine) -> Finding:
+    """Say why a machine whose platform is none of PLATFORMS gets no env."""
+    message = f"TensorFlow's NVIDIA builds don't run on {machine.platform}: "
+    if machine.platform.startswith("osx"):
+        return Finding("unsupported-platform", "error", f"{message}macOS has no CUDA.")
+    message += "they are built only for x86-64 processors."
+    if not machine.platform.endswith(("aarch64", "arm64")):
+        return Finding("unsupported-platform", "error", message)
+    message += "\ngpuenv doesn't cover Arm machines, such as Jetson boards and those with a GB10 or a GH200."
+    fix = "Use NVIDIA's own TensorFlow for it: JetPack's wheel on a Jetson, and otherwise its container."
+    return Finding("unsupported-platform", "error", message, fixes=advice(fix))
+
+
 def _driver_system(machine: Machine) -> str:
     """Return the platform whose driver numbers apply. WSL2 runs on Windows' driver."""
     return WINDOWS if machine.wsl or machine.platform == WINDOWS else LINUX

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -9,9 +10,16 @@ from typing import Literal
 
 from provisioner.catalog.schema import Catalog
 from provisioner.decide import profiles
+from provisioner.decide.alternatives import working
 from provisioner.decide.candidates import Candidate, candidates_by_build, package_conflict
 from provisioner.decide.choose import choose, normalized, stack_for
-from provisioner.decide.compatibility import DRIVER_BEHIND, drawbacks, driver_needed, judge_pairing
+from provisioner.decide.compatibility import (
+    DRIVER_BEHIND,
+    drawbacks,
+    driver_needed,
+    judge_pairing,
+    unsupported_platform,
+)
 from provisioner.decide.from_lock import card_key, rank_findings
 from provisioner.decide.request import Request
 from provisioner.decide.set_cover import Need, fewest
@@ -72,6 +80,21 @@ def kind_of(machine: Machine) -> Machine:
     )
 
 
+def demanding_machine(request: Request, machines: Iterable[Machine], catalog: Catalog) -> Machine:
+    """Return a machine that stands for the room when the request is checked: one that sets no limits, as a rule.
+
+    Where a card needs a build that stands in, it has that card. For a build that Linux lacks, it has Windows.
+    """
+    request = normalized(request, catalog)
+    release = Request(request.tensorflow, profiles=request.profiles, compat=request.compat, cpu=request.cpu)
+    for card in sorted({gpu.capability for machine in machines for gpu in machine.gpus if gpu.capability}):
+        with_card = Machine(LINUX, (Gpu("card", card),))
+        if not request.no_tf and (found := working(release, with_card, catalog)) and found.stands_in:
+            return with_card if working(request, with_card, catalog) else Machine(LINUX)
+    named = (build.platforms[0] for build in catalog.builds if build.variant == request.variant)
+    return Machine(next(named, LINUX))
+
+
 def choose_for_room(request: Request, pcs: Sequence[Pc], catalog: Catalog) -> Fleet:
     """Choose the fewest stacks that serve these PCs, and assign one to each PC that can have one.
 
@@ -79,9 +102,9 @@ def choose_for_room(request: Request, pcs: Sequence[Pc], catalog: Catalog) -> Fl
     that takes more stacks.
     """
     request = replace(request, force=False, require_gpu=False)
-    choose(request, Machine(LINUX), catalog)  # refuses a request that no machine could meet
-    request = normalized(request, catalog)
     kinds = [kind_of(pc.machine) for pc in pcs]
+    choose(request, demanding_machine(request, kinds, catalog), catalog)  # refuses what no machine could meet
+    request = normalized(request, catalog)
     room = _Room(request, list(dict.fromkeys(kinds)), catalog)
     chosen = sorted(room.fewest(update_drivers=False), key=lambda n: not room.choices[n].for_gpu)
     given = {kind: room.choice_for(kind, chosen) for kind in room.kinds}
@@ -99,7 +122,11 @@ def choose_for_room(request: Request, pcs: Sequence[Pc], catalog: Catalog) -> Fl
     ]
     cards = {card_key(gpu) for assignment in idle for gpu in assignment.pc.machine.gpus}
     caveats = (f for n in chosen for f in room.choices[n].candidate.findings if f.code == profiles.HOST_CAVEAT)
-    found = (*dict.fromkeys(caveats), *_summary(assignments, idle), *room.versions_differ(chosen))
+    found = (
+        *dict.fromkeys(caveats),
+        *_summary(assignments, idle, _compat_advice(request, idle, catalog)),
+        *room.versions_differ(chosen),
+    )
     releases = () if request.no_tf else tuple(room.versions(chosen))
     return Fleet(stacks, tuple(sorted(cards, key=numbers)), assignments, found, releases)
 
@@ -213,7 +240,7 @@ class _Room:
         usable = self._working(self.request, [*bare, *with_cards])
         allowed = {candidate.version for candidate in usable}
         both = not (self.request.cpu or self.request.no_tf)  # whether there are stacks for the GPU and for the CPU
-        on_cpu = candidates_by_build(self.on_cpu, Machine(LINUX), self.catalog) if both else []
+        on_cpu = self._every(self.on_cpu, Machine(LINUX)) if both else []
         candidates = [*(candidate for candidate in on_cpu if candidate.version in allowed), *usable]
         usual_first = sorted(
             candidates, key=lambda candidate: bool(candidate.pairing.build and not candidate.pairing.build.usual)
@@ -231,15 +258,22 @@ class _Room:
         """List the distinct candidates that work on one of these machines."""
         found: dict[object, Candidate] = {}
         for machine in machines:
-            for candidate in candidates_by_build(request, machine, self.catalog):
-                build, cuda = candidate.pairing.build, candidate.pairing.cuda
+            for candidate in self._every(request, machine):
+                build, cuda, cudnn = candidate.pairing.build, candidate.pairing.cuda, candidate.pairing.cudnn
                 if not faults(candidate.findings):
-                    found.setdefault((candidate.version, build and build.name, cuda and cuda.version), candidate)
+                    key = candidate.version, build and build.name, cuda and cuda.version, cudnn and cudnn.version
+                    found.setdefault(key, candidate)
         return list(found.values())
+
+    def _every(self, request: Request, machine: Machine) -> list[Candidate]:
+        with contextlib.suppress(GpuenvError):  # its Python or CUDA may suit only the build that another card gets
+            return candidates_by_build(request, machine, self.catalog)
+        return []
 
     def _needs(self, platform: str, update_drivers: bool) -> list[Need]:
         """For each kind of PC on the platform, list the choices of which it needs one."""
         for_gpu = frozenset(n for n, choice in enumerate(self.choices) if choice.for_gpu)
+        standing_in = frozenset(n for n in for_gpu if self.choices[n].candidate.stands_in)
         on_gpu, on_cpu, cardless = [], [], []
         for kind in self.kinds:
             if kind.platform != platform or not (possible := frozenset(self.possible(kind))):
@@ -247,6 +281,8 @@ class _Room:
             if not _has_card(kind):
                 cardless.append(possible)
             elif usable := possible & for_gpu:
+                if any(not (n in standing_in or self._conflicts[n]) for n in usable):
+                    usable -= standing_in
                 on_gpu.append(self._best(usable, _hardware(kind) if update_drivers else kind))
             else:
                 on_cpu.append(possible)
@@ -282,10 +318,8 @@ class _Room:
     def _why_not(self, machine: Machine, chosen: list[int], for_gpu: bool) -> tuple[Finding, ...]:
         """List what speaks against the room's own TensorFlow on this machine."""
         if machine.platform not in PLATFORMS:
-            message = f"TensorFlow's NVIDIA builds don't run on {machine.platform}."
-            return (
-                Finding("unsupported-platform", "error", message, fixes=advice("Use a Linux or Windows PC (x86-64).")),
-            )
+            found = unsupported_platform(machine)
+            return (replace(found, fixes=found.fixes or advice("Use a Linux or Windows PC (x86-64).")),)
         versions = self.versions(chosen)
         like = [n for n, choice in enumerate(self.choices) if choice.for_gpu == for_gpu]
         like = like or list(range(len(self.choices)))  # libraries alone have no stack for the CPU
@@ -311,7 +345,15 @@ def _has_unknown_card(machine: Machine) -> bool:
     return any(gpu.capability is None for gpu in machine.gpus)
 
 
-def _summary(assignments: Sequence[Assignment], idle: Sequence[Assignment]) -> Iterable[Finding]:
+def _compat_advice(request: Request, idle: Sequence[Assignment], catalog: Catalog) -> str:
+    """Point to the compatibility mode, if it would put one of the idle cards to use."""
+    kinds = () if request.compat else {_hardware(kind_of(assignment.pc.machine)) for assignment in idle}
+    if any(working(replace(request, compat=True), kind, catalog) for kind in kinds):
+        return "With --compat, or `compat: true` in the spec, a later TensorFlow runs that code on the newer cards."
+    return ""
+
+
+def _summary(assignments: Sequence[Assignment], idle: Sequence[Assignment], for_idle: str) -> Iterable[Finding]:
     behind = [assignment for assignment in assignments if assignment.verdict == "update-driver"]
     left_out = [assignment for assignment in assignments if assignment.verdict == "unsupported"]
     unknown = [assignment for assignment in assignments if assignment.verdict in ("unknown", "update-driver")]
@@ -325,7 +367,9 @@ def _summary(assignments: Sequence[Assignment], idle: Sequence[Assignment]) -> I
         if some:
             more = f" and {len(some) - 10} more" if len(some) > 10 else ""
             message = f"{what}: {', '.join(assignment.pc.name for assignment in some[:10])}{more}."
-            yield Finding(code, "warning", message, fixes=advice(_FIND_OUT if code == _UNKNOWN_CARD else ""))
+            yield Finding(
+                code, "warning", message, fixes=advice({_UNKNOWN_CARD: _FIND_OUT, "cpu-only": for_idle}.get(code))
+            )
 
 
 def common_release(fleet: Fleet) -> str | None:

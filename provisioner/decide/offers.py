@@ -53,7 +53,7 @@ def _rows(request: Request, machine: Machine, catalog: Catalog) -> Iterator[tupl
     for build in catalog.builds:
         for release in build.serves:
             if named or build.usual:
-                wanted = build.variant == (request.variant or USUAL_VARIANT)
+                wanted = build.variant == (request.variant if named else USUAL_VARIANT)
             elif request.cpu or build.caveat:
                 wanted = False
             else:
@@ -80,7 +80,7 @@ def _no_such_build(request: Request, catalog: Catalog) -> GpuenvError:
     has = ", ".join(version for build in rows for version in (build.serves if build.stands_in else build.patches))
     wanted = f"TensorFlow {request.tensorflow or ''}".rstrip() + (" for the CPU" if request.cpu else "")
     message = f"gpuenv has no {request.variant} build of {wanted}; it has one for {has}."
-    return bad_input("unknown-release", message, "Ask for one of those, or leave the choice of build to gpuenv.")
+    return bad_input("unknown-release", message, f"Ask for one of those, or give --build {USUAL_VARIANT}.")
 
 
 def _newer_release(request: Request, catalog: Catalog, platform: str) -> tuple[Build, Finding]:

@@ -14,8 +14,8 @@ from provisioner.catalog.schema import Catalog
 from provisioner.decide import companions
 from provisioner.decide.alternatives import nearest_working
 from provisioner.decide.choose import choose, unavoidable_conflict
-from provisioner.decide.commands import create_fix, with_version
-from provisioner.decide.request import Request, matching, package_name, unpinned
+from provisioner.decide.commands import create_fix, with_release_of, with_version
+from provisioner.decide.request import TENSORFLOW_PACKAGES, Request, matching, package_name, unpinned
 from provisioner.decide.version_limits import (
     EnvironmentRequest,
     VersionLimit,
@@ -125,7 +125,7 @@ def _complete(asked: EnvironmentRequest, machine: Machine, catalog: Catalog, fix
             pass
         dropped.append((limits, title, code))
     request = replace(request, conda=whole.conda, pip=whole.pip, constraints=whole.constraints)
-    if stack.tensorflow and _has_moved(asked, minor_of(stack.tensorflow), catalog):
+    if stack.serves or (stack.tensorflow and _has_moved(asked, minor_of(stack.tensorflow), catalog)):
         request, found_for_move = _without_old_companions(asked, request, fixed, stack, catalog)
         found += found_for_move
     request, given_up = _without_conflicts(request, fixed, machine, catalog)
@@ -188,7 +188,8 @@ def _with_line(request: Request, old: str, new: str | None) -> Request:
         return tuple(dict.fromkeys(filter(None, (by if line == old else line for line in lines))))
 
     conda, pip = swapped(request.conda, new), swapped(request.pip, new)
-    return replace(request, conda=conda, pip=pip, constraints=swapped(request.constraints, None))
+    hashes = tuple(pair for pair in request.hashes if pair[0] != package_name(old))  # they are of the old version
+    return replace(request, conda=conda, pip=pip, constraints=swapped(request.constraints, None), hashes=hashes)
 
 
 def _without_conflicts(
@@ -212,8 +213,8 @@ def _without_conflicts(
         if not (conflict := unavoidable_conflict(replace(kept, **added), machine, catalog)):
             kept = replace(kept, **added)
             continue
-        so_far = choose(kept, machine, catalog).stack.tensorflow  # the conflict to report is the one with this
-        conflict = unavoidable_conflict(replace(kept, tensorflow=so_far, **added), machine, catalog) or conflict
+        so_far = with_release_of(choose(kept, machine, catalog).stack, kept)  # the conflict to report is with this
+        conflict = unavoidable_conflict(replace(so_far, **added), machine, catalog) or conflict
         if conflict.limit or request.frozen or fixed.tensorflow:
             request = _with_line(request, spec, unpinned(spec) if conflict.limit else None)
             given_up.append(conflict)
@@ -232,13 +233,19 @@ def _without_old_companions(
     asked: EnvironmentRequest, request: Request, fixed: Request, stack: Stack, catalog: Catalog
 ) -> Reconciled:
     """Drop the versions that went with the file's own TensorFlow, now that the env gets another."""
-    release = minor_of(stack.tensorflow or "")
-    moved = Change("tensorflow", _as_asked(asked.about("tensorflow")), release, "--tf asks for another release.")
+    release, served = minor_of(stack.tensorflow or ""), minor_of(stack.version_for_code or "")
+    moved = []
+    if limits := asked.about("tensorflow"):
+        reason = f"It runs the code of {served} on this card." if stack.serves else "--tf asks for another release."
+        moved = [Change("tensorflow", _as_asked(limits), release, reason)]
+    request = replace(request, hashes=tuple(pair for pair in request.hashes if pair[0] not in TENSORFLOW_PACKAGES))
     why = f"It went with the file's TensorFlow, and the env gets {release}."
     changes = []
     for spec in dict.fromkeys(companions.lines_of(request)):
         name, made_for = package_name(spec), companions.releases_for(spec, catalog)
-        out_of_step = name in catalog.tied and made_for and release not in made_for
+        goes_by = release if name in catalog.tied and catalog.tied[name].follows_build else served
+        out_of_step = name in catalog.tied and made_for and goes_by not in made_for
+        out_of_step = out_of_step and _has_moved(asked, goes_by, catalog)
         if spec in companions.lines_of(fixed) or not (name in (*catalog.brought, *catalog.parts) or out_of_step):
             continue
         if (new := None if name in catalog.parts else unpinned(spec)) != spec:
@@ -246,7 +253,7 @@ def _without_old_companions(
             changes.append(Change(name, spec, new or "", why))
     message = f"These went with the file's TensorFlow, so the env gets what suits {release} in their place."
     note = Finding("companions-unpinned", "info", message, tuple(change.asked for change in changes))
-    return _changed(request, moved, *changes), (note,) if changes else ()
+    return _changed(request, *moved, *changes), (note,) if changes else ()
 
 
 def _within_floor(asked: EnvironmentRequest, request: Request, machine: Machine, catalog: Catalog) -> Reconciled:
@@ -299,7 +306,7 @@ def _for_keras(specs: tuple[str, ...], catalog: Catalog) -> tuple[str | None, li
 
 def _known_versions(part: str, catalog: Catalog) -> list[str]:
     builds = [build for build in catalog.builds if not build.caveat]
-    patches = {patch for build in builds if build.release in build.serves for patch in build.patches}
+    patches = {patch for build in builds if not build.stands_in for patch in build.patches}
     pythons = {python for build in builds for each in build.patches.values() for python in each}
     return sorted(
         {"tensorflow": patches, "python": pythons, "cuda": catalog.cuda, "cudnn": catalog.cudnn}[part], key=numbers
@@ -331,15 +338,17 @@ def _tensorflow_version(asked: EnvironmentRequest, machine: Machine, catalog: Ca
     if newer and fixed.force:
         return exact
 
-    def offer(text: str, release: str) -> str:
+    def offer(text: str, release: str, compat: bool = False) -> str:
         if not fixed.origin.spec:
-            return f"{text}. Put that in the file, or add to your command:  --tf {release}"
-        return str(create_fix(text, replace(fixed, tensorflow=release), machine.platform))
+            return f"{text}. Put that in the file, or add to your command:  --tf {release}{' --compat' * compat}"
+        return str(
+            create_fix(text, replace(fixed, tensorflow=release, compat=fixed.compat or compat), machine.platform)
+        )
 
-    hints = [offer(f"The nearest is {minor}", minor)]
-    working = nearest_working(minor, Request(cpu=asked.request.cpu), machine, catalog)
-    if working and working.version != minor:
-        hints.append(offer(f"The nearest that works on this machine is {working.version}", working.version))
+    working = nearest_working(minor, Request(cpu=asked.request.cpu, compat=True), machine, catalog)
+    nearest = working.version if working else minor
+    text = f"The nearest {'' if nearest == minor else 'that works on this machine '}is {nearest}"
+    hints = [offer(text, nearest, bool(working and working.stands_in))]
     if newer:
         hints.append("If it came out after this gpuenv, upgrade gpuenv, or try it with --force.")
     message = "\n".join(

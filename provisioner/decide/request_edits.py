@@ -8,6 +8,7 @@ from typing import Any
 
 from provisioner.catalog.schema import Catalog
 from provisioner.decide.choose import choose
+from provisioner.decide.commands import with_release_of
 from provisioner.decide.reconcile import with_constraints
 from provisioner.decide.request import TENSORFLOW_PACKAGES, package_name
 from provisioner.decide.source_text import source_text
@@ -159,10 +160,7 @@ def _plan_in(env: Env, request: Request, catalog: Catalog, force: bool) -> Plan:
     stack = env.stack
     python = request.python if f"python={request.python}" in stack.conda else stack.python
     fixed = replace(
-        request,
-        tensorflow=stack.version_for_code,
-        variant=stack.variant if stack.tensorflow else None,
-        compat=request.compat and bool(stack.serves),
+        with_release_of(stack, request),
         python=python,
         cuda=stack.cuda,
         cudnn=stack.cudnn,

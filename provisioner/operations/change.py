@@ -13,7 +13,7 @@ from provisioner.building.ensure import Created, Options, with_build_options
 from provisioner.building.in_place.change import apply
 from provisioner.catalog.load import load_catalog
 from provisioner.decide import request_edits
-from provisioner.decide.commands import create_fix, rebuild_fix
+from provisioner.decide.commands import create_fix, rebuild_fix, with_release_of
 from provisioner.decide.request import channel_name, conda_spec, package_name, pip_requirement
 from provisioner.decide.request_edits import STACK_PACKAGES
 from provisioner.diagnosis.verify.results import Verification
@@ -130,11 +130,18 @@ def drop(env: Env, packages: Sequence[str], options: Options = _QUICK_CHECK) -> 
 
 
 def update(
-    env: Env, tensorflow: str | None = None, python: str | None = None, options: Options | None = None
+    env: Env,
+    tensorflow: str | None = None,
+    python: str | None = None,
+    options: Options | None = None,
+    *,
+    compat: bool = False,
+    variant: str | None = None,
 ) -> Changed:
-    """Read the env's project again, or move the env to another TensorFlow or Python. The rest of its request stays.
+    """Read the env's project again, or move the env to another TensorFlow, build or Python.
 
-    The env is rebuilt only if that changes what it should hold. The options count as in `add`.
+    The rest of its request stays. The env is rebuilt only if that changes what it should hold. The options count as in
+    `add`.
     """
     options = _rebuilding(env, options or Options())
     with _held(env, options) as (env, request, _):
@@ -142,6 +149,8 @@ def update(
     spec = request.origin.spec
     given = with_typed_sources(request_edits.beside_spec(request)) if spec else replace(request, origin=Origin())
     given = replace(given, tensorflow=tensorflow or given.tensorflow, python=python or given.python)
+    compat = compat or bool(tensorflow and env.stack.serves)  # the env may have taken the mode by itself
+    given = replace(given, compat=compat or given.compat, variant=variant or given.variant)
     if spec:
         if not os.path.exists(spec):
             again = shell_join(env.stack.platform, "gpuenv", "create", "--spec", "FILE", "--update", "--prefix")
@@ -153,12 +162,14 @@ def update(
         if for_the_record(wanted, Path(env.prefix)) == request and not (loaded.pcs or wanted.sources):
             return Changed(_remember(env, wanted, options), False)
         created = create_from_spec(spec, given, options=options)
-    elif not tensorflow and not python:
+    elif not (tensorflow or python or compat or variant):
         message = f"{env.name} has no project's file on record, so there is nothing to read again."
         fix = Fix("manual", "To move it to another release, add --tf VERSION.")
         return Changed(env, False, findings=(Finding("no-project", "info", message, fixes=(fix,)),))
     else:
-        given = replace(given, tensorflow=given.tensorflow or env.stack.version_for_code)
+        if not given.tensorflow:
+            same = with_release_of(env.stack, given)
+            given = replace(same, variant=variant or same.variant)
         given = given if env.request else _without_inferred_versions(given, keep_python=bool(python))
         wanted, created = with_build_options(given, options), create(given, options=options)
     return _after_rebuild(created, wanted, before, options)

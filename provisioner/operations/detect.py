@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from provisioner.errors import bad_input
-from provisioner.machine import cards, driver_findings, hardware
+from provisioner.machine import arm, driver_findings, hardware
 from provisioner.machine import detect as detection
 from provisioner.machine.description import parse_driver, parse_platform
 from provisioner.model import Machine
@@ -41,7 +41,7 @@ def target(
     """Return the machine that --gpu, --driver, --platform and --machine describe; this one if none is given."""
     driver = None if driver is None else parse_driver(driver)
     platform = None if platform is None else parse_platform(platform)
-    named = tuple(cards.parse_gpu(text, detection.card_table()) for text in gpus if text.strip().lower() != "none")
+    named = tuple(arm.card_named(text, detection.card_table()) for text in gpus if text.strip().lower() != "none")
     if named and len(named) < len(gpus):
         raise bad_input("bad-gpu", "--gpu none contradicts the other --gpu.", "Give either the cards or none.")
 
@@ -64,4 +64,4 @@ def target(
     if driver:
         kept = tuple(finding for finding in machine.findings if finding.code in driver_findings.ABOUT_CARDS)
         machine = replace(machine, driver=driver, driver_cuda=None, findings=kept)
-    return machine
+    return arm.with_processor_of_cards(machine) if gpus else machine

@@ -62,6 +62,7 @@ def fleet(
         raise bad_input("bad-machine-file", message, "Save the input as a file, and give that.")
     folder = Path(output).parent if output else Path()
     pinned = replace(request, tensorflow=request.tensorflow or common_release(room), profiles=room.stacks[0].profiles)
+    pinned = replace(pinned, compat=request.compat or any(stack.serves for stack in room.stacks if not request.variant))
     if request.project and len(days := {stack.as_of for stack in room.stacks}) == 1:
         pinned = replace(pinned, as_of=days.pop())  # a spec is no project, so it must state the project's day
     entries = tuple(entry_for(each.pc, folder) for each in room.seats if each.pc.machine.platform in PLATFORMS)

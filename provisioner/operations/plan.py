@@ -5,14 +5,28 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from provisioner.catalog.load import load_catalog, tested_pins
-from provisioner.decide.candidates import list_candidates
+from provisioner.decide.alternatives import experiments
+from provisioner.decide.candidates import Candidate, best_candidate, list_candidates
 from provisioner.decide.choose import check_platform, choose, default_name
 from provisioner.decide.compatibility import Verdict, verdict
 from provisioner.decide.request import Request
-from provisioner.model import Finding, Machine, Plan
+from provisioner.model import USUAL_VARIANT, Finding, Machine, Plan, faults
 from provisioner.project import environment_writer
 
-__all__ = ["Version", "environment_text", "plan", "versions"]
+__all__ = ["Route", "Version", "environment_text", "plan", "versions"]
+
+
+@dataclass(frozen=True)
+class Route:
+    """The way to the GPU for a release that is refused as it is."""
+
+    options: tuple[str, ...]  # what to give beside --tf: ("--compat",)
+    tensorflow: str  # "2.5.3": what then gets installed
+    python: str | None
+    cuda: str | None
+    cudnn: str | None
+    verdict: Verdict
+    findings: tuple[Finding, ...]
 
 
 @dataclass(frozen=True)
@@ -26,6 +40,8 @@ class Version:
     cudnn: str | None
     verdict: Verdict
     findings: tuple[Finding, ...]
+    build: str = USUAL_VARIANT
+    route: Route | None = None
 
 
 def plan(request: Request, machine: Machine) -> Plan:
@@ -52,16 +68,26 @@ def environment_text(chosen: Plan, request: Request, name: str | None = None) ->
 def versions(machine: Machine) -> tuple[Version, ...]:
     """Judge every release of TensorFlow against the machine, oldest first."""
     check_platform(machine)
+    catalog = load_catalog()
+    plain = list_candidates(Request(), machine, catalog)
+    routes = {}
+    if not best_candidate(plain, Request(), catalog):
+        for each in experiments(Request(), machine, catalog):
+            routes[each.version] = _route(each, "--build", each.pairing.build.variant if each.pairing.build else "")
+    for each in list_candidates(Request(compat=True), machine, catalog):
+        if each.stands_in and not faults(each.findings):
+            routes[each.version] = _route(each, "--compat")
     return tuple(
-        Version(
-            candidate.version,
-            build.latest,
-            candidate.python,
-            candidate.pairing.cuda.version if candidate.pairing.cuda else None,
-            candidate.pairing.cudnn.version if candidate.pairing.cudnn else None,
-            verdict(candidate.findings),
-            candidate.findings,
-        )
-        for candidate in reversed(list_candidates(Request(), machine, load_catalog()))
-        if (build := candidate.pairing.build)
+        Version(each.version, build.latest, *_judged(each), build.variant, routes.get(each.version))
+        for each in reversed(plain)
+        if (build := each.pairing.build)
     )
+
+
+def _route(candidate: Candidate, *options: str) -> Route:
+    return Route(options, candidate.tensorflow or "", *_judged(candidate))
+
+
+def _judged(candidate: Candidate) -> tuple[str | None, str | None, str | None, Verdict, tuple[Finding, ...]]:
+    cuda, cudnn, found = candidate.pairing.cuda, candidate.pairing.cudnn, candidate.findings
+    return candidate.python, cuda.version if cuda else None, cudnn.version if cudnn else None, verdict(found), found

@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from provisioner.decide.request import Request, channel_name
+from provisioner.decide.request import TENSORFLOW_PACKAGES, Request, channel_name
 from provisioner.model import Finding, advice
 from provisioner.project import conditions
 from provisioner.project.lines import Line
@@ -60,6 +60,11 @@ def parse(root: Node, text: str, source: str, folder: Path, includes: Includes) 
         lines.append(Line(source, key.line, "variable", f"{key}={variables[key]}", selectors(key)))
     own = re.match(r"# (TensorFlow)?.*?(, CPU only)?, for \S+\. Written by gpuenv\.", text)
     request = Request(cpu=bool(own and own[2]), no_tf=bool(own and not own[1]))
+    if own and (other := re.match(r"# TensorFlow \S+ (?:for (\S+) code|\(([\w-]+)\)),", text)):
+        request = replace(request, compat=bool(other[1]), variant=other[2])
+        if other[1]:  # its line names the release that stands in
+            served = f"tensorflow{'' if request.cpu else '-gpu'}=={other[1]}.*"
+            lines = [replace(line, text=served) if line.name in TENSORFLOW_PACKAGES else line for line in lines]
     name = next((as_name(re.split(r"[/\\]", read.text(each, "name"))[-1]) for each in items(top.get("name"))), None)
     return Spec(
         name,

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from provisioner.decide.fleet import kind_of
 from provisioner.errors import Exit, GpuenvError, bad_input
-from provisioner.machine import cards, driver_findings
+from provisioner.machine import arm, driver_findings
 from provisioner.machine.description import parse_driver, parse_platform
 from provisioner.machine.detect import card_table
 from provisioner.machine.room.saved_files import place_of, read_pcs
@@ -20,7 +20,7 @@ from provisioner.project.spec import MachineEntry, NodeReader
 
 @cache
 def card_named(text: str) -> Gpu:
-    return cards.parse_gpu(text, card_table())
+    return arm.card_named(text, card_table())
 
 
 def pcs_of_entry(entry: MachineEntry, number: int, folder: Path, read: NodeReader) -> list[Pc]:
@@ -56,7 +56,7 @@ def pcs_of_entry(entry: MachineEntry, number: int, folder: Path, read: NodeReade
             machine = replace(machine, driver=driver, driver_cuda=None, findings=())
         wsl = machine.wsl or (entry.platform or "").lower().startswith("wsl") if entry.wsl is None else entry.wsl
         avx = machine.avx if entry.avx is None else entry.avx
-        return replace(machine, glibc=entry.glibc or machine.glibc, avx=avx, wsl=wsl)
+        return arm.with_processor_of_cards(replace(machine, glibc=entry.glibc or machine.glibc, avx=avx, wsl=wsl))
 
     return [replace(pc, name=(len(found) == 1 and entry.name) or pc.name, machine=stated(pc.machine)) for pc in found]
 

@@ -10,7 +10,7 @@ from provisioner.decide import profiles
 from provisioner.decide.candidates import list_candidates
 from provisioner.decide.choose import check_platform, choose, with_size_estimate
 from provisioner.decide.commands import COMPAT_STATED, choice_options, package_options
-from provisioner.decide.fleet import choose_for_room
+from provisioner.decide.fleet import choose_for_room, demanding_machine
 from provisioner.decide.from_lock import choose_from_lock
 from provisioner.decide.reconcile import Reconciled, reconcile
 from provisioner.decide.request import Request, canonical_name, package_name
@@ -117,7 +117,11 @@ def _check_extras(spec: Spec, extras: Sequence[str]) -> None:
 def request_for_room(spec: Spec, given: Request, pcs: Sequence[Pc]) -> Reconciled:
     """Make one request for all the PCs. Only its pip packages can differ between their platforms."""
     platforms = [each for each in PLATFORMS if any(pc.machine.platform == each for pc in pcs)] or [LINUX]
-    done = {platform: request_for(spec, given, Machine(LINUX), platform) for platform in platforms}
+    machine = Machine(LINUX)
+    if spec.has_lines and (given.compat or given.variant or given.profiles):  # the file's pins must suit every build
+        release = request_for(spec, replace(given, variant=None), machine, platforms[0])[0].tensorflow
+        machine = demanding_machine(replace(given, tensorflow=release), (pc.machine for pc in pcs), load_catalog())
+    done = {platform: request_for(spec, given, machine, platform) for platform in platforms}
     requests = {platform: request for platform, (request, _) in done.items()}
     if len({replace(request, pip=()) for request in requests.values()}) > 1:
         lines = [line.quoted for line in spec.environment_lines if line.selectors or line.markers or ";" in line.text][

@@ -427,7 +427,7 @@ builds:
     kernels: {sass: [6.0, 7.0, 8.0, 8.9, 9.0], ptx: [9.0], isa: 8.3}
     generated: {sass: [6.0, 7.0, 8.0, 8.9], ptx: [9.0], isa: 8.5}
     caps: [numpy<2.6, protobuf<8, h5py<3.16, keras<4]
-    floors: [numpy>=1.26, protobuf>=6.31.1, h5py>=3.11, keras>=3.12]
+    floors: [numpy>=2, protobuf>=6.31.1, h5py>=3.11, keras>=3.12]  # it allows numpy 1.26, and crashes with it
     download_mb: 710
     reports:
       - oldest: 10.0
@@ -449,7 +449,7 @@ builds:
     # keras-nightly would overwrite Keras, which can't read .h5 files with h5py 3.
     overrides: [keras-nightly<0, "h5py>=2.10,<3"]
     caps: [numpy<1.20, protobuf<3.21, h5py<3, keras<2.4, setuptools<81]
-    floors: [numpy>=1.19.2, protobuf>=3.9.2, h5py>=2.10, keras>=2.2.4]
+    floors: [numpy>=1.19.2, protobuf>=3.9.2, h5py>=2.10, keras>=2, tf-slim>=1.1]
   - release: 2.5
     variant: tf2-compat
     like: pypi
@@ -463,8 +463,7 @@ builds:
   - release: 2.10
     variant: experiment
     like: pypi
-    caveat: >-
-      This is an experiment. NVIDIA doesn't support CUDA 11 on RTX 50 cards, and nobody has confirmed its results on one.
+    caveat: NVIDIA doesn't support CUDA 11 on RTX 50 cards, and nobody has confirmed its results on one.
     platforms: [win-64]
     cpu: {pip: ["tensorflow-cpu=={version}"], platforms: [win-64]}
     cuda: [11.8]
@@ -498,7 +497,7 @@ builds:
     cuda: [12.8]
     unused: [curand]
     kernels: {sass: [6.0, 7.0, 7.5, 8.0, 8.6, 8.9, 9.0, 10.0, 12.0], ptx: [12.0], isa: 8.7}
-    caps: [numpy<3, protobuf<7, h5py<4, keras<4, setuptools<81]
+    caps: [numpy<2.6, protobuf<7, h5py<4, keras<4, setuptools<81]
     floors: [numpy>=1.26, protobuf>=5.26, h5py>=3.11, keras>=3.5]
     download_mb: 750
     reports:

@@ -10,6 +10,8 @@ def update(
     name: o.EnvName,
     tf: Annotated[str | None, o.option("--tf", "VERSION", "Move to this TensorFlow: 2.3, 2.3.1 or a range.")] = None,
     python: Annotated[str | None, o.option("--python", "VERSION", "Move to this Python.")] = None,
+    compat: o.Compat = False,
+    build: o.Build = None,
     verify: Annotated[changes.Level, o.option("--verify", None, "How far to check. Default: kernels.")] = "kernels",
     conda_exe: o.CondaExe = None,
     verbose: o.Verbose = False,
@@ -24,4 +26,4 @@ def update(
     from provisioner.operations import change, envs
 
     env, options = envs.find(name, ready=False), changes.build_options(verify, conda_exe, verbose)
-    changes.report(change.update(env, tf, python, options), as_json)
+    changes.report(change.update(env, tf, python, options, compat=compat, variant=build), as_json)

@@ -10,6 +10,7 @@ from provisioner.decide.request import Request
 from provisioner.errors import Exit
 from provisioner.model import LINUX, WINDOWS, Finding, Gpu, Machine, faults
 from provisioner.operations.plan import plan, versions
+from provisioner.versions import minor_of
 from tests.support.choosing import refused
 from tests.support.machines import CARDS, DRIVERS, machine
 
@@ -36,9 +37,9 @@ def working(on):
         (machine("7.5", driver="440.100"), span("1.13", "2.3")),
         (machine("8.6"), span("2.4", "2.22")),
         (machine("8.0", driver="450.80.02"), span("2.4", "2.12")),
-        (machine("9.0"), span("2.12", "2.22")),
-        (machine("9.0", driver="535.183"), span("2.12", "2.16")),
-        (machine("12.0"), ["2.22"]),
+        (machine("9.0"), span("2.5", "2.22")),
+        (machine("9.0", driver="535.183"), span("2.5", "2.16")),
+        (machine("12.0"), ["2.19", "2.22"]),
         (machine("12.0", driver="560.35"), []),
         (machine("5.2", "8.6"), span("2.4", "2.16")),
         (machine("7.5", glibc="2.17"), span("1.15", "2.17")),
@@ -71,10 +72,10 @@ def test_caveats_are_stated(tf, on, code):
 @pytest.mark.parametrize(
     ("tf", "on", "code", "command"),
     [
-        ("2.3", machine("8.6"), "gpu-too-new", "gpuenv create --tf 2.4"),
-        ("1.15", machine("8.6"), "gpu-too-new", "gpuenv create --tf 2.4"),
+        ("2.3", machine("8.6"), "gpu-too-new", "gpuenv create --tf 2.3 --compat"),
+        ("1.15", machine("8.6"), "gpu-too-new", "gpuenv create --tf 1.15 --compat"),
         ("2.3", machine("5.0"), "gpu-too-old", "gpuenv create --tf 2.4"),
-        ("2.18", machine("12.0"), "gpu-too-new", "gpuenv create --tf 2.22"),
+        ("2.18", machine("12.0"), "gpu-too-new", "gpuenv create --tf 2.19"),
         ("2.15", machine("8.6", platform=WINDOWS), "cpu-only-build", "gpuenv create --tf 2.10"),
         ("2.10", machine("7.5", driver="440.44"), "driver-too-old", "gpuenv create --tf 2.3"),
         ("2.3", machine("3.0"), "gpu-too-old", "gpuenv create --tf 2.3 --cpu"),
@@ -175,10 +176,12 @@ def test_plan_agrees_with_versions_and_its_advice_works(on, tf):
     if tf in working(on):
         assert not faults(plan(Request(tf), on).findings)
         return
-    words = shlex.split(refused(on, tensorflow=tf).hint.splitlines()[0].partition("gpuenv create")[2])
+    words = shlex.split(refused(on, tensorflow=tf).hint.partition("gpuenv create")[2].splitlines()[0])
     cards = words[-1:] if "--gpu" in words else [str(gpu.capability) for gpu in on.gpus]
-    advised = plan(Request(words[1], cpu="--cpu" in words), machine(*cards, driver=on.driver, platform=on.platform))
-    assert advised.stack.tensorflow.startswith(words[1] + ".")
+    build = words[words.index("--build") + 1] if "--build" in words else None
+    asked = Request(words[1], cpu="--cpu" in words, compat="--compat" in words, variant=build)
+    advised = plan(asked, machine(*cards, driver=on.driver, platform=on.platform))
+    assert minor_of(advised.stack.version_for_code) == words[1]
 
 
 @given(machines, st.sampled_from(CARDS))

@@ -2,7 +2,6 @@ import pytest
 
 from provisioner.decide.request import Request
 from provisioner.errors import Exit
-from provisioner.model import WINDOWS
 from provisioner.operations.plan import plan
 from tests.support.choosing import refused
 from tests.support.machines import machine
@@ -14,11 +13,11 @@ def test_keras_nodes_get_tensorflow_1():
     assert {"h5py<3", "numpy<1.19"} <= set(stack.caps) and "numpy<1.24" not in stack.caps
 
 
-def test_keras_nodes_on_an_rtx_30_name_what_works():
-    error = refused(machine("8.6", platform=WINDOWS), profiles=("knime-keras",))
+def test_keras_nodes_on_an_rtx_50_name_what_works():
+    error = refused(machine("12.0"), profiles=("knime-keras",))
     assert (error.code, error.status) == ("gpu-too-new", Exit.REFUSED)
     assert "Keras nodes" in error.message
-    assert "gpuenv create --tf 2.10 --for knime-tf2" in error.hint
+    assert "gpuenv create --tf 2.19 --for knime-tf2" in error.hint
     assert "gpuenv create --tf 1.15 --for knime-keras --cpu" in error.hint
 
 
@@ -27,7 +26,7 @@ def test_a_release_with_a_caveat_is_the_last_resort():
     assert (usual.tensorflow, usual.python) == ("2.17.1", "3.11")
     assert "tf-keras==2.17.*" in usual.pip and ("TF_USE_LEGACY_KERAS", "1") in usual.variables
     newest = plan(Request(profiles=("knime-tf2",)), machine("12.0"))
-    assert (newest.stack.tensorflow, newest.stack.python) == ("2.22.0", "3.11")
+    assert (newest.stack.tensorflow, newest.stack.python) == ("2.19.1", "3.11")
     assert "host-caveat" in [finding.code for finding in newest.findings]
 
 

@@ -36,7 +36,8 @@ def followed(words, **options):
 
 def test_it_keeps_the_packages_the_host_and_the_place():
     own = ["--for", "jupyter", "--conda", "scipy", "--pip", "pandas<2", "--channel", "lab", "--name", "x"]
-    (words,) = suggested("--replace", "--tf", "2.3", "--python", "3.7", *own, *CARD)
+    same, words = suggested("--replace", "--tf", "2.3", "--python", "3.7", *own, *CARD)
+    assert same == ["--replace", "--tf", "2.3", *words[3:7], "--compat", *words[7:]]
     assert words == ["--replace", "--tf", "2.4", "--python", "3.7", *own, "--driver", "560.35", "--gpu", "RTX 3080"]
     assert followed(words)["python"] == "3.7"
 
@@ -62,7 +63,7 @@ def test_replace_is_not_carried_to_an_env_of_another_default_name():
 
 
 def test_a_login_is_left_out():
-    (words,) = suggested("--tf", "2.3", "--channel", "http://me:secret@127.0.0.1:9/lab", *CARD)
+    words, _ = suggested("--tf", "2.3", "--channel", "http://me:secret@127.0.0.1:9/lab", *CARD)
     assert words[words.index("--channel") + 1] == "http://127.0.0.1:9/lab"
 
 
@@ -75,7 +76,7 @@ def test_a_login_is_left_out():
 )
 def test_it_keeps_the_spec_and_overrides_only_what_cannot_stay(text, tmp_path):
     (tmp_path / "my course.yml").write_text(text)
-    (words,) = suggested("--spec", "my course.yml", "--pip", "rich", *CARD, cwd=tmp_path)
+    _, words = suggested("--spec", "my course.yml", "--pip", "rich", *CARD, cwd=tmp_path)
     assert words[:4] == ["--spec", "my course.yml", "--tf", "2.4"] and not {"tqdm", "--name", "--python"} & set(words)
     built = followed(words, cwd=tmp_path)
     assert {"tqdm", "rich"} <= set(built["pip"]) and (built["python"], built["cuda"][:2]) == ("3.6", "11")
@@ -85,7 +86,7 @@ def test_it_keeps_the_spec_and_overrides_only_what_cannot_stay(text, tmp_path):
 def test_another_profile_does_not_get_the_old_ones_name(in_spec, tmp_path):
     (tmp_path / "lab.yml").write_text("name: knime-keras\nfor: knime-keras\npip: [tqdm]\n")
     own = ("--spec", "lab.yml") if in_spec else ("--for", "knime-keras", "--name", "knime-keras", "--pip", "tqdm")
-    on_gpu, on_cpu = suggested(*own, "--replace", *CARD, cwd=tmp_path)
+    on_gpu, on_cpu = suggested(*own, "--replace", "--gpu", "RTX 5090", cwd=tmp_path)
     assert on_gpu[on_gpu.index("--name") + 1] == "knime-tf2" and "--replace" not in on_gpu and "--replace" in on_cpu
     for words, profile in ((on_gpu, "knime-tf2"), (on_cpu, "knime-keras")):
         built = followed(words, cwd=tmp_path)
