@@ -205,7 +205,7 @@ def test_the_floor_does_not_count_where_the_rest_rules_it_out(more):
 def test_a_floor_that_the_card_cannot_run_is_refused_with_the_project_kept():
     with pytest.raises(GpuenvError) as caught:
         project(">=1.11.0", on=AMPERE)
-    assert caught.value.status == Exit.REFUSED and "requirements.txt --tf 2.4" in caught.value.hint
+    assert caught.value.status == Exit.REFUSED and "requirements.txt --compat" in caught.value.hint
 
 
 def test_a_release_older_than_the_catalogue_is_refused_with_the_whole_command():
