@@ -25,8 +25,11 @@ class Finder:
 class Aliases(Finder):
     def find_spec(self, name: str, path: Sequence[str] | None = None, target: Any = None) -> ModuleSpec | None:
         get = _getter(name)
-        if get:
-            return ModuleSpec(name, _Alias(get), is_package=True)
+        return ModuleSpec(name, _Alias(get), is_package=True) if get else None
+
+
+class Adjuster(Finder):
+    def find_spec(self, name: str, path: Sequence[str] | None = None, target: Any = None) -> ModuleSpec | None:
         adjust = next((ADJUSTMENTS[each] for each in ADJUSTMENTS if f"{name}.".startswith(f"{each}.")), None)
         spec = PathFinder.find_spec(name, path) if adjust else None
         if adjust and spec and spec.loader:

@@ -15,7 +15,6 @@ _KEPT = ("compat",)  # the copy in compat.v1 holds further copies of both APIs
 
 def switch(tensorflow: ModuleType, version: str) -> None:
     v1, v2 = tensorflow.compat.v1, tensorflow.compat.v2
-    v1.disable_v2_behavior()
     _claim_version(tensorflow, version)
     names = vars(tensorflow)
     for name in [name for name in names if not name.startswith("_") and name not in _KEPT]:

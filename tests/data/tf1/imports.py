@@ -60,3 +60,32 @@ def what_does_not_exist():
     except ImportError as error:
         raised = type(error).__name__
     return raised, hasattr(tf, "no_such_part"), importlib.util.find_spec("tensorflow.no_such_part")
+
+
+def internal_modules():
+    from tensorflow.python import ConfigProto, debug, pywrap_tensorflow
+    from tensorflow.python.client import device_lib
+    from tensorflow.python.framework import graph_util, ops, tensor_shape
+    from tensorflow.python.keras.applications import VGG16
+    from tensorflow.python.keras.engine import InputSpec, Layer
+    from tensorflow.python.keras.engine.network import Network
+    from tensorflow.python.keras.initializers import RandomNormal
+    from tensorflow.python.keras.optimizers import Adam
+    from tensorflow.python.keras.utils import Sequence, multi_gpu_model, to_categorical
+    from tensorflow.python.layers.core import Dense
+    from tensorflow.python.ops.rnn_cell_impl import LSTMStateTuple
+    from tensorflow.python.tools import freeze_graph, optimize_for_inference_lib
+    from tensorflow_core.python.keras.layers import Conv2D
+
+    sparse = tf.SparseTensor([[0]], [1.0], [1])
+    return [
+        [isinstance(each, ops._TensorLike) for each in (tf.constant(1), sparse, tf.Variable(1), 1)],
+        [each.as_list() for each in (tensor_shape.scalar(), tensor_shape.vector(2), tensor_shape.matrix(2, 3))],
+        [ConfigProto is tf.ConfigProto, Dense is tf.layers.Dense, LSTMStateTuple is tf.nn.rnn_cell.LSTMStateTuple],
+        [Layer is tf.keras.layers.Layer, InputSpec is tf.keras.layers.InputSpec, Sequence is tf.keras.utils.Sequence],
+        [multi_gpu_model is tf.keras.utils.multi_gpu_model, VGG16 is tf.keras.applications.VGG16],
+        [each.__name__ for each in (Conv2D, Adam, debug.LocalCLIDebugWrapperSession, freeze_graph.freeze_graph)],
+        [callable(graph_util.convert_variables_to_constants), callable(optimize_for_inference_lib.fold_batch_norms)],
+        [callable(pywrap_tensorflow.NewCheckpointReader), issubclass(Network, Layer), RandomNormal().stddev],
+        [to_categorical([1], 2), device_lib.list_local_devices()[0].name, tf.config.experimental_list_devices()[0]],
+    ]

@@ -1,0 +1,77 @@
+"""The hook's files and its switch in an env that serves an older release. tests/real has TensorFlow's side."""
+
+import ast
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from provisioner.activation.env_files import install, launcher, outdated, uninstall
+from provisioner.envs.ownership import survey
+from tests.support import TESTS
+from tests.support.toy_env import SITE, output, put, start, toy_env, tree
+
+SOURCE = TESTS.parent / "provisioner/tf1"
+TENSORFLOW = """from types import SimpleNamespace as Names
+config = Names(experimental=Names(enable_tensor_float_32_execution=lambda on: print("TF32", on)))
+"""
+LOAD = "def load(module, execute, version):\n    execute(module)\n    print('acts as', version)\n"
+
+
+def serving(release, folder):
+    env = toy_env(folder / "env", tensorflow="2.5.3", cuda=None, cudnn=None, libraries=(), serves=release)
+    put(Path(env.prefix, SITE, "tensorflow/__init__.py"), TENSORFLOW)
+    return env, Path(env.prefix, SITE, "_gpuenv_tf1")
+
+
+@pytest.mark.parametrize(
+    ("release", "said"),
+    [
+        (None, ""),
+        ("1.13", "acts as 1.13.2\nTF32 False"),
+        ("1.15", "acts as 1.15.5\nTF32 False"),
+        ("2.0", "TF32 False"),
+        ("2.4", "TF32 False"),
+    ],
+)
+def test_the_switch_follows_the_served_release_however_python_starts(tmp_path, release, said):
+    env, package = serving(release, tmp_path)
+    install(env)
+    assert package.exists() == ("acts as" in said)
+    put(package / "start.py", LOAD)
+    for command in ([f"{env.prefix}/bin/python", "-I"], [launcher(env)]):
+        assert output(*command, "-c", "import tensorflow") == said
+        assert output(*command, "-c", "import importlib.util as u; u.find_spec('tensorflow')") == ""
+
+
+def test_a_damaged_package_stops_every_import_until_it_is_restored(tmp_path):
+    env, package = serving("1.15", tmp_path)
+    install(env)
+    (package / "finders.py").unlink()
+    twice = "try:\n    import tensorflow\nexcept ImportError:\n    import tensorflow"
+    result = start(launcher(env), "-c", twice)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert result.stderr.endswith(f"gpuenv doctor --fix {env.prefix}\n")
+    assert outdated(env) == install(env) == (package / "finders.py",)
+    assert (package / "finders.py").read_text() == (SOURCE / "finders.py").read_text()
+
+
+def test_the_package_is_gpuenvs_own_and_goes_with_the_mode(tmp_path):
+    env, package = serving("1.15", tmp_path)
+    before = tree(env.prefix)
+    install(env)
+    output(launcher(env), "-m", "compileall", "-q", package)
+    assert not [path for path in survey(Path(env.prefix)).users if "_gpuenv" in path]
+    install(replace(env, stack=replace(env.stack, serves=None)))
+    assert not package.exists()
+    install(env)
+    uninstall(env)
+    assert [path for path in tree(env.prefix) if "__pycache__" not in path.parts] == before
+
+
+@pytest.mark.parametrize("file", sorted(SOURCE.rglob("*.py")), ids=lambda file: str(file.relative_to(SOURCE)))
+def test_the_package_is_python_3_7_and_needs_no_gpuenv(file):
+    nodes = list(ast.walk(ast.parse(file.read_bytes(), feature_version=(3, 7))))
+    imported = [node.module for node in nodes if isinstance(node, ast.ImportFrom) and not node.level]
+    imported += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    assert "provisioner" not in {name.partition(".")[0] for name in imported}
