@@ -120,6 +120,11 @@ ASSEMBLED: dict[str, dict[str, str]] = {
         f"{_V1}.distribute.cluster_resolver": "ClusterResolver SimpleClusterResolver SlurmClusterResolver "
         "TFConfigClusterResolver TPUClusterResolver UnionClusterResolver=UnionResolver"
     },
+    "contrib.estimator": {
+        f"{_V1}.estimator": "add_metrics",
+        f"{_V1}.estimator.experimental": "build_raw_supervised_input_receiver_fn dnn_logit_fn_builder "
+        "linear_logit_fn_builder",
+    },
     "contrib.eager": {
         _V1: "GradientTape custom_gradient enable_eager_execution executing_eagerly make_template py_func=py_function",
         f"{_V1}.train": "Checkpoint",

@@ -50,7 +50,8 @@ def every_name_in_the_table():
     table = runpy.run_path(os.path.join(os.path.dirname(__file__), "../../../provisioner/tf1/contrib/contents.py"))
     paths = sorted({*table["ASSEMBLED"], *table["WHOLE"]} - {"contrib.framework.nest"})  # in 1.15, only an attribute
     modules = {path: importlib.import_module(f"tensorflow.{path}") for path in paths}
-    modules["contrib.eager"] = tf.contrib.eager  # in 1.15, the attribute is another module than the import
+    for name in ("eager", "summary"):  # in 1.15, these attributes are other modules than the imports
+        modules[f"contrib.{name}"] = getattr(tf.contrib, name)
     return {
         f"{path}.{entry}": callable(getattr(modules[path], entry.partition("=")[0], None))
         for path, homes in table["ASSEMBLED"].items()

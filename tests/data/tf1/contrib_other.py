@@ -4,6 +4,7 @@ import glob
 import gzip
 import os
 import runpy
+import sys
 
 import numpy as np
 import tensorflow as tf
@@ -115,7 +116,7 @@ def eager_gradients():
         return (
             value.numpy(),
             slope.numpy(),
-            eager.gradients_function(eager.defun(tf.square))(tf.constant(3.0))[0].numpy(),
+            eager.gradients_function(eager.defun(lambda x: x * x))(tf.constant(3.0))[0].numpy(),
         )
 
 
@@ -152,4 +153,16 @@ def mnist_from_files():
             [batches, data.validation.images, data.train.epochs_completed, [each.dtype.name for each in batches[0]]]
         )
         tf.set_random_seed(1)  # which then seeds the batches
+    if "_gpuenv_tf1" in sys.modules:  # 1.15 would download what is missing
+        os.truncate("t10k-labels-idx1-ubyte.gz", 30)
+        assert "t10k-labels-idx1-ubyte.gz isn't a whole MNIST file" in _failure(input_data.read_data_sets, ".")
+        assert "elsewhere lacks train-images-idx3-ubyte.gz" in _failure(input_data.read_data_sets, "elsewhere")
     return results
+
+
+def _failure(action, *arguments):
+    try:
+        action(*arguments)
+    except (OSError, ValueError) as error:
+        return str(error)
+    return ""

@@ -17,7 +17,7 @@ def _block_cell_gradient(op: Any, *gradients: Any) -> tuple[Any, ...]:
         **given, **gates, cs_grad=gradients[1], h_grad=gradients[6], use_peephole=op.get_attr("use_peephole")
     )
     x, h = given["x"], given["h_prev"]
-    widths = [tf.compat.dimension_value(part.shape[1]) for part in (x, h)]
+    widths = [tf.compat.dimension_value(part.shape[1]) or tf.shape(part)[1] for part in (x, h)]
     by_x, by_h = tf.split(tf.matmul(by_gates, given["w"], transpose_b=True), widths, axis=1)
     by_kernel = tf.matmul(tf.concat([x, h], 1), by_gates, transpose_a=True)
     return (by_x, by_memory, by_h, by_kernel, *by_peepholes, tf.reduce_sum(by_gates, 0))

@@ -13,6 +13,7 @@ from .cudnn_ops import CUDNN_INPUT_LINEAR_MODE, CUDNN_LSTM, CUDNN_RNN_BIDIRECTIO
 
 
 class _CudnnRNN(tf.layers.Layer):
+    built: bool
     _network_type: type[cudnn_ops.Network]
     # Each kernel and bias of the compatible cell: its folder, and the numbers of cuDNN's pieces in it. A row's pieces
     # lie side by side. A kernel's rows lie below each other, and a bias's rows are added.
@@ -61,6 +62,7 @@ class _CudnnRNN(tf.layers.Layer):
             biases = [self._bias_initializer(shape, dtype=dtype) for shape in self.canonical_bias_shapes]
             start = self._network.canonical_to_params(matrices, biases)
             self.kernel = tf.get_variable("opaque_kernel", dtype=dtype, initializer=start, validate_shape=False)
+        (self._trainable_weights if self.kernel.trainable else self._non_trainable_weights).append(self.kernel)
         if tf.get_variable_scope().reuse is not True:
             self.saveable = _CellWeights(self, tf.get_variable_scope().name)
             tf.add_to_collection(tf.GraphKeys.SAVEABLE_OBJECTS, self.saveable)

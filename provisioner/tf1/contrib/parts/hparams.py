@@ -24,7 +24,7 @@ def _from_text(name: str, kind: type, text: str) -> Any:
 
 def parse_values(values: str, type_map: Mapping[str, type], ignore_unknown: bool = False) -> dict[str, Any]:
     """Read text such as `rate=0.1,sizes=[1,2],depth[3]=4`. A name with an index gives a dict by index."""
-    found: dict[str, Any] = {}
+    found: dict[Any, Any] = {}
     rest = values
     while rest:
         clause = _CLAUSE.match(rest)

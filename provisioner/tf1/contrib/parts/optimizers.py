@@ -135,7 +135,7 @@ class ScipyOptimizerInterface:
         self, session: Any = None, feed_dict: Any = None, fetches: Any = None, step_callback: Any = None,
         loss_callback: Any = None, **run_kwargs: Any,
     ) -> None:  # fmt: skip
-        import scipy.optimize  # only this optimizer needs scipy
+        import scipy.optimize  # type: ignore[import-untyped]  # only this optimizer needs scipy
 
         session = session or tf.get_default_session()
 
