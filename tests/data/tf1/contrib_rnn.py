@@ -104,6 +104,16 @@ def cudnn_graphs_and_checkpoints():
     return results
 
 
+def cudnn_layers_share_and_build_early():
+    for reuse in (False, True):
+        with tf.variable_scope("model", reuse=reuse):
+            layer = tf.contrib.cudnn_rnn.CudnnLSTM(1, 2)
+            layer.build([4, None, 3])
+            _, state = layer(tf.zeros([4, 5, 3]))
+            layer(tf.zeros([4, 5, 3]), initial_state=state)
+    return sorted(_names_saved()), [each.name for each in layer.trainable_variables], _cudnn_calls()
+
+
 def cudnn_layers_of_keras():
     import keras
 

@@ -86,6 +86,30 @@ def beam_search():
     return Fixed.outcome(results)["outputs"], [each.name for each in tf.global_variables()]
 
 
+def translator_that_shares_its_variables():
+    """As translation models are written: stacked LSTMs, a batch of any size, and a second decoder under reuse."""
+    seq2seq, rnn, table, results = tf.contrib.seq2seq, tf.contrib.rnn, tf.get_variable("table", [5, 2]), []
+    batch = tf.placeholder_with_default(3, [])
+    for width in (1, 2):
+        with tf.variable_scope("model", reuse=width > 1):
+            state = tuple(rnn.LSTMStateTuple(Fixed.tensor(f"c{n}", 3, 2), Fixed.tensor(f"h{n}", 3, 2)) for n in (0, 1))
+            memory, state = seq2seq.tile_batch((Fixed.tensor("memory", 3, 4, 3), state), width)
+            cell = rnn.MultiRNNCell(
+                [rnn.DropoutWrapper(rnn.LSTMBlockCell(2)), rnn.LayerNormBasicLSTMCell(2, layer_norm=False)]
+            )
+            output_layer = tf.layers.Dense(5, name="output")
+            cell = seq2seq.AttentionWrapper(cell, seq2seq.LuongAttention(2, memory), 3, initial_cell_state=state)
+            state = cell.zero_state(batch * width, tf.float32)
+            if width == 1:
+                decoder = seq2seq.BasicDecoder(
+                    cell, seq2seq.TrainingHelper(tf.gather(table, TOKENS), LENGTHS), state, output_layer
+                )
+            else:
+                decoder = seq2seq.BeamSearchDecoder(cell, table, tf.fill([batch], 0), 1, state, width, output_layer)
+            results.append(seq2seq.dynamic_decode(decoder, maximum_iterations=batch + 1))
+    return Fixed.outcome(results)["outputs"], [each.name for each in tf.global_variables()]
+
+
 def legacy_models():
     legacy, rnn = tf.contrib.legacy_seq2seq, tf.contrib.rnn
     ids, vectors = tf.unstack(TOKENS[:, :3], axis=1), tf.unstack(Fixed.tensor("x", 3, 2, 2), axis=1)

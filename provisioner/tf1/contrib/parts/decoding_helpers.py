@@ -73,12 +73,14 @@ class TrainingHelper(Helper):
             self.sequence_length.shape.assert_has_rank(1)
             self._batch_size = tf.size(self.sequence_length)
             steps = self.inputs if time_major else _transpose_batch_time(self.inputs)
-            self._steps = tf.TensorArray(steps.dtype, tf.shape(steps)[0], element_shape=steps.shape[1:]).unstack(steps)
+            self._input_tas = tf.TensorArray(steps.dtype, tf.shape(steps)[0], element_shape=steps.shape[1:]).unstack(
+                steps
+            )
             self._zero_inputs = tf.zeros_like(steps[0])
 
     def _read(self, time: Any) -> tuple[Any, Any]:
         ended = tf.less_equal(self._sequence_length, time)
-        return ended, tf.cond(tf.reduce_all(ended), lambda: self._zero_inputs, lambda: self._steps.read(time))
+        return ended, tf.cond(tf.reduce_all(ended), lambda: self._zero_inputs, lambda: self._input_tas.read(time))
 
     def initialize(self, name: str | None = None) -> Any:
         return self._read(0)
