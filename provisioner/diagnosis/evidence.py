@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from provisioner.catalog.causes import Causes, Message
 from provisioner.catalog.schema import Build, Catalog, Cuda, library_file
-from provisioner.decide.compatibility import Pairing, cudnn_like, judge_pairing
+from provisioner.decide.compatibility import Pairing, cudnn_like, judge_pairing, judge_stack
 from provisioner.diagnosis.observation import Load, Observation
 from provisioner.model import LINUX, WINDOWS, Finding, Machine, faults
 from provisioner.versions import minor_of, numbers
@@ -61,6 +61,8 @@ class Evidence:
 
     def faults_of(self, build: Build) -> tuple[Finding, ...]:
         """What the compatibility rules hold against this build on this machine, with the CUDA that suits it best."""
+        if (stack := self.observed.stack) and build is self.catalog.build_of(stack):
+            return faults(judge_stack(stack, self.machine, self.catalog))
         loaded = {load.name: load.picked.version for load in self.observed.loads if load.picked}
         cudnn = cudnn_like(loaded.get("cudnn") or build.built_cudnn, self.catalog)
         pairings = [Pairing(build, self.catalog.cuda[cuda], cudnn) for cuda in (build.built_cuda, *build.cuda)]
@@ -95,6 +97,8 @@ def evidence_from(observed: Observation, catalog: Catalog, causes: Causes) -> Ev
     observed = replace(observed, tensorflow=_credible_version(observed, catalog, causes))
     if observed.tensorflow:
         stated = catalog.releases.get(minor_of(observed.tensorflow))
+        if observed.stack and observed.stack.tensorflow == observed.tensorflow:
+            stated = catalog.build_of(observed.stack)
         before_catalog = numbers(observed.tensorflow) < numbers(first.release)
         return Evidence(observed, machine, catalog, causes, (stated,) if stated else (), before_catalog)
     for load in observed.loads:

@@ -30,6 +30,6 @@ def explainer(env: Env, machine: Machine) -> Callable[[str], Diagnosis]:
     def explain_failure(text: str) -> Diagnosis:
         observed = replace(observe_log(text), machine=known, tensorflow=stack.tensorflow, profiles=stack.profiles)
         # Also for a CPU env, where a build without CUDA is no fault.
-        return diagnose_observation(replace(observed, gpu_build=True))
+        return diagnose_observation(replace(observed, gpu_build=True, stack=None if env.adopted else stack))
 
     return explain_failure

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from provisioner.model import Machine
+from provisioner.model import Machine, Stack
 
 STATED_CUDA = ("cuda-field", "cuda-owned", "cuda-stated", "cuda-claimed")  # in a post; the most reliable first
 STATED_CARD = ("card-new", "card-stated", "card-numbered")
@@ -78,6 +78,7 @@ class Observation:
     profiles: tuple[str, ...] = ()  # the hosts that run it
     signs: tuple[Sign, ...] = ()  # oldest first
     searched: bool = False  # a probe has looked at the machine, so no CUDA that is installed went unseen
+    stack: Stack | None = None  # of an env that gpuenv built, which says which build and which CUDA this is
 
     def signs_of(self, *names: str) -> tuple[Sign, ...]:
         """The signs of the messages with these names, oldest first."""

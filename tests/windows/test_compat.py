@@ -4,7 +4,10 @@ import pytest
 
 from tests.support import wine, wine_stack
 
-SHOW = "import tensorflow as tf; print(tf.__version__, tf.executing_eagerly(), len(tf.config.list_physical_devices('GPU')))"
+SHOW = (
+    "import tensorflow as tf; "
+    "print(tf.__version__, tf.executing_eagerly(), len(tf.config.list_physical_devices('GPU')))"
+)
 _EMPTY = "int unused(void) { return 0; }"
 _LIBRARIES = ("cublas64_11", "cublasLt64_11", "cufft64_10", "curand64_10", "cusolver64_11", "cusparse64_11")
 PACKAGES = {

@@ -50,7 +50,7 @@ def judge_start(
 def _findings_of_start(
     inspection: Inspection, observed: Observation, own: Env | None, catalog: Catalog, causes: Causes
 ) -> list[Finding]:
-    machine = observed.machine
+    machine, observed = observed.machine, replace(observed, stack=own.stack if own else None)
     cardless = not machine.gpus and not faults(machine.findings)
     certain = _against_stack(inspection, observed, own, catalog, causes) if own else []
     if not inspection.python.get("tensorflow"):

@@ -9,8 +9,10 @@ from provisioner.diagnosis.explain_failure import explainer
 from provisioner.diagnosis.verify import step_progress
 from provisioner.diagnosis.verify.checks import judge_verification
 from provisioner.diagnosis.verify.device import DeviceChoice
-from provisioner.model import LINUX, Env, Machine, Stack
+from provisioner.model import LINUX, Env, Machine, Request, Stack
+from provisioner.operations.plan import plan
 from provisioner.probe_report import ProbeReport, Step
+from tests.support.machines import machine
 
 ENV = Env("/envs/tf", Stack(LINUX, "2.5.3", "3.7", None, None), Machine(LINUX))
 
@@ -34,6 +36,18 @@ def test_the_import_must_be_the_installed_release_acting_as_the_served_one(serve
         env, "libraries", DeviceChoice("cpu"), ProbeReport((step,)), explainer(env, env.machine)
     )
     assert ([finding.code for finding in result.findings], result.ok) == (expected, not expected)
+
+
+@pytest.mark.parametrize(
+    ("asked", "card"), [(Request(), "12.0"), (Request("1.15", compat=True), "9.0"), (Request("2.10"), "9.0")]
+)
+def test_a_card_is_not_blamed_for_what_another_build_of_the_release_lacks(asked, card):
+    env = Env("/envs/tf", plan(asked, machine(card)).stack, machine(card))
+    step = Step("matmul", "GPU:0", error="failed call to cuDevicePrimaryCtxRetain: CUDA_ERROR_OUT_OF_MEMORY")
+    result = judge_verification(
+        env, "kernels", DeviceChoice("gpu", 1), ProbeReport((step,)), explainer(env, env.machine)
+    )
+    assert [finding.code for finding in result.findings] == ["gpu-memory"]
 
 
 def test_a_long_step_on_the_gpu_is_reported_with_its_limit(monkeypatch):
