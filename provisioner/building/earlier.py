@@ -3,26 +3,18 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from provisioner.building.lacking_build import may_be_lacking
+from provisioner.building.replanning import moved_plan, moves
 from provisioner.decide.choose import default_name
 from provisioner.envs import prefixes
 from provisioner.envs.stored_request import for_the_record
 from provisioner.errors import GpuenvError
 from provisioner.model import Change, Env, Plan, Request, Stack
 from provisioner.system.folders import envs_folder
-
-_MOVABLE = {"tensorflow": "tensorflow", "python": "python", "variant": "build"}  # each field's name in a Change
-
-
-def moves(first: Stack, solved: Stack, why: str) -> Iterator[Change]:
-    """Record where the solve left the first choice. A later `create` reads this to know the env for its own."""
-    for part, name in _MOVABLE.items():
-        if getattr(first, part) != getattr(solved, part):
-            yield Change(name, f"{name}=={getattr(first, part)}", getattr(solved, part), why)
 
 
 def solve_may_differ(first: Stack, request: Request) -> bool:
@@ -48,7 +40,6 @@ def as_built(first: Plan, request: Request, env: Env | None) -> Plan | None:
         return None
     if not any(moves(new, old, "")):
         return replace(first, stack=replace(old, caps=new.caps), changes=changes)
-    from provisioner.building.replanning import moved_plan
 
     with contextlib.suppress(GpuenvError):  # the machine no longer suits it
         return replace(moved_plan(first, request, old, changes), stack=old)

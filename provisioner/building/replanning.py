@@ -2,14 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 
-from provisioner.building.earlier import moves
 from provisioner.catalog.load import load_catalog
 from provisioner.decide.choose import choose
 from provisioner.decide.reconcile import with_constraints
 from provisioner.decide.request import Request, plain_version
 from provisioner.model import Change, Finding, Plan, Stack
+
+_MOVABLE = {"tensorflow": "tensorflow", "python": "python", "variant": "build"}  # each field's name in a Change
+
+
+def moves(first: Stack, solved: Stack, why: str) -> Iterator[Change]:
+    """Record where the solve left the first choice. A later `create` reads this to know the env for its own."""
+    for part, name in _MOVABLE.items():
+        if getattr(first, part) != getattr(solved, part):
+            yield Change(name, f"{name}=={getattr(first, part)}", getattr(solved, part), why)
 
 
 def at_versions(plan: Plan, request: Request, tensorflow: str | None, python: str | None) -> Plan:

@@ -8,10 +8,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, takewhile, tee
 
-from provisioner.building.earlier import moves
 from provisioner.building.lacking_build import for_usual_build, lack_of, without_usual_build
 from provisioner.building.loosen import Loosened, alone, exact_pins, is_about_python, is_pin, loosen
-from provisioner.building.replanning import added_findings, at_versions
+from provisioner.building.replanning import added_findings, at_versions, moves
 from provisioner.building.solver import TENSORFLOW_NAMES, Solver, Versions
 from provisioner.catalog.load import load_catalog
 from provisioner.decide.choose import later_choices

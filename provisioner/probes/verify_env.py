@@ -52,7 +52,7 @@ def sibling(name: str) -> Any:
 
 def import_tensorflow() -> Facts:
     tf = importlib.import_module("tensorflow")
-    facts = {"version": installed_version(tf), "path": tf.__file__}
+    facts: Facts = {"version": installed_version(tf), "path": tf.__file__}
     if facts["version"] != tf.__version__:
         facts.update(claims=tf.__version__, graph_mode=hasattr(tf, "Session") and not tf.executing_eagerly())
     return facts

@@ -22,6 +22,7 @@ from provisioner.model import WINDOWS, CondaPackage, Stack
 from provisioner.packages import inventory
 from provisioner.packages.conda import condarc, package_cache
 from provisioner.packages.conda.locate import kind_of
+from provisioner.packages.constraints import condas_tensorflow
 from provisioner.packages.tool_errors import as_unsolvable, tool_failure, unread_indexes
 from provisioner.system import certificates, files, process
 from provisioner.system.download import Network, download, is_silent
@@ -84,7 +85,8 @@ class Conda:
         source = zlib.crc32(" ".join(map(self.settings.address, stack.channels)).encode())
         virtual = {
             "CONDA_OVERRIDE_CUDA": f"{stack.cuda.partition('.')[0]}.99" if stack.cuda else "",
-            "CONDA_OVERRIDE_ARCHSPEC": "x86_64",
+            # conda-forge builds its later TensorFlows only for processors with AVX2.
+            "CONDA_OVERRIDE_ARCHSPEC": "x86_64_v3" if condas_tensorflow(stack) else "x86_64",
         }
         if stack.platform == WINDOWS:
             virtual["CONDA_OVERRIDE_WIN"] = "10"
