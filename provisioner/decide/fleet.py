@@ -287,7 +287,7 @@ class _Room:
             else:
                 on_cpu.append(possible)
         shares = on_gpu and not on_cpu  # where a platform has a CPU stack, a PC with no card gets that
-        return [*on_gpu, *on_cpu, *(need if shares else need - for_gpu for need in cardless)]
+        return [*on_gpu, *on_cpu, *(need if shares else need - for_gpu or need for need in cardless)]
 
     def _find_possible(self, hardware: Machine) -> dict[int, str | None]:
         return {

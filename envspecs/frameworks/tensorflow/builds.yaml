@@ -17,7 +17,7 @@ variants:
     platforms: [linux-64]
     cpu: {conda: ["tensorflow={version}=cpu*"], platforms: [linux-64]}
     cuda_from: dependencies
-    needs: [ptxas]
+    needs: [avx, ptxas]  # it hasn't been tried without AVX
 
 builds:
   - release: 1.13

@@ -16,6 +16,7 @@ def test_a_refusal_reads_as_designed_and_touches_nothing(own_home, tmp_path):
     assert done.stderr.splitlines() == [
         "TensorFlow 2.3 can't use your GeForce RTX 3080.",
         "It is built on CUDA 10.1, which stops at compute capability 7.5; this card is 8.6.",
+        "To run 2.3 code on this card, with TensorFlow 2.5 in its place:  gpuenv create --tf 2.3 --compat",
         "The nearest version that works here is 2.4:  gpuenv create --tf 2.4",
     ]
     assert not (own_home / ".conda").exists()
@@ -24,7 +25,7 @@ def test_a_refusal_reads_as_designed_and_touches_nothing(own_home, tmp_path):
 def test_the_command_that_a_refusal_offers_keeps_the_place_and_the_card(tmp_path):
     own = ["--prefix", str(tmp_path / "Ann's env"), "--gpu", "RTX 3080"]
     hint = answer("create", "--tf", "2.3", *own, status=3)["error"]["hint"]
-    assert shlex.split(hint.partition(":  ")[2]) == ["gpuenv", "create", "--tf", "2.4", *own]
+    assert shlex.split(hint.rpartition(":  ")[2]) == ["gpuenv", "create", "--tf", "2.4", *own]
 
 
 @pytest.mark.parametrize(

@@ -93,6 +93,11 @@ def test_a_room_gives_old_cards_the_real_release_and_so_does_its_lock():
     assert idle.code == "cpu-only" and "--compat" in idle.fix
 
 
+def test_a_pc_without_a_card_shares_the_only_stack_that_its_system_can_load():
+    fleet = room([machine(glibc="2.17"), RTX_30, machine("3.0")], Request("1.13", compat=True))
+    assert [fleet.stacks[seat.stack].serves for seat in fleet.seats] == ["1.13", "1.13", None]
+
+
 @pytest.mark.parametrize("asked", [("--for", "knime-keras"), ("--spec", "requirements.txt", "--compat")])
 def test_the_spec_that_fleet_writes_serves_the_mixed_room(asked, tmp_path):
     sheet = "name,gpu,os\nold,RTX 2060,Windows\nnew,RTX 4060,Windows\n"

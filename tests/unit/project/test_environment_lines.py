@@ -233,7 +233,7 @@ def test_a_tensorflow_with_no_build_is_refused_with_the_nearest(line, nearest):
 def test_the_refusal_also_offers_what_works_on_the_card():
     lab("tensorflow-gpu=1.4")
     error = answer("plan", "--spec", "project/environment.yml", "--gpu", "RTX 3080", status=2)["error"]
-    assert "--tf 1.13" in error["hint"] and "--tf 2.4" in error["hint"]
+    assert error["hint"].endswith("--tf 1.13 --compat")
     assert planned("tensorflow=2.99.0", force=True).stack.tensorflow == "2.99.0"
 
 
