@@ -1,5 +1,5 @@
 # What each family of KNIME's nodes reads and needs, by the name of its profile in profiles.yaml.
-# An env without such a profile gets the first family that suits its TensorFlow.
+# An env without such a profile gets the first family whose `made_for` holds its TensorFlow, as KNIME's own tester asks.
 # `launcher_key` and `preferences` are keys of the plug-in's preference node, shown on `page`.
 # `conda_key` is where that page keeps the env when it is set to Conda, and `default_mode` is what KNIME sets it to.
 # `needs` are packages whose modules have the same names, and `text_needs` matter only for text tensors.
@@ -10,6 +10,7 @@
 format: 1
 nodes:
   knime-tf2:
+    made_for: ">=2.2"
     plugin: org.knime.dl.python
     page: Python Deep Learning
     launcher_key: tf2ManualConfig
@@ -24,6 +25,7 @@ nodes:
     trials: [tf2-model, strings, table]
     start_seconds: 25
   knime-keras:
+    made_for: "<2"
     plugin: org.knime.dl.python
     page: Python Deep Learning
     launcher_key: manualConfig
@@ -45,5 +47,5 @@ nodes:
     needs: [numpy, pandas>=0.20, pandas<3, py4j, pyarrow>=5, pyarrow<20]
     otherwise:
       pandas<3: KNIME refuses every table that a script returns
-      pyarrow<20: KNIME up to 5.5.0 can't read columns such as dates
+      pyarrow<20: KNIME up to 5.5.0 fails when a script takes dates or times out of an Arrow table
     trials: [table]

@@ -7,7 +7,7 @@ format: 1
 profiles:
   knime-tf2:
     title: KNIME's TensorFlow 2 nodes
-    tensorflow: ">=2.2"
+    tensorflow: ">=2.2,<2.22"  # 2.22 crashes with numpy 1, though its metadata allows 1.26
     python: "<3.12"  # KNIME's kernel imports `imp`
     instead: knime-keras
     pip: [pandas, pyarrow, py4j]

@@ -222,6 +222,7 @@ class KnimeNodes:
     preferences: Mapping[str, str]
     needs: tuple[str, ...]
     trials: tuple[str, ...]
+    made_for: str | None = None  # the releases of TensorFlow that are meant for these nodes; None is any, or none
     otherwise: Mapping[str, str] = field(default_factory=dict)  # what happens past some of the `needs`
     text_needs: tuple[str, ...] = ()
     start_seconds: int | None = None

@@ -12,7 +12,7 @@ from provisioner.catalog.schema import KnimeNodes
 from provisioner.decide import profiles
 from provisioner.decide.commands import create_fix, rebuild_fix
 from provisioner.decide.request import Request, matching, package_name
-from provisioner.model import Env, Finding, Stack, advice
+from provisioner.model import Env, Finding, Fix, Stack, advice
 from provisioner.packages.importable import importable_packages
 from provisioner.probe_report import Step
 from provisioner.quoting import shell_join
@@ -29,7 +29,7 @@ def declared_nodes(stack: Stack, known: Iterable[KnimeNodes]) -> list[KnimeNodes
 
 def inferred_nodes(stack: Stack, known: Iterable[KnimeNodes]) -> KnimeNodes:
     """The first family of nodes that the stack's TensorFlow suits, for an env that wasn't made for KNIME."""
-    return next(nodes for nodes in known if _allows(nodes.profile.tensorflow, _tensorflow_seen(stack)))
+    return next(nodes for nodes in known if _allows(nodes.made_for, _tensorflow_seen(stack)))
 
 
 def modules(families: Sequence[KnimeNodes]) -> list[str]:
@@ -48,12 +48,14 @@ def shortfalls(env: Env, nodes: KnimeNodes) -> list[Finding]:
     stack, profile = env.stack, nodes.profile
     installed = importable_packages(Path(env.prefix), stack.platform).pip
     variables = dict(stack.variables + contents_of(env).configured)
-    new_env = create_fix("Make an env that has it all", _with_its_packages(env, profile.name), stack.platform)
+    new_env = _new_env_fix(env, nodes)
     absent = [name for name in map(package_name, nodes.needs) if name not in installed]
     unsuitable = _unsuitable(nodes.needs, installed)
     lacks = [*dict.fromkeys(absent), *unsuitable.values()]
     if not _allows(profile.python, stack.python):
         lacks.insert(0, f"Python {profile.python} (it has {stack.python})")
+    if not _allows(profile.tensorflow, _tensorflow_seen(stack)):
+        lacks.insert(0, f"TensorFlow {profile.tensorflow} (it has {stack.version_for_code})")
     for extra in profiles.additions([profile], _tensorflow_seen(stack)):
         if extra.tensorflow:
             lacks += [need for need in extra.pip if package_name(need) not in installed]
@@ -87,8 +89,7 @@ def wrong_version(env: Env, module: Step, families: Iterable[KnimeNodes]) -> Fin
     for nodes in families:
         if unsuitable := _unsuitable(nodes.needs, versions):
             message = _with_reasons(f"{nodes.profile.title} need {'; '.join(unsuitable.values())}.", nodes, unsuitable)
-            relock = f"If {env.source} holds that version, lock its spec again with --upgrade." if env.source else ""
-            return Finding(LACKS, "error", message, (module.facts["path"],), advice(relock, rebuild_fix(env)))
+            return Finding(LACKS, "error", message, (module.facts["path"],), _cure(env, nodes))
     return None
 
 
@@ -109,10 +110,21 @@ def slow_start(steps: Iterable[Step], families: Iterable[KnimeNodes]) -> Iterato
         yield Finding("knime-slow-import", "warning", message, fixes=advice(fix))
 
 
-def _with_its_packages(env: Env, profile: str) -> Request:
-    """A request for another env, for this profile, with the packages that were asked for in this one."""
+def _cure(env: Env, nodes: KnimeNodes) -> tuple[Fix, ...]:
+    """How to get suitable versions into an env that was made for these nodes, perhaps under looser caps."""
+    if not _allows(nodes.profile.tensorflow, _tensorflow_seen(env.stack)):
+        return (_new_env_fix(env, nodes),)
+    relock = f"If {env.source} holds that version, lock its spec again with --upgrade." if env.source else ""
+    return advice(relock, rebuild_fix(env))
+
+
+def _new_env_fix(env: Env, nodes: KnimeNodes) -> Fix:
+    """Suggest another env, for these nodes, with the packages that were asked for in this one."""
     asked = env.request or Request()
-    return Request(profiles=(profile,), conda=asked.conda, pip=asked.pip, channels=asked.channels)
+    request = Request(
+        profiles=(nodes.profile.name,), cpu=asked.cpu, conda=asked.conda, pip=asked.pip, channels=asked.channels
+    )
+    return create_fix("Make an env that has it all", request, env.stack.platform)
 
 
 def _unsuitable(needs: Iterable[str], installed: Mapping[str, str]) -> dict[str, str]:
@@ -131,7 +143,7 @@ def _with_reasons(message: str, nodes: KnimeNodes, broken: Iterable[str]) -> str
 
 def _tensorflow_seen(stack: Stack) -> str | None:
     """The release that KNIME finds. In a compatibility mode, that is the one which the env serves."""
-    return _release(stack.serves or stack.tensorflow)
+    return _release(stack.version_for_code)
 
 
 def _allows(wanted: str | None, version: str | None) -> bool:

@@ -82,7 +82,7 @@ def _families(env: Env) -> tuple[list[_Family], list[Finding]]:
     served, findings = node_needs.declared_nodes(env.stack, load_knime_nodes()), []
     if not served:
         served = [node_needs.inferred_nodes(env.stack, load_knime_nodes())]
-        release = env.stack.serves or env.stack.tensorflow
+        release = env.stack.version_for_code
         has = f"TensorFlow {release}" if release else "no TensorFlow"
         message = f"{env.name} wasn't made for KNIME. It has {has}, so it is set up for {served[0].profile.title}."
         findings.append(Finding("knime-nodes-inferred", "info", message))

@@ -192,6 +192,7 @@ def test_only_a_profile_escapes_what_knime_would_expand(make, workspace, tmp_pat
         ({"tensorflow": "2.10.1"}, PACKAGES, "tf2ManualConfig", ""),
         ({"tensorflow": "2.0.4"}, PACKAGES, "python3Path", ""),
         ({"tensorflow": "2.5.3", "serves": "1.15"}, PACKAGES, "manualConfig", ""),
+        ({"tensorflow": "2.22.0"}, PACKAGES, "tf2ManualConfig", r"TensorFlow >=2.2,<2.22 \(it has 2.22.0\)"),
         ({"tensorflow": None}, PACKAGES, "python3Path", ""),
         ({"tensorflow": "1.15.5+nv"}, {**PACKAGES, "h5py": "3.1.0"}, "manualConfig", r"h5py<3 \(it has 3.1.0\)"),
         ({"tensorflow": "2.15.1"}, {**PACKAGES, "numpy": "1.26.4"}, "tf2ManualConfig", "text tensors"),

@@ -1,6 +1,7 @@
 """The versions that break some release of KNIME: no plan allows one, and `register` and `verify` name each."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from provisioner.operations.plan import plan
 from provisioner.operations.verify import verify
 from provisioner.probe_report import Step
 from tests.support import codes
+from tests.support.choosing import refused
 from tests.support.in_process import answer
 from tests.support.knime import PACKAGES, knime_env, new_workspace, register
 from tests.support.toy_env import SITE, put
@@ -67,6 +69,14 @@ def test_verify_calls_it_a_fault(profile, package, works, fails, reason):
 
     assert judged(works) is None
     assert judged(fails).severity == "error" and reason in judged(fails).message
+
+
+def test_a_release_that_cannot_have_numpy_1_is_refused_and_is_not_rebuilt():
+    assert refused(Machine(LINUX), tensorflow="2.22", profiles=("knime-tf2",), cpu=True).code == "host-mismatch"
+    env = Env("/env", Stack(LINUX, "2.22.0", "3.11", None, None, profiles=("knime-tf2",)), Machine(LINUX))
+    numpy = Step("module", "numpy", {"version": "2.4.6", "path": ""})
+    (fix,) = node_needs.wrong_version(env, numpy, [nodes_of("knime-tf2")]).fixes
+    assert "numpy<1.24" in plan(replace(fix.request, cpu=True), Machine(LINUX)).stack.caps
 
 
 def test_every_reason_belongs_to_a_need():
