@@ -1,6 +1,9 @@
 """KNIME's profiles with real TensorFlow, started by real Java."""
 
+import json
+import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -8,8 +11,12 @@ from provisioner.model import LINUX, Machine
 from provisioner.operations.envs import find
 from provisioner.operations.verify import verify
 from tests.support import answer, codes
-from tests.support.knime import kernel, new_workspace
+from tests.support.knime import kernel, new_workspace, prefs, read
 from tests.support.real import real_env
+
+KERAS_NODES = Path(__file__).parents[1] / "data/knime/keras_nodes.py"
+# What it prints with the real TensorFlow 1.15.5 on a CPU: each epoch's loss and rate, and a hidden layer's output.
+ON_1_15 = [0.504347, 0.458545, 0.439229, 0.01, 0.01, 0.005, -0.579034, -0.54778, -0.642768]
 
 
 def passed(result):
@@ -30,6 +37,20 @@ def test_a_kernel_that_java_starts_has_the_gpu_and_the_nodes_work(tmp_path):
         checked = verify(env, "kernels", Machine(LINUX), allow_cpu=True)
         assert checked.ok, checked.findings
         assert {"module pandas", "knime tf2-model", "knime strings"} <= {check.name for check in checked.checks}
+
+
+def test_the_keras_nodes_train_on_an_rtx_3080_as_on_tensorflow_1_15(tmp_path):
+    with real_env("rtx3080", "--for", "knime-keras") as real:
+        assert (real.created["tensorflow"], real.created["serves"]) == ("2.5.3", "1.15")
+        workspace = new_workspace(tmp_path / "workspace")
+        assert codes(answer("register", real.prefix, "knime", "--workspace", workspace, env=real.env), "warning") == []
+
+        # The simulated driver can't compute, so the launcher that KNIME was given starts without it.
+        command = [read(prefs(workspace))["manualConfig"], KERAS_NODES]
+        seen = json.loads(subprocess.check_output(command, cwd=tmp_path, timeout=300))
+    assert seen["versions"] == ["1", "2.2.4"]
+    assert seen["layers"] == [[[[None, width], "float32"] for width in (4, 3, 2)]] * 3
+    assert seen["numbers"] == pytest.approx(ON_1_15, abs=1e-5)
 
 
 @pytest.mark.extended
