@@ -457,8 +457,9 @@ builds:
     patches: {2.5.3: 3.7-3.8}
     python: 3.8
     overrides: [keras-nightly<0, "h5py>=2.10,<3"]
-    caps: [numpy<1.20, protobuf<3.21, h5py<3, keras<2.5, setuptools<81]
-    floors: [numpy>=1.19.2, protobuf>=3.9.2, h5py>=2.10, keras>=2.4]  # Keras 2.4 hands all its work to tf.keras
+    # Keras 2.4 hands all its work to tf.keras. Its floor is among the caps, or a project's date would give it 2.3.
+    caps: [numpy<1.20, protobuf<3.21, h5py<3, "keras>=2.4,<2.5", setuptools<81]
+    floors: [numpy>=1.19.2, protobuf>=3.9.2, h5py>=2.10]
 
   - release: 2.10
     variant: experiment

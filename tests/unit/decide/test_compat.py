@@ -77,7 +77,7 @@ def test_keras_nodes_take_it_by_themselves_and_keep_it():
 def test_dates_and_tied_packages_go_by_the_release_served_unless_they_are_compiled():
     catalog, stack = load_catalog(), plan(Request("2.1", compat=True, project=True), RTX_30).stack
     probability = catalog.tied["tensorflow-probability"].newest["2.1"]
-    assert stack.as_of == catalog.dates["2.1"]
+    assert stack.as_of == catalog.dates["2.1"] and "keras>=2.4,<2.5" in stack.caps  # Keras 2.4 came out later
     assert {f"tensorflow-probability<={probability}", "tensorflow-text<2.6"} <= set(tied_limits(stack))
 
 
