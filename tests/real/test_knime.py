@@ -16,7 +16,8 @@ from tests.support.real import real_env
 
 KERAS_NODES = Path(__file__).parents[1] / "data/knime/keras_nodes.py"
 # What it prints with the real TensorFlow 1.15.5 on a CPU: each epoch's loss and rate, and a hidden layer's output.
-ON_1_15 = [0.504347, 0.458545, 0.439229, 0.01, 0.01, 0.005, -0.579034, -0.54778, -0.642768]
+# There the gradients were passed through tf.tuple, or else a weight may change while a gradient still needs it.
+ON_1_15 = [0.50486, 0.459377, 0.440079, 0.01, 0.01, 0.005, -0.589411, -0.54829, -0.640956]
 
 
 def passed(result):
