@@ -28,16 +28,16 @@ def test_adopting_is_undone_exactly(undo, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("package", "code"),
+    ("package", "code", "options"),
     [
-        ("tensorflow_cpu-2.10.1", "cpu-only-build"),
-        ("tensorflow-1.15.5", "cpu-only-build"),
-        ("tensorflow-2.3.4", "gpu-too-new"),
+        ("tensorflow_cpu-2.10.1", "cpu-only-build", "--tf 2.10"),
+        ("tensorflow-1.15.5", "cpu-only-build", "--tf 1.15 --compat"),
+        ("tensorflow-2.3.4", "gpu-too-new", "--tf 2.3 --compat"),
     ],
 )
-def test_what_launchers_cannot_cure_is_said(package, code, tmp_path):
+def test_what_launchers_cannot_cure_is_said(package, code, options, tmp_path):
     adopted = answer("adopt", plain_venv(tmp_path / "venv", package), machine="rtx3080")
-    assert "gpuenv create --tf 2." in next(each["fix"] for each in adopted["findings"] if each["code"] == code)
+    assert f"gpuenv create {options}" in next(each["fix"] for each in adopted["findings"] if each["code"] == code)
 
 
 def test_only_envs_are_adopted_and_nothing_is_overwritten(tmp_path):
