@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 from enum import IntEnum
 
 from provisioner.model import Finding
@@ -32,6 +33,15 @@ class GpuenvError(Exception):
 def bad_input(code: str, message: str, hint: str) -> GpuenvError:
     """Make the error for bad usage or input, which exits with status 2."""
     return GpuenvError(code, message, hint, Exit.USAGE)
+
+
+def file_error(error: OSError) -> GpuenvError:
+    """Put the system's complaint about a file in the user's words."""
+    where = f"{error.filename}: " if error.filename else ""
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return GpuenvError("disk-full", f"{where}The disk is full.", DISK_HINT)
+    hint = "Check that path and its permissions, then try again."
+    return GpuenvError("file-error", f"{where}{error.strerror or error}.", hint)
 
 
 CERTIFICATE_HINT = (

@@ -13,6 +13,7 @@ nodes:
     made_for: ">=2.2"
     plugin: org.knime.dl.python
     page: Python Deep Learning
+    extension: KNIME Deep Learning - TensorFlow 2 Integration
     launcher_key: tf2ManualConfig
     conda_key: tf2CondaEnvironmentDirectoryPath
     default_mode: conda
@@ -28,6 +29,7 @@ nodes:
     made_for: "<2"
     plugin: org.knime.dl.python
     page: Python Deep Learning
+    extension: KNIME Deep Learning - Keras Integration
     launcher_key: manualConfig
     conda_key: kerasCondaEnvironmentDirectoryPath
     default_mode: conda

@@ -225,6 +225,7 @@ class KnimeNodes:
     made_for: str | None = None  # the releases of TensorFlow that are meant for these nodes; None is any, or none
     otherwise: Mapping[str, str] = field(default_factory=dict)  # what happens past some of the `needs`
     text_needs: tuple[str, ...] = ()
+    extension: str | None = None  # the one of KNIME's that has these nodes, where `setup` serves them
     start_seconds: int | None = None
 
 

@@ -1,6 +1,5 @@
 """Puts the commands together, and turns every failure into words and an exit status."""
 
-import errno
 import gc
 import importlib
 import os
@@ -13,11 +12,12 @@ import typer
 from provisioner import __version__
 from provisioner.cli import render
 from provisioner.cli.option_groups import expanded
-from provisioner.errors import Exit, GpuenvError, bad_input
+from provisioner.errors import Exit, GpuenvError, bad_input, file_error
 from provisioner.system.redact import without_credentials
 
 # In the order of --help. Each is a function in a module of cli/commands.
 COMMANDS = {
+    "setup": "setup.setup",
     "create": "create.create",
     "plan": "plan.plan",
     "versions": "versions.versions",
@@ -64,6 +64,7 @@ def gpuenv(
     """Build a TensorFlow that uses your NVIDIA GPU, whichever program starts Python.
 
     \b
+    gpuenv setup             get KNIME, Jupyter or R onto the GPU, step by step
     gpuenv versions          which TensorFlow works on this machine
     gpuenv create --tf 2.3   build it, and check it
     """
@@ -121,14 +122,7 @@ def _explained(error: Exception, first_word: str = "") -> GpuenvError:
         command = f"gpuenv {first_word}" if first_word in COMMANDS else "gpuenv"
         return bad_input("usage", error.format_message(), f"See:  {command} --help")
     if isinstance(error, OSError):
-        where = f"{error.filename}: " if error.filename else ""
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            from provisioner.errors import DISK_HINT
-
-            return GpuenvError("disk-full", f"{where}The disk is full.", DISK_HINT)
-        return GpuenvError(
-            "file-error", f"{where}{error.strerror or error}.", "Check that path and its permissions, then try again."
-        )
+        return file_error(error)
     return GpuenvError(
         "internal-error",
         f"gpuenv hit a bug: {type(error).__name__}: {error}",

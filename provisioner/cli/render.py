@@ -40,12 +40,33 @@ def progress(message: str) -> None:
 
 
 def error(problem: GpuenvError, as_json: bool) -> None:
-    message, hint = without_credentials(problem.message), without_credentials(problem.hint)
+    failure = error_json(problem)
     if as_json:
-        failure = {"code": problem.code, "message": message, "hint": hint}
         _json({"error": failure, "findings": findings_json(problem.findings)})
-    first, newline, rest = message.partition("\n")
-    progress(f"{colored(first, 'red')}{newline}{rest}\n{hint}".rstrip())
+    first, newline, rest = failure["message"].partition("\n")
+    progress(f"{colored(first, 'red')}{newline}{rest}\n{failure['hint']}".rstrip())
+
+
+def error_json(problem: GpuenvError) -> dict[str, str]:
+    message, hint = without_credentials(problem.message), without_credentials(problem.hint)
+    return {"code": problem.code, "message": message, "hint": hint}
+
+
+def can_ask() -> bool:
+    """Whether somebody can both see a question and answer it."""
+    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
+
+
+def ask(question: str) -> str | None:
+    """Ask on the terminal, and return the line that is typed. None if the input has ended."""
+    _write(question, sys.stderr, end=" ")
+    try:
+        line = sys.stdin.readline()
+    except UnicodeDecodeError:
+        return "?"
+    if not line:
+        progress("")
+    return line.strip() if line else None
 
 
 def confirm(question: str) -> bool | None:
@@ -92,13 +113,13 @@ def _json(data: Mapping[str, Any]) -> None:
     _write(json.dumps({"schema": SCHEMA, **data}, indent=2), sys.stdout)
 
 
-def _write(words: str, stream: TextIO | None) -> None:
+def _write(words: str, stream: TextIO | None, end: str = "\n") -> None:
     if stream is None:
         return
     if not _has_color(stream):
         words = _plain(words)
     encoding = stream.encoding or "utf-8"
-    stream.write(words.encode(encoding, "backslashreplace").decode(encoding) + "\n")
+    stream.write(words.encode(encoding, "backslashreplace").decode(encoding) + end)
     stream.flush()
 
 

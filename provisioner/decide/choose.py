@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from provisioner.catalog.schema import Build, Catalog, Cuda, Cudnn, Packages, libraries
@@ -259,11 +259,21 @@ def _cuda_packages(build: Build | None, cuda: Cuda, cudnn: Cudnn, ptxas: Package
 
 def with_size_estimate(plan: Plan, catalog: Catalog) -> Plan:
     """Add to the plan an estimate of its download and its size on disk."""
-    pairing = pairing_of(plan.stack, catalog)
-    build, cuda, cudnn = pairing.build, pairing.cuda, pairing.cudnn
-    tensorflow = (build.download_mb if cuda else build.download_mb // 2) if build else 0
-    download = _PYTHON_MB + tensorflow + sum(part.download_mb for part in (cuda, cudnn) if part)
-    return replace(plan, download_mb=download, disk_mb=int(round(download * _UNPACKED, -2)))
+    download, disk = total_size([plan], catalog)
+    return replace(plan, download_mb=download, disk_mb=disk)
+
+
+def total_size(plans: Sequence[Plan], catalog: Catalog) -> tuple[int, int]:
+    """Estimate the megabytes that these envs download and take on disk. What they share counts once."""
+    sizes: dict[tuple[str | None, ...], int] = {}
+    for stack in (plan.stack for plan in plans):
+        pairing = pairing_of(stack, catalog)
+        sizes["python", stack.python] = _PYTHON_MB
+        if build := pairing.build:
+            sizes[build.name, stack.python, stack.cuda] = build.download_mb // (1 if pairing.cuda else 2)
+        for name, part in (("cuda", pairing.cuda), ("cudnn", pairing.cudnn)):
+            sizes[name, stack.cuda, part and part.version] = part.download_mb if part else 0
+    return sum(sizes.values()), int(round(sum(sizes.values()) * _UNPACKED, -2))
 
 
 def _loosened_caps(candidate: Candidate, request: Request) -> Iterator[Finding]:

@@ -16,6 +16,7 @@ from provisioner.hosts import Edit, Host, Options, Wiring, interpreter_of, own_f
 from provisioner.hosts.edits import transaction
 from provisioner.hosts.edits.syntax import Syntax, values_in
 from provisioner.hosts.knime import node_needs, preference_values, properties, workspace_lock
+from provisioner.hosts.knime.installations import default_workspace, is_workspace
 from provisioner.hosts.knime.preference_values import Preferences, PythonSetting
 from provisioner.model import WINDOWS, Env, Finding, advice
 
@@ -97,10 +98,12 @@ def _families(env: Env) -> tuple[list[_Family], list[Finding]]:
 
 def _workspace(folder: Path, env: Env, launcher: Path, families: list[_Family]) -> Wiring:
     """Set up one workspace. What works there is changed only if this env can take its place."""
-    if not os.path.isdir(folder / ".metadata"):
-        raise _not_a_workspace(folder)
-    guard(_prefs(folder, preference_values.LEGACY))  # even if the files are right: what an open KNIME holds may not be
-    saved = _saved(folder, {preference_values.LEGACY, *(family.nodes.plugin for family in families)})
+    if not is_workspace(folder):
+        raise not_a_workspace(folder)
+    guard(
+        prefs_file(folder, preference_values.LEGACY)
+    )  # even if the files are right: what an open KNIME holds may not be
+    saved = saved_in(folder, {preference_values.LEGACY, *(family.nodes.plugin for family in families)})
     edits, steps, findings, interpreter = [], ["Start KNIME with this workspace."], [], None
     for nodes, lacks, others in families:
         now = preference_values.setting_of(nodes, saved)
@@ -108,12 +111,12 @@ def _workspace(folder: Path, env: Env, launcher: Path, families: list[_Family]) 
             lacks
             and now
             and now.path not in (str(launcher), env.prefix)
-            and _may_work(now, bool(nodes.profile.tensorflow))
+            and may_work(now, bool(nodes.profile.tensorflow))
         ):
             raise _refusal(lacks, f"They keep what they use now: {now.path or 'the env that comes with KNIME'}")
-        kept = preference_values.working(others, saved, lambda setting: _may_work(setting, needs_tensorflow=True))
+        kept = preference_values.working(others, saved, lambda setting: may_work(setting, needs_tensorflow=True))
         values = preference_values.values_for(nodes, str(launcher), env.prefix, kept, saved)
-        edits.append(Edit(_prefs(folder, nodes.plugin), PREFS, values))
+        edits.append(Edit(prefs_file(folder, nodes.plugin), PREFS, values))
         if values[preference_values.MODE] == preference_values.CONDA:
             interpreter = _conda_python(env, kept[0])
             message = f"KNIME's preferences stay set to Conda, so that {kept[0].profile.title} keep their env."
@@ -123,15 +126,15 @@ def _workspace(folder: Path, env: Env, launcher: Path, families: list[_Family]) 
     return Wiring(tuple(edits), tuple(steps), tuple(findings), interpreter)
 
 
-def _saved(workspace: Path, plugins: set[str]) -> Preferences:
+def saved_in(workspace: Path, plugins: set[str]) -> Preferences:
     saved = {}
     for plugin in plugins:
         with contextlib.suppress(ValueError):  # register reports a damaged file that it must change
-            saved[plugin] = values_in(transaction.read(_prefs(workspace, plugin)), PREFS)
+            saved[plugin] = values_in(transaction.read(prefs_file(workspace, plugin)), PREFS)
     return saved
 
 
-def _may_work(setting: PythonSetting, needs_tensorflow: bool) -> bool:
+def may_work(setting: PythonSetting, needs_tensorflow: bool) -> bool:
     """Whether a saved Python may work, which is false only if the disk shows otherwise.
 
     KNIME fills an unused family's Conda box with any env, such as base.
@@ -190,14 +193,14 @@ def _needs_its_own(other: KnimeNodes, more: str) -> Finding:
     return Finding("knime-other-nodes", "info", message, fixes=advice(fix))
 
 
-def _prefs(workspace: Path, plugin: str) -> Path:
+def prefs_file(workspace: Path, plugin: str) -> Path:
     return workspace / SETTINGS / f"{plugin}.prefs"
 
 
-def _not_a_workspace(folder: Path) -> GpuenvError:
+def not_a_workspace(folder: Path) -> GpuenvError:
     why = "it has no .metadata folder" if os.path.isdir(folder) else "there is no such folder"
-    near = (*folder.parents, folder / "knime-workspace", Path.home() / "knime-workspace")
-    if found := next((each for each in near if os.path.isdir(each / ".metadata")), None):
+    near = (*folder.parents, folder / "knime-workspace", default_workspace())
+    if found := next((each for each in near if is_workspace(each)), None):
         hint = f"Did you mean {found}?"
     else:
         hint = "Give the folder that KNIME asks for when it starts. Open a new workspace in KNIME once, then close it."
