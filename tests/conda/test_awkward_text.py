@@ -39,6 +39,16 @@ def test_an_awkward_folder_works_or_is_refused(name, kind, tools, mirror, tmp_pa
     assert os.listdir(work) == []
 
 
+@pytest.mark.parametrize("kind", some(["micromamba", "conda", "mamba"], ["conda"]))
+def test_a_script_like_old_cudnns_runs_below_a_folder_with_a_space(kind, tools, mirror, tmp_path):
+    script = 'echo "A licence applies." >> $PREFIX/.messages.txt || exit 1\ntouch "$PREFIX/lib/finished"\n'
+    tiny.conda_package(mirror.root / "conda/conda-forge", "licensed", "1.0", {"bin/.licensed-post-link.sh": script})
+    prefix = tmp_path / "John Smith/envs/tf"
+    made = tiny.create("--conda", "licensed", "--conda-exe", tools[kind], "--prefix", prefix)
+    assert made["ok"] and (prefix / "lib/finished").exists()
+    assert not [each for each in made["verification"]["findings"] if "post-link" in json.dumps(each)]
+
+
 def test_a_specs_variables_reach_python_unchanged_through_the_lock(mirror, mark, tmp_path):
     variables = {"A": f"-x '{RAN}' \"{RAN}\" %PATH% \\n !! #", "B": "'", "C": "{a: [*b]}"}
     spec = {"tensorflow": "2.22", "python": tiny.PYTHON, "pip": ['tqdm; os_name != "a b"'], "variables": variables}

@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 
 from provisioner.errors import GpuenvError
 from provisioner.model import CondaPackage
+from provisioner.packages.conda import link_scripts
 from provisioner.packages.hash_stamps import Stamp
 from provisioner.packages.tool_errors import tool_failure
 from provisioner.system import files, process
@@ -103,6 +104,7 @@ def fetch(
                     _stamped(package)[1].save()
             finally:
                 files.delete_tree(staging)
+        link_scripts.mend(folder)
         source = without_credentials(url)
         origin = {"url": source, "channel": source.rsplit("/", 2)[0], "subdir": package.subdir}
         record = _read(folder, "repodata_record.json")
