@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from provisioner.activation import executables, hook, launchers
+from provisioner.activation import cuda_copy, executables, hook, launchers
 from provisioner.activation.executables import stub
 from provisioner.activation.model import (
     CUDA_FOLDER,
@@ -123,14 +123,21 @@ def outdated(env: Env) -> tuple[Path, ...]:
 def install(env: Env) -> tuple[Path, ...]:
     """Bring the files in line with what the env holds now. Returns those that changed."""
     with _reporting_os_errors(env):
-        changes = _changes(env)
-        for path, wanted in changes.items():
-            if wanted is None:
-                _remove(path, Path(env.prefix))
-            else:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                wanted.put(path)
-    return tuple(changes)
+        changed = _apply_changes(env)
+        if cuda_copy.refresh(Path(env.prefix)):  # it needs the files above, and the launchers name it
+            changed += _apply_changes(env)
+    return tuple(dict.fromkeys(changed))
+
+
+def _apply_changes(env: Env) -> list[Path]:
+    changes = _changes(env)
+    for path, wanted in changes.items():
+        if wanted is None:
+            _remove(path, Path(env.prefix))
+        else:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            wanted.put(path)
+    return list(changes)
 
 
 def uninstall(env: Env) -> tuple[Path, ...]:
@@ -139,6 +146,7 @@ def uninstall(env: Env) -> tuple[Path, ...]:
     with _reporting_os_errors(env):
         paths = [prefix / name for name in _installed(prefix) or _wanted(env) if name != _MANIFEST]
         present = tuple(path for path in (*paths, prefix / _MANIFEST) if os.path.lexists(path))
+        cuda_copy.delete(prefix)
         for path in present:
             _remove(path, prefix)
     return present

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from provisioner.activation.model import Activation
+from provisioner.activation.model import CUDA_FOLDER, Activation
 from provisioner.activation.shells import fill
 from provisioner.quoting import shell_join
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:  # they bring the catalogue, which `run` and `list` don't need
     from provisioner.activation.card_guard import CardGuard
     from provisioner.activation.old_release import OldRelease
 
-MODULES = ("_gpuenv_hook", "_gpuenv_cuda", "_gpuenv_cards")
+MODULES = ("_gpuenv_hook", "_gpuenv_cuda", "_gpuenv_cards", "_gpuenv_paths")
 TF1_PACKAGE = "_gpuenv_tf1"
 _TF1_SOURCE = Path(__file__).parent.parent / "tf1"
 
@@ -25,10 +25,13 @@ def files(activation: Activation, guard: CardGuard | None, old: OldRelease) -> d
     """
     if not activation.site_packages:
         return {}
-    watcher, loader, cards = MODULES
+    watcher, loader, cards, paths = MODULES
     variables = dict(activation.configured + activation.variables)
     texts = {f"{cards}.py": _cards(activation, guard)} if guard else {}
     texts |= _tf1_package() if old.acts_as else {}
+    needs_ascii = activation.windows and activation.xla_flag
+    if needs_ascii:
+        texts[f"{paths}.py"] = Path(__file__).with_name("ascii_paths.py").read_text(encoding="utf-8")
     texts[f"{loader}.py"] = fill(
         "cuda.py.in",
         prefix=ascii(activation.prefix),
@@ -37,6 +40,7 @@ def files(activation: Activation, guard: CardGuard | None, old: OldRelease) -> d
         programs=ascii([activation.path(folder) for folder in activation.hook_programs]),
         library_folder=ascii(activation.library_folder and activation.path(activation.library_folder)),
         xla_flag=ascii(activation.xla_flag),
+        cuda_folder=ascii(activation.path(CUDA_FOLDER) if needs_ascii else None),
         preload="".join(f"    {activation.path(path)!a},\n" for path in activation.preload),
     )
     texts[f"{watcher}.py"] = fill(

@@ -52,6 +52,7 @@ class Contents:
     own_ptxas: bool = False  # whether a package has put one in bin/
     configured: Variables = ()  # by `conda env config vars`
     has_caps: bool = False
+    ascii_cuda_folder: str | None = None  # on Windows, what XLA is given for a CUDA_FOLDER with other letters
 
 
 @dataclass(frozen=True)
@@ -121,6 +122,7 @@ def build_activation(env: Env, contents: Contents) -> Activation:
     # An adopted env may need its `pip install --user` packages. So may the user's own Python, in an env without one.
     keeps_user_site = env.adopted or not contents.python
     variables = {**({} if keeps_user_site else {"PYTHONNOUSERSITE": "1"}), **dict(stack.variables)}
+    cuda_folder = contents.ascii_cuda_folder or f"{env.prefix}/{CUDA_FOLDER}"
     return Activation(
         platform=stack.platform,
         prefix=env.prefix,
@@ -133,7 +135,7 @@ def build_activation(env: Env, contents: Contents) -> Activation:
         configured=tuple(pair for pair in contents.configured if not variable_fault(*pair, stack.platform)),
         variables=tuple(variables.items()),
         defaults=GPU_DEFAULTS if stack.cuda else (),
-        xla_flag=xla_flag(f"{env.prefix}/{CUDA_FOLDER}", stack.platform) if tools else None,
+        xla_flag=xla_flag(cuda_folder, stack.platform) if tools else None,
         preload=_preload(stack, libraries) if stack.cuda else (),
         links=tuple(links),
         caps=file_address(f"{env.prefix}/{CAPS_FILE}", stack.platform) if contents.has_caps else "",

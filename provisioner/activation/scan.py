@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from provisioner.activation import cuda_copy
 from provisioner.activation.library_names import library_names
 from provisioner.activation.model import CAPS_FILE, PTXAS, Contents, SharedLibrary
 from provisioner.model import WINDOWS, Env
@@ -43,6 +44,7 @@ def contents_of(env: Env) -> Contents:
         own_ptxas=own_ptxas,
         configured=inventory.conda_variables(prefix),
         has_caps=not env.adopted and (prefix / CAPS_FILE).is_file(),
+        ascii_cuda_folder=cuda_copy.ascii_path(prefix),
     )
 
 

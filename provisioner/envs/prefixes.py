@@ -21,6 +21,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from provisioner.activation import cuda_copy
 from provisioner.envs import journal, kept_folders, ownership, permissions, record, user_files
 from provisioner.errors import GpuenvError, bad_input
 from provisioner.model import HOME_FOLDER, Env
@@ -225,6 +226,7 @@ def building(env: Env, expected: Iterable[str] = ()) -> Iterator[DisplacedFiles]
             write(replace(env, ready=True))
         except BaseException:
             if not earlier and (current := read(prefix)) and not current.ready:
+                cuda_copy.delete(prefix)
                 user_files.delete_installed(prefix, sparing=(_RECORD,))
                 # Where something else is left, so is the record: without it the next run would refuse the folder.
                 if _holds_only_the_record(prefix):
@@ -296,6 +298,7 @@ def deleting(prefix: Path, everything: bool = False) -> Iterator[tuple[list[Path
         recover(prefix)
     with contextlib.suppress(FileNotFoundError):
         (prefix / _RECORD).replace(prefix / _GOING)
+    cuda_copy.delete(prefix)
     if everything:
         user_files.delete_users(prefix)
     kept = users_files(prefix)

@@ -113,6 +113,8 @@ def ask_version(row: Facts, library: ctypes.CDLL) -> Facts:
 def xla_file(*parts: str) -> str:
     """The path of a file in the CUDA folder that XLA_FLAGS names. It raises LookupError if that names none."""
     flags = os.environ.get("XLA_FLAGS", "")
+    if sys.platform == "win32":  # as XLA reads it, which garbles letters outside ASCII
+        flags = flags.encode("mbcs", "replace").decode("utf-8", "replace")
     values = re.findall(r"""--xla_gpu_cuda_data_dir=(?:'([^']*)'|"((?:\\.|[^"\\])*)"|(\S+))""", flags)
     if not values:
         raise LookupError(f"XLA_FLAGS has no --xla_gpu_cuda_data_dir: {flags!r}")

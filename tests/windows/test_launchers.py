@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -67,7 +68,8 @@ def check_activated(done, prefix):
     assert path[0] == whole and path.index(rf"{whole}\Library\bin") < path.index(r"C:\windows")
     assert variables["GREETING"] == "50% & more!"
     assert variables["TF_FORCE_GPU_ALLOW_GROWTH"] == "true"
-    assert variables["XLA_FLAGS"] == "--xla_gpu_cuda_data_dir='{}/gpuenv/cuda'".format(whole.replace("\\", "/"))
+    folder = re.fullmatch("--xla_gpu_cuda_data_dir='(.*)/gpuenv/cuda'", variables["XLA_FLAGS"])[1]
+    assert folder == whole.replace("\\", "/") if whole.isascii() else folder.isascii()
     return arguments, variables
 
 

@@ -90,7 +90,8 @@ def _deactivated_variables(activation: Activation) -> dict[str, str]:
                 variables.pop(name, None)
     for name in {"PATH", "LD_LIBRARY_PATH"} & set(variables):
         variables[name] = os.pathsep.join(part for part in variables[name].split(os.pathsep) if not is_inside(part))
-    if activation.prefix.replace("\\", "/") in variables.get("XLA_FLAGS", "").replace("\\", "/"):
+    flags = variables.get("XLA_FLAGS", "").replace("\\", "/")
+    if any(own and own in flags for own in (activation.prefix.replace("\\", "/"), activation.xla_flag)):
         del variables["XLA_FLAGS"]
     return variables
 
