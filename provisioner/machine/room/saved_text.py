@@ -19,6 +19,7 @@ _OBJECT = re.compile(r"""(\{)\s{0,100}["\u201c']""")
 _FIRST_OBJECT = re.compile(rf"^[ \t\ufeff\[]{{0,100}}{_OBJECT.pattern}", re.M)  # a prompt may have been saved with it
 _OWN_KEY = re.compile('"gpus"|"schema"')
 _WORKBOOK = re.compile(r"PK\x03\x04|\xd0\xcf\x11")
+_SPEC = re.compile(r"^machines:[ \t\r\n]{1,100}(- |\[)", re.M)  # its commas would pass for a sheet's
 _ABOVE = 600  # how far above an output its PC's name may stand
 _PREAMBLE = re.compile(r"[\W_]*|\w{3} \w{3} \d\d? [\d:]{8} \d{4}|<[?!].*")  # rules, the table's date, XML's prologue
 _PROMPT = re.compile(r"nvidia-smi|gpuenv detect")
@@ -44,6 +45,8 @@ def parse(text: str, source: str, known: cards.CardTable, platform: str) -> list
     if _WORKBOOK.match(text):
         hint = "Save the sheet as CSV, and give that file."
         raise bad_input("bad-machine-file", f"{source} is a workbook or an archive, not text.", hint)
+    if _SPEC.search(text):
+        raise bad_input("bad-machine-file", f"{source} is a spec, not a PC's description.", "Give it with --spec.")
     start = _FIRST_OBJECT.search(text)
     if start and (_OWN_KEY.search(text) or nvidia_smi.parse(text) is None):
         return _labelled(_detections(text, start.start(1), source, platform))

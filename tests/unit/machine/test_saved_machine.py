@@ -59,3 +59,9 @@ def test_bad_files(text, said):
     assert caught.value.status == Exit.USAGE
     assert caught.value.message.startswith("pc.txt")
     assert said in caught.value.message
+
+
+def test_a_spec_is_not_taken_for_a_sheet():
+    spec = "tensorflow: 1.14\nmachines:\n" + "  - {name: pc, platform: linux-64, gpu: RTX 4090, driver: 550.54}\n" * 2
+    with pytest.raises(GpuenvError, match=r"lab\.yml is a spec"):
+        pcs_in(spec, "lab.yml")
