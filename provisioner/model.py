@@ -182,6 +182,7 @@ class Machine:
     os: str | None = None  # for people: "Debian 12", "Windows 10"
     wsl: bool = False
     findings: tuple[Finding, ...] = ()  # the state of the driver, as detection saw it
+    avx2: bool | None = None  # asked only on Linux, since no Windows build needs it
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,7 @@ class Build:
     cpu: CpuPackages | None = None  # what --cpu installs in their place, and where that exists
     overrides: tuple[str, ...] = ()  # pip requirements that hold in place of what any package asks
     cuda_from: Literal["gpuenv", "dependencies"]  # who lists CUDA's packages; gpuenv fixes the versions either way
-    needs: tuple[Literal["avx", "ptxas"], ...] = ()  # ptxas is added where its CUDA has one
+    needs: tuple[Literal["avx", "avx2", "ptxas"], ...] = ()  # ptxas is added where its CUDA has one
     glibc: Version  # the highest that its symbols ask for
     built_cuda: Version  # gives its libraries' names
     built_cudnn: Version  # the oldest that its check at start-up accepts

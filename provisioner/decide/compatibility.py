@@ -183,6 +183,13 @@ def _system_findings(pairing: Pairing, machine: Machine) -> Iterator[Finding]:
                 "In a virtual machine, pass the host's processor type through. Otherwise use another computer."
             ),
         )
+    elif build and "avx2" in build.needs and machine.avx2 is False:
+        yield Finding(
+            "cpu-no-avx",
+            "error",
+            f"{pairing.title} can't run on this processor.\nThis build needs AVX2 instructions.",
+            fixes=advice("In a virtual machine, pass the host's processor type through. Otherwise use the build pypi."),
+        )
     if machine.platform == LINUX and machine.glibc and numbers(machine.glibc) < numbers(pairing.glibc):
         yield Finding(
             "glibc-too-old",

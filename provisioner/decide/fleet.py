@@ -77,6 +77,7 @@ def kind_of(machine: Machine) -> Machine:
         False if machine.avx is False else None,
         wsl=machine.wsl,
         findings=_BROKEN if not cards and _driver_faults(machine) else (),
+        avx2=False if machine.avx2 is False and machine.avx is not False else None,
     )
 
 

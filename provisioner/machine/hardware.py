@@ -43,6 +43,7 @@ def describe(root: Path = ROOT) -> Machine:
         this_platform(),
         glibc=_glibc(),
         avx="avx" in flags[1].split() if flags else None,
+        avx2="avx2" in flags[1].split() if flags else None,
         os=name[1] if name else "Linux",
         wsl="microsoft" in _read(root / "proc/sys/kernel/osrelease").lower(),
     )

@@ -40,6 +40,7 @@ def to_json(machine: Machine) -> dict[str, Any]:
         "wsl": machine.wsl,
         "glibc": machine.glibc,
         "avx": machine.avx,
+        "avx2": machine.avx2,
         "driver": machine.driver,
         "driver_cuda": machine.driver_cuda,
         "gpus": [

@@ -72,6 +72,7 @@ MACHINE = _object(
     driver_cuda=_DOTTED,
     glibc=_DOTTED,
     avx=_FLAG,
+    avx2=_FLAG,
     os=_TEXT,
     wsl=_FLAG,
     findings=_list(_FINDING),

@@ -37,7 +37,7 @@ VERSIONS = ("tensorflow", "python", "cuda", "cudnn")
 _CHOICES = (*VERSIONS, "keras", "as_of")
 _LISTS = ("conda", "pip", "constraints", "channels")
 KEYS = ("format", "name", *_CHOICES, "compat", "build", "for", "cpu", *_LISTS, "variables", "machines")
-MACHINE_KEYS = ("name", "file", "platform", "gpu", "driver", "glibc", "avx", "wsl")
+MACHINE_KEYS = ("name", "file", "platform", "gpu", "driver", "glibc", "avx", "avx2", "wsl")
 _MEANT = {"tf": "tensorflow", "env": "variables", "profile": "for", "profiles": "for", "pcs": "machines"}
 _MEANT |= {"hosts": "machines", "packages": "conda", "os": "platform", "card": "gpu", "path": "file"}
 _KEY_FOR = {"--tf": "tensorflow", "--python": "python", "--cuda": "cuda", "--cudnn": "cudnn"}
@@ -55,6 +55,7 @@ class MachineEntry:
     glibc: str | None = None
     avx: bool | None = None
     wsl: bool | None = None
+    avx2: bool | None = None
     lines: dict[str, int] = field(default_factory=dict, compare=False)  # by key; "" is the entry's own
 
 
@@ -301,6 +302,7 @@ def _machine_entry(node: Node, read: NodeReader) -> MachineEntry:
         driver=words.get("driver"),
         glibc=words.get("glibc"),
         avx=read.flag(given["avx"], "avx") if "avx" in given else None,
+        avx2=read.flag(given["avx2"], "avx2") if "avx2" in given else None,
         wsl=read.flag(given["wsl"], "wsl") if "wsl" in given else None,
         lines={"": node.line, **{key: value.line for key, value in given.items()}},
     )

@@ -26,6 +26,7 @@ def digest(loaded: LoadedSpec, machine: Machine | None = None) -> str:
     kinds = {
         json.dumps([k.platform, [gpu.capability for gpu in k.gpus], k.driver, k.driver_cuda, k.glibc, k.avx, k.wsl])
         + ("broken" if k.findings else "")
+        + ("no avx2" if k.avx2 is False else "")
         for k in set(map(kind_of, machines))
     }
     request = replace(

@@ -56,7 +56,9 @@ def pcs_of_entry(entry: MachineEntry, number: int, folder: Path, read: NodeReade
             machine = replace(machine, driver=driver, driver_cuda=None, findings=())
         wsl = machine.wsl or (entry.platform or "").lower().startswith("wsl") if entry.wsl is None else entry.wsl
         avx = machine.avx if entry.avx is None else entry.avx
-        return arm.with_processor_of_cards(replace(machine, glibc=entry.glibc or machine.glibc, avx=avx, wsl=wsl))
+        avx2 = machine.avx2 if entry.avx2 is None else entry.avx2
+        machine = replace(machine, glibc=entry.glibc or machine.glibc, avx=avx, avx2=avx2, wsl=wsl)
+        return arm.with_processor_of_cards(machine)
 
     return [replace(pc, name=(len(found) == 1 and entry.name) or pc.name, machine=stated(pc.machine)) for pc in found]
 
@@ -77,8 +79,9 @@ def entry_for(pc: Pc, folder: Path) -> MachineEntry:
         hint = "Save it as a file, and give that."
         raise bad_input("unknown-gpu", "The machine on standard input has a card that gpuenv doesn't know.", hint)
     glibc = kind.glibc and ".".join(kind.glibc.split(".")[:2])
+    cards = tuple(filter(None, names))
     return MachineEntry(
-        pc.name, None, machine.platform, tuple(filter(None, names)), kind.driver, glibc, kind.avx, kind.wsl or None
+        pc.name, None, machine.platform, cards, kind.driver, glibc, kind.avx, kind.wsl or None, kind.avx2
     )
 
 

@@ -154,9 +154,15 @@ def test_wsl_on_a_processor_without_avx(observe):
         "etc/os-release": 'NAME=Ubuntu\nPRETTY_NAME="Ubuntu 22.04 LTS"',
     }
     machine = observe("t4", (), files)
-    assert (machine.wsl, machine.avx, machine.os) == (True, False, "Ubuntu 22.04 LTS")
+    assert (machine.wsl, machine.avx, machine.avx2, machine.os) == (True, False, False, "Ubuntu 22.04 LTS")
     assert f"glibc {machine.glibc}" == subprocess.check_output(["getconf", "GNU_LIBC_VERSION"], text=True).strip()
     assert "never inside WSL" in machine.findings[0].fix
+
+
+@pytest.mark.parametrize(("flags", "avx2"), [("avx f16c", False), ("avx fma avx2", True)])
+def test_avx2_is_told_apart_from_avx(observe, flags, avx2):
+    machine = observe("t4", (), {"proc/cpuinfo": f"flags\t\t: fpu {flags}"})
+    assert (machine.avx, machine.avx2) == (True, avx2)
 
 
 @pytest.fixture
@@ -168,7 +174,8 @@ def hidden_t4(monkeypatch):
 def test_another_machine_takes_nothing_from_this_driver(hidden_t4):
     here, card = target(), (Gpu("GeForce RTX 3080", Capability(8, 6)),)
     assert (here.driver, codes(here)) == ("580.65.06", [("gpu-hidden", "error")])
-    assert target(["3080"]) == Machine(here.platform, card, glibc=here.glibc, avx=here.avx, os=here.os, wsl=here.wsl)
+    system = {"glibc": here.glibc, "avx": here.avx, "avx2": here.avx2, "os": here.os, "wsl": here.wsl}
+    assert target(["3080"]) == Machine(here.platform, card, **system)
     assert target(["3080"], "460,39", "Windows") == Machine("win-64", card, "460.39")
     assert target(platform="win") == Machine("win-64", (Gpu("Tesla T4", Capability(7, 5), 15360),))
     assert (target(["none"]).gpus, codes(target(["none"]))) == ((), [("no-gpu", "warning")])

@@ -74,7 +74,7 @@ def test_a_machine_file_keeps_what_was_wrong_with_the_driver():
     (finding,) = machine.findings
     assert (finding.code, finding.severity) == ("driver-library-mismatch", "error")
     assert finding.evidence == ("cuInit returned 100", "nvmlInit returned 18")
-    assert {"schema": 1, **machine_file.to_json(machine)} == json.loads(stored("pc03.json"))
+    assert {"schema": 1, **machine_file.to_json(machine)} == {**json.loads(stored("pc03.json")), "avx2": None}
 
 
 def test_a_spec_opens():

@@ -490,6 +490,7 @@ builds:
   - release: 2.19
     variant: conda-forge
     conda: ["tensorflow={version}=cuda128*"]
+    needs: [avx, avx2, ptxas]  # its packages ask for x86-64-v3
     patches: {2.19.1: 3.10-3.12}
     python: 3.12
     glibc: 2.17

@@ -85,7 +85,7 @@ class Conda:
         source = zlib.crc32(" ".join(map(self.settings.address, stack.channels)).encode())
         virtual = {
             "CONDA_OVERRIDE_CUDA": f"{stack.cuda.partition('.')[0]}.99" if stack.cuda else "",
-            # conda-forge builds its later TensorFlows only for processors with AVX2.
+            # conda-forge builds its later TensorFlows only for processors with AVX2, as their rows say.
             "CONDA_OVERRIDE_ARCHSPEC": "x86_64_v3" if condas_tensorflow(stack) else "x86_64",
         }
         if stack.platform == WINDOWS:

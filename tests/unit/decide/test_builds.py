@@ -13,7 +13,9 @@ from provisioner.decide.from_lock import choose_from_lock
 from provisioner.decide.request import Request
 from provisioner.errors import GpuenvError
 from provisioner.model import WINDOWS, Env, Lock, LockedStack
+from provisioner.operations.fleet import fleet as cover
 from provisioner.operations.plan import environment_text, plan, versions
+from provisioner.operations.spec import read_spec
 from tests.support.choosing import copied_catalogue, refused
 from tests.support.in_process import answer
 from tests.support.machines import machine, room
@@ -76,6 +78,24 @@ def test_a_stack_holds_what_its_row_names():
 def test_after_conda_forges_build_comes_the_newest_release():
     later = dict.fromkeys(build_of(each.stack) for each in later_choices(Request(), RTX_50, load.load_catalog()))
     assert list(later) == [("2.19.1", "conda-forge"), ("2.22.0", "pypi")]
+
+
+def test_a_processor_without_avx2_never_gets_the_build_that_needs_it():
+    old, catalog = replace(RTX_50, avx=True, avx2=False), load.load_catalog()
+    assert build_of(plan(Request(), old).stack) == ("2.22.0", "pypi")
+    assert build_of(plan(Request(cpu=True, variant="conda-forge"), old).stack) == ("2.14.0", "conda-forge")
+    assert refused(old, tensorflow="2.19", variant="conda-forge").code == "cpu-no-avx"
+    both = room([RTX_50, old])
+    assert [both.stacks[seat.stack].variant for seat in both.seats] == ["conda-forge", "pypi"]
+    with pytest.raises(GpuenvError, match="needs AVX2"):
+        choose_from_lock(Lock((LockedStack(plan(Request(), RTX_50).stack, (), ()),)), old, catalog, Request())
+
+
+def test_a_rooms_spec_keeps_that_a_pc_lacks_avx2(tmp_path):
+    saved, spec = tmp_path / "old.json", tmp_path / "lab.yml"
+    saved.write_text('{"platform": "linux-64", "gpus": [{"name": "RTX 5090"}], "avx": true, "avx2": false}')
+    cover([str(saved)], output=spec)
+    assert [pc.machine.avx2 for pc in read_spec(spec).pcs] == [False]
 
 
 def test_the_experiment_is_chosen_only_by_name():
