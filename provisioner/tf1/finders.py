@@ -79,8 +79,6 @@ def _getter(name: str) -> Callable[[], ModuleType] | None:
     top, _, rest = name.partition(".")
     if name in MOVED:
         return partial(importlib.import_module, MOVED[name])
-    if top == "tensorflow_core":  # where 1.15 really kept its modules; editors completed imports with it
-        return partial(importlib.import_module, f"tensorflow.{rest}".rstrip("."))
     if top != "tensorflow" or not rest or rest.partition(".")[0] in IMPLEMENTATION:
         return None
     if rest.partition(".")[0] in served.ROOTS:

@@ -10,6 +10,7 @@ from tests.support.tiers import some
 
 EDGES = """
 import importlib.util
+from tensorflow_core.python.keras.layers import Dense
 import keras
 import tensorflow as tf
 
@@ -24,7 +25,7 @@ for code in ("tf.contrib.kfac", "import tensorflow.contrib.kfac", "from tensorfl
 print(hasattr(tf.contrib, "kfac"), importlib.util.find_spec("tensorflow.contrib.kfac"))
 print(tf.config.experimental.tensor_float_32_execution_enabled(), importlib.reload(tf).__version__)
 tf.enable_eager_execution(tf.ConfigProto(allow_soft_placement=True))
-print(tf.add(1, 2).numpy())
+print(tf.add(1, 2).numpy(), Dense is tf.keras.layers.Dense)
 """
 
 
@@ -58,5 +59,5 @@ def test_missing_parts_tf32_a_reload_and_eager_execution(compat):
     for line, kind in zip(lines[:3], ("AttributeError", "ModuleNotFoundError", "ModuleNotFoundError"), strict=True):
         assert line.startswith(f"{kind}: tensorflow.contrib.kfac isn't in this env")
         assert line.endswith("gpuenv create --tf 1.15 --cpu")
-    assert lines[3:] == ["False None", "False 1.15.5", "3"]
+    assert lines[3:] == ["False None", "False 1.15.5", "3 True"]
     assert "deprecated" not in done.stderr

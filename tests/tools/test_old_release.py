@@ -44,6 +44,21 @@ def test_the_switch_follows_the_served_release_however_python_starts(tmp_path, r
         assert output(*command, "-c", "import importlib.util as u; u.find_spec('tensorflow')") == ""
 
 
+@pytest.mark.parametrize("release", [None, "1.15", "2.1"])
+def test_tensorflow_core_is_tensorflow_even_as_the_first_import(tmp_path, release):
+    env, package = serving(release, tmp_path)
+    install(env)
+    put(package / "start.py", LOAD)
+    put(Path(env.prefix, SITE, "tensorflow/python/__init__.py"), "")
+    put(Path(env.prefix, SITE, "tensorflow/python/ops.py"), "class Op: pass")
+    code = "from tensorflow_core.python.ops import Op\nimport tensorflow.python.ops as o\nprint(Op is o.Op, o.__name__)"
+    result = start(launcher(env), "-c", code)
+    if release:
+        assert result.stdout.endswith("TF32 False\nTrue tensorflow.python.ops\n"), result.stderr
+    else:
+        assert "No module named 'tensorflow_core'" in result.stderr
+
+
 def test_a_damaged_package_stops_every_import_until_it_is_restored(tmp_path):
     env, package = serving("1.15", tmp_path)
     install(env)
