@@ -43,9 +43,8 @@ def some_paths(paths: Sequence[Path], most: int = 20) -> list[str]:
 
 def machine_lines(machine: Machine) -> list[str]:
     system = [machine.platform, machine.os, machine.wsl and "WSL2", machine.glibc and f"glibc {machine.glibc}"]
-    system.append(
-        {True: "AVX but no AVX2" if machine.avx2 is False else "AVX", False: "no AVX", None: None}[machine.avx]
-    )
+    with_avx = "AVX but no AVX2" if machine.avx2 is False else "AVX"
+    system.append({True: with_avx, False: "no AVX", None: None}[machine.avx])
     ceiling = f" (runs CUDA up to {machine.driver_cuda})" if machine.driver_cuda else ""
     return render.table(
         [
