@@ -16,6 +16,7 @@ _RNN_CELLS = (
 _WRAPPERS = "EmbeddingWrapper InputProjectionWrapper OutputProjectionWrapper"
 _CUDNN_LAYERS = "CudnnGRU CudnnLSTM CudnnRNNRelu CudnnRNNTanh"
 _CUDNN_CELLS = "CudnnCompatibleGRUCell CudnnCompatibleLSTMCell"
+_VOCABULARY = {".parts.vocabulary": "CategoricalVocabulary TOKENIZER_RE VocabularyProcessor tokenizer"}
 _TPU_ESTIMATOR = "tensorflow_estimator.python.estimator.tpu"
 
 # A module: the modules that its names come from. "*" is all of their public names, and `a=b` is their b as our a.
@@ -135,6 +136,10 @@ ASSEMBLED: dict[str, dict[str, str]] = {
         f"{_INSIDE}.ops.resource_variable_ops": "Variable=ResourceVariable",
     },
     "contrib.learn": {_SMALL: "ModeKeys"},
+    "contrib.learn.preprocessing": _VOCABULARY,
+    "contrib.learn.python.learn.preprocessing": _VOCABULARY,
+    "contrib.learn.python.learn.preprocessing.text": _VOCABULARY,
+    "contrib.learn.python.learn.preprocessing.categorical_vocabulary": {".parts.vocabulary": "CategoricalVocabulary"},
     "contrib.learn.python.learn.datasets.base": {".parts.mnist": "Datasets"},
     "examples.tutorials.mnist.input_data": {".parts.mnist": "read_data_sets"},
 }

@@ -1,5 +1,8 @@
 """Sessions, layers, optimizers, input pipelines and Estimators."""
 
+import itertools
+from functools import partial
+
 import numpy as np
 import tensorflow as tf
 
@@ -60,6 +63,25 @@ def decayed_rates():
         tf.train.cosine_decay_restarts(0.1, step, 3),
     ]
     return _started().run(rates)
+
+
+def training_with_a_decayed_rate():
+    """`minimize` counts a step only after it has used the rate, so this has no race, with either kind of variable."""
+    steps = []
+    kinds = (
+        tf.train.GradientDescentOptimizer,
+        tf.train.AdamOptimizer,
+        partial(tf.train.MomentumOptimizer, momentum=0.9),
+    )
+    for number, (kind, resource) in enumerate(itertools.product(kinds, (False, True))):
+        count = tf.Variable(0, trainable=False, name=f"count{number}", use_resource=resource)
+        weights = tf.get_variable(f"weights{number}", [3], use_resource=resource)
+        rate = tf.train.exponential_decay(0.05, count, 2, 0.8, staircase=resource)
+        steps.append(kind(rate).minimize(tf.reduce_sum(tf.square(weights - 2)), global_step=count))
+    with _started() as session:
+        for _ in range(200):
+            session.run(steps)
+        return session.run({each.name: each for each in tf.global_variables()})
 
 
 def convolutions():
