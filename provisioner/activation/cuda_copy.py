@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import sys
 from pathlib import Path
 
@@ -32,9 +31,8 @@ def delete(prefix: Path) -> None:
     if _is_misread(prefix):
         from provisioner.activation import ascii_paths
 
-        with contextlib.suppress(OSError):  # it may be an administrator's
-            if copy := ascii_paths.copy_of(str(prefix / CUDA_FOLDER)):
-                files.delete_tree(Path(copy))
+        if copy := ascii_paths.copy_of(str(prefix / CUDA_FOLDER)):
+            files.discard(Path(copy))  # it may be an administrator's
 
 
 def _is_misread(prefix: Path) -> bool:

@@ -53,15 +53,19 @@ class _Program(_Text):
 
     def put(self, path: Path) -> None:
         for earlier in path.parent.glob(f"{path.name}.*.old"):
-            with contextlib.suppress(OSError):
-                earlier.unlink()
-        try:
-            super().put(path)
-        except PermissionError:
-            if not path.exists():
-                raise
-            path.rename(path.with_name(f"{path.name}.{os.getpid()}.old"))
-            super().put(path)
+            files.discard(earlier, seconds=0)
+        if _is_running(path):
+            files.rename(path, path.with_name(f"{path.name}.{os.getpid()}.old"))
+        super().put(path)
+
+
+def _is_running(program: Path) -> bool:
+    """Windows lets nobody open a running program for writing."""
+    try:
+        program.open("r+b").close()
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return False
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,7 @@ class _Link:
         return path.is_symlink() and os.readlink(path) == self.target
 
     def put(self, path: Path) -> None:
-        path.unlink(missing_ok=True)
+        files.delete_file(path)
         path.symlink_to(self.target)
 
 
@@ -86,7 +90,7 @@ class _Copy:
         return path.is_file() and path.read_bytes() == self.source.read_bytes()
 
     def put(self, path: Path) -> None:
-        path.unlink(missing_ok=True)
+        files.delete_file(path)
         shutil.copy(self.source, path)
 
 
@@ -223,22 +227,22 @@ def _is_ours(prefix: Path, name: str) -> bool:
 
 
 def _remove(path: Path, prefix: Path) -> None:
-    path.unlink()
+    files.delete_file(path)
     _forget_bytecode(path)
     with contextlib.suppress(OSError):  # stops at the first folder that holds something
         for folder in path.parents:
             if folder == prefix or folder.name == "site-packages":
                 break
-            folder.rmdir()
+            files.delete_folder(folder)
 
 
 def _forget_bytecode(path: Path) -> None:
     """Delete a module's cached bytecode. Python would trust it after a rewrite of the same size in the same second."""
     if path.suffix == ".py":
         for cached in path.parent.glob(f"__pycache__/{path.stem}.*.pyc"):
-            cached.unlink()
+            files.delete_file(cached)
             with contextlib.suppress(OSError):
-                cached.parent.rmdir()
+                files.delete_folder(cached.parent)
 
 
 @contextlib.contextmanager

@@ -18,6 +18,7 @@ from pathlib import Path
 
 from provisioner.envs.ownership import folders_above, is_folder
 from provisioner.system import files
+from provisioner.system.folders import delete_shared_file
 
 _LIST = "journal.json"
 _OLD = "old"
@@ -39,14 +40,14 @@ class Journal:
         emptied = [path for path in paths if os.path.lexists(self._root / path) and not is_folder(self._root / path)]
         for path in emptied:
             if path in self._saved or path in self._free:  # this change put it there
-                (self._root / path).unlink()
+                files.delete_file(self._root / path)
             else:
                 (self._old / path).parent.mkdir(parents=True, exist_ok=True)
-                (self._root / path).rename(self._old / path)
+                files.rename(self._root / path, self._old / path)
                 self._saved.add(path)
         for folder in sorted(folders_above(emptied), reverse=True):
             with contextlib.suppress(OSError):
-                (self._root / folder).rmdir()
+                files.delete_folder(self._root / folder)
 
     def back_up(self, paths: Iterable[str]) -> None:
         """Keep copies of these files, which stay where they are and may then be written."""
@@ -54,7 +55,7 @@ class Journal:
             if path not in self._saved and path not in self._free:
                 (self._old / path).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy2(self._root / path, self.folder / "copy", follow_symlinks=False)
-                (self.folder / "copy").rename(self._old / path)
+                files.rename(self.folder / "copy", self._old / path)
                 self._saved.add(path)
 
     def note_new(self, paths: Iterable[str]) -> None:
@@ -93,23 +94,23 @@ def undo(prefix: Path, folder: Path, last: str) -> None:
     if noted["free"]:
         for path in noted["free"]:
             if not is_folder(root / path):
-                with contextlib.suppress(FileNotFoundError, NotADirectoryError):
-                    (root / path).unlink()
+                with contextlib.suppress(NotADirectoryError):
+                    delete_shared_file(root / path)
         # An old file may come back as a link above such a path, through which a second call would delete.
         with contextlib.suppress(OSError):  # the disk may be full
             files.write(folder / _LIST, json.dumps(noted | {"free": []}))
     for name in sorted(("", *noted["folders"]), reverse=True):
         for half_written in (root / name).glob(".????????.*.partial") if is_folder(root / name) else ():
-            half_written.unlink()
+            files.delete_file(half_written)
         if name and noted["folders"][name] is None:
             with contextlib.suppress(OSError):
-                (root / name).rmdir()
+                files.delete_folder(root / name)
     for name, mode in sorted(noted["folders"].items()):
         if mode is not None and not os.path.lexists(root / name) and not (old / name).is_symlink():
             (root / name).mkdir(mode, parents=True)
             (root / name).chmod(mode)
     for path in sorted(files_below(old), key=lambda path: path == last):
-        (old / path).replace(root / path)
+        files.move_over(old / path, root / path)
 
 
 def files_below(folder: Path, start: str = "") -> Iterator[str]:

@@ -18,7 +18,7 @@ def note_removal(prefix: Path) -> None:
         if prefix.is_dir():
             files.write(_note(prefix), _identity(prefix))
         else:
-            _note(prefix).unlink(missing_ok=True)
+            files.delete_file(_note(prefix))
 
 
 def is_kept(prefix: Path) -> bool:

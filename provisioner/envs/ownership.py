@@ -122,7 +122,7 @@ def claim(prefix: Path, paths: Iterable[str]) -> None:
 
 def stop_expecting(prefix: Path) -> None:
     """Withdraw the claim that `expect` made, once the packages' own records list their files."""
-    (prefix / _PLANNED).unlink(missing_ok=True)
+    files.delete_file(prefix / _PLANNED)
 
 
 def is_listing(path: str) -> bool:

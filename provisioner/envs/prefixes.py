@@ -78,9 +78,9 @@ def write(env: Env) -> None:
 
 
 def erase_record(prefix: Path) -> None:
-    (prefix / _RECORD).unlink(missing_ok=True)
+    files.delete_file(prefix / _RECORD)
     with contextlib.suppress(OSError):  # the user may have put something there
-        (prefix / HOME_FOLDER).rmdir()
+        files.delete_folder(prefix / HOME_FOLDER)
 
 
 def check_free(prefix: Path) -> None:
@@ -129,8 +129,7 @@ def locked_prefix(prefix: Path, progress: Progress = silent, wait: bool = True) 
         recover(prefix)
         yield
     finally:
-        with contextlib.suppress(OSError):
-            path.unlink()
+        files.discard(path, seconds=0)  # on Windows this lock holds it, and deletes it on release
         lock.release()
 
 
@@ -185,13 +184,12 @@ def recover(prefix: Path) -> DisplacedFiles:
         if prefix.exists() and not (current.ready if current else (prefix / "conda-meta").exists()):
             _move(prefix, failed)
         if not prefix.exists():
-            old.rename(prefix)
+            files.rename(old, prefix)
         elif current:
             outcome = _discard(old, prefix)
     if failed.exists() and prefix.exists():
         outcome = _discard(failed, prefix)
-    with contextlib.suppress(OSError):
-        files.delete_tree(_beside(prefix, "trash"))
+    files.discard(_beside(prefix, "trash"))
     return outcome
 
 
@@ -216,9 +214,9 @@ def building(env: Env, expected: Iterable[str] = ()) -> Iterator[DisplacedFiles]
                 guard.enter_context(child_lifetime.survivor(*process.own_python("-c", _RECOVER, prefix)))
                 _move(prefix, old)
             if prefix.exists():  # an empty folder keeps its owner and permissions
-                (new / HOME_FOLDER).rename(prefix / HOME_FOLDER)
+                files.rename(new / HOME_FOLDER, prefix / HOME_FOLDER)
             else:
-                new.rename(prefix)
+                files.rename(new, prefix)
             ownership.expect(prefix, expected)
             files.write(prefix / "conda-meta/history", "")
             yield outcome
@@ -230,7 +228,7 @@ def building(env: Env, expected: Iterable[str] = ()) -> Iterator[DisplacedFiles]
                 user_files.delete_installed(prefix, sparing=(_RECORD,))
                 # Where something else is left, so is the record: without it the next run would refuse the folder.
                 if _holds_only_the_record(prefix):
-                    _move(prefix / HOME_FOLDER if existed else prefix, _beside(prefix, "trash"))
+                    _throw_away(prefix / HOME_FOLDER if existed else prefix, prefix)
             raise
         finally:
             finished = recover(prefix)
@@ -253,7 +251,7 @@ def changing(old: Env, new: Env) -> Iterator[journal.Journal]:
             yield steps
             write(new)
             permissions.share(new)
-            _close_journal(prefix)
+            _throw_away(_beside(prefix, "change"), prefix)
         finally:
             recover(prefix)
 
@@ -266,13 +264,13 @@ def _undo_change(prefix: Path) -> None:
         except OSError as error:
             message = f"Can't undo an unfinished change to {prefix}: {error.filename}: {error.strerror}."
             raise GpuenvError("env-in-use", message, _IN_USE_HINT) from error
-        _close_journal(prefix)
+        _throw_away(_beside(prefix, "change"), prefix)
 
 
-def _close_journal(prefix: Path) -> None:
-    """Take the journal away in one step, after which nothing is undone. Windows may not delete all of it at once."""
+def _throw_away(folder: Path, prefix: Path) -> None:
+    """Take a folder away in one step, for `recover` to delete. Windows may not let all of it be deleted at once."""
     trash = _beside(prefix, "trash")
-    _move(_beside(prefix, "change"), trash / os.urandom(4).hex() if trash.exists() else trash)
+    _move(folder, trash / os.urandom(4).hex() if trash.exists() else trash)
 
 
 def bring_user_files(prefix: Path) -> None:
@@ -297,7 +295,7 @@ def deleting(prefix: Path, everything: bool = False) -> Iterator[tuple[list[Path
     finally:
         recover(prefix)
     with contextlib.suppress(FileNotFoundError):
-        (prefix / _RECORD).replace(prefix / _GOING)
+        files.move_over(prefix / _RECORD, prefix / _GOING)
     cuda_copy.delete(prefix)
     if everything:
         user_files.delete_users(prefix)
@@ -307,11 +305,11 @@ def deleting(prefix: Path, everything: bool = False) -> Iterator[tuple[list[Path
         raise GpuenvError("env-in-use", message, _IN_USE_HINT)
     yield kept
     if _holds_only_the_record(prefix):
-        _move(prefix, _beside(prefix, "trash"))
+        _throw_away(prefix, prefix)
     elif len(os.listdir(prefix / HOME_FOLDER)) == 1:
-        _move(prefix / HOME_FOLDER, _beside(prefix, "trash"))
+        _throw_away(prefix / HOME_FOLDER, prefix)
     else:
-        (prefix / _GOING).unlink()
+        files.delete_file(prefix / _GOING)
     recover(prefix)
 
 
@@ -330,18 +328,18 @@ def _discard(folder: Path, prefix: Path) -> DisplacedFiles:
     outcome = DisplacedFiles(user_files.carry(folder, prefix, rename=True))
     stuck = user_files.delete_installed(folder)
     if not any(folder.iterdir()):
-        folder.rmdir()
+        files.delete_folder(folder, files.Patience())
     elif not stuck and folder == _beside(prefix, "old") and os.name != "nt" and user_files.can_merge(prefix, folder):
         # A mount point, or a folder of another account, can't be moved to the env. So the env moves to it.
-        prefix.rename(_beside(prefix, "incoming"))
+        files.rename(prefix, _beside(prefix, "incoming"))
         _move_in(prefix)
-        folder.rename(prefix)
+        files.rename(folder, prefix)
     else:
         places = (prefix.with_name(f"{prefix.name}-leftovers-{number}") for number in itertools.count(1))
         outcome.leftovers = next(place for place in places if not os.path.lexists(place))
         for name in (_RECORD, _GOING):  # or else it would be listed as an env
             with contextlib.suppress(OSError):
-                (folder / name).unlink()
+                files.delete_file(folder / name)
         _move(folder, outcome.leftovers)
     return outcome
 
@@ -366,7 +364,7 @@ def _not_writable(folder: Path, why: str | None) -> GpuenvError:
 
 def _move(source: Path, target: Path) -> None:
     try:
-        source.rename(target)
+        files.rename(source, target)
     except OSError as error:
         raise GpuenvError("env-in-use", f"Can't move {source}: {error.strerror}.", _IN_USE_HINT) from error
 

@@ -44,7 +44,7 @@ def tell_conda(prefix: Path) -> None:
 
 def forget(prefix: Path) -> None:
     """Take the env off gpuenv's list, and off conda's unless it is still a conda env."""
-    _entry(prefix).unlink(missing_ok=True)
+    files.delete_file(_entry(prefix))
     if not (prefix / "conda-meta").exists():
         with contextlib.suppress(OSError):
             lines = _conda_list().read_bytes().splitlines(keepends=True)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from provisioner.envs.ownership import is_folder, is_listing, mount_points, survey
 from provisioner.system import files
+from provisioner.system.folders import delete_shared_file
 
 KEPT = ".kept"  # added to the name of a user's file whose place a package has taken
 
@@ -21,12 +22,12 @@ def delete_installed(folder: Path, sparing: Collection[str] = ()) -> list[str]:
 
     The lists of files go last, and only if all else went, so that a later try knows what is whose.
     """
-    root, found = files.long_path(folder), survey(folder)
+    root, found, patience = files.long_path(folder), survey(folder), files.Patience()
     listings = sorted(filter(is_listing, found.installed), key=lambda path: "-info/" not in path)
     for paths in ([path for path in found.installed if not is_listing(path)], listings):
-        stuck = [path for path in paths if path not in sparing and not _delete(root / path)]
+        stuck = [path for path in paths if path not in sparing and not _delete(root / path, patience)]
         for path in found.folders:
-            _delete(root / path)
+            _delete(root / path, patience)
         if stuck:
             break
     return stuck
@@ -34,11 +35,11 @@ def delete_installed(folder: Path, sparing: Collection[str] = ()) -> list[str]:
 
 def delete_users(folder: Path) -> None:
     """Delete the user's own files too. A link goes, and what it leads to stays; a mounted folder stays whole."""
-    root = files.long_path(folder)
+    root, patience = files.long_path(folder), files.Patience()
     mounts = {root / path for path in mount_points(folder)}
     for path in survey(folder).users:
         for each in reversed(list(_tree(root / path, mounts))):
-            _delete(each)
+            _delete(each, patience)
 
 
 def size_of(folder: Path, paths: Collection[str]) -> int:
@@ -143,23 +144,22 @@ def _move(entry: Path, place: Path) -> None:
     A folder can change its parent only while it is writable.
     """
     try:
-        entry.rename(place)
+        files.rename(entry, place)
     except PermissionError:
         with _writable(entry.parent), _writable(place.parent), _writable(entry, then=place):
-            entry.rename(place)
+            files.rename(entry, place)
 
 
-def _delete(path: Path) -> bool:
+def _delete(path: Path, patience: files.Patience | None = None) -> bool:
     """Delete a file, a link or an empty folder."""
-    remove = os.rmdir if is_folder(path) else os.unlink
+    remove = files.delete_folder if is_folder(path) else delete_shared_file
+    patience = patience or files.Patience()
     with contextlib.suppress(OSError):
         try:
-            remove(path)
+            remove(path, patience)
         except PermissionError:
-            if sys.platform == "win32" and not path.is_symlink():
-                path.chmod(0o700)
             with _writable(path.parent):
-                remove(path)
+                remove(path, patience)
     return not os.path.lexists(path)
 
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote_to_bytes, urlsplit
 
 from provisioner.errors import CERTIFICATE_HINT, NETWORK_HINT, GpuenvError
+from provisioner.system import files
 from provisioner.system.redact import without_credentials
 
 if TYPE_CHECKING:
@@ -86,11 +87,11 @@ def download(
                 raise KeyboardInterrupt from None
             continue
         if (found := sha256_of(partial)) == sha256:
-            partial.replace(target)
+            files.move_over(partial, target)
             return
         partial.write_bytes(b"")
         if not resumed:
-            partial.unlink()
+            files.delete_file(partial)
             raise GpuenvError(
                 "wrong-hash",
                 f"{shown} isn't the expected file: its sha256 is {found}, not {sha256}.",

@@ -1,11 +1,12 @@
-"""Reads users' files with care, and writes files whole or not at all."""
+"""Reads users' files with care, and writes files whole or not at all. Every rename and delete is made here."""
 
 from __future__ import annotations
 
 import contextlib
 import os
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,6 +14,69 @@ from provisioner.errors import bad_input
 from provisioner.system.text import decode
 
 SMALL_FILE_LIMIT = 1 << 20
+_HELD = (5, 32, 33)  # Windows' errors: access denied, a sharing violation and a lock violation
+_NOT_EMPTY = 145  # as a folder stays while a file that was deleted in it is still open
+
+
+class Patience:
+    """How long to wait, in all, for files that another program holds. Antivirus programs open each new DLL.
+
+    A loop over many files shares one, so that an env in use is reported as quickly as a single file.
+    """
+
+    def __init__(self, seconds: float = 10) -> None:
+        self._left = seconds
+
+    def retry(self, action: Callable[[], object], errors: tuple[int, ...] = _HELD) -> None:
+        pause = 0.01
+        while True:
+            try:
+                action()
+                return
+            except OSError as error:
+                if getattr(error, "winerror", None) not in errors or self._left <= 0:
+                    raise
+            time.sleep(pause)
+            self._left -= pause
+            pause = min(pause * 2, 0.5)
+
+
+def rename(source: Path, target: Path, patience: Patience | None = None) -> None:
+    """Move a file or a folder to a path that is free."""
+    (patience or Patience()).retry(lambda: os.rename(source, target))
+
+
+def move_over(source: Path, target: Path) -> None:
+    """Move a file, in place of any that is at `target`."""
+    Patience().retry(lambda: os.replace(source, target))
+
+
+def delete_file(path: Path, patience: Patience | None = None) -> None:
+    """Delete a file or a link, if it is there."""
+    with contextlib.suppress(FileNotFoundError):
+        (patience or Patience()).retry(lambda: _remove(os.unlink, path))
+
+
+def delete_folder(folder: Path, patience: Patience | None = None) -> None:
+    """Delete an empty folder. It raises OSError for any other, and so callers use it to tidy up, and wait little."""
+    (patience or Patience(0.5)).retry(lambda: _remove(os.rmdir, folder))
+
+
+def _remove(remove: Callable[[Path], None], path: Path) -> None:
+    """Windows refuses a read-only entry with the same error as a held one."""
+    try:
+        remove(path)
+    except PermissionError:
+        if sys.platform != "win32" or path.is_symlink() or path.lstat().st_mode & 0o200:
+            raise
+        path.chmod(0o700)
+        remove(path)
+
+
+def discard(path: Path, seconds: float = 0.5) -> None:
+    """Delete a leftover, as `delete_tree` does. If it is in use it stays, since it does no harm."""
+    with contextlib.suppress(OSError):
+        delete_tree(path, Patience(seconds))
 
 
 def read_text(path: str | Path, limit: int = SMALL_FILE_LIMIT) -> str:
@@ -65,15 +129,15 @@ def replacing(path: Path, *, new_mode: int = 0o666, durable: bool = False) -> It
     partial = durable_partial(path) if durable else path.with_name(f".{os.urandom(4).hex()}.{os.getpid()}.partial")
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        partial.unlink(missing_ok=True)
+        delete_file(partial)
         with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, new_mode)) as file:
             yield file
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        partial.replace(path)
+        move_over(partial, path)
     finally:
-        partial.unlink(missing_ok=True)
+        delete_file(partial)
 
 
 def durable_partial(path: Path) -> Path:
@@ -89,18 +153,20 @@ def long_path(path: Path) -> Path:
     return path
 
 
-def delete_tree(folder: Path) -> None:
+def delete_tree(folder: Path, patience: Patience | None = None) -> None:
     """Delete a folder or file in which nothing can be the user's, if it is there. Links aren't followed."""
-    import shutil
-
     if not os.path.lexists(folder):
         return
     folder = long_path(folder)
     if folder.is_symlink() or not folder.is_dir():
-        if sys.platform == "win32" and not folder.is_symlink():
-            folder.chmod(0o700)
-        folder.unlink()
-        return
+        delete_file(folder, patience)
+    else:
+        (patience or Patience()).retry(lambda: _delete_folders(folder), (*_HELD, _NOT_EMPTY))
+
+
+def _delete_folders(folder: Path) -> None:
+    import shutil
+
     try:
         shutil.rmtree(folder)
     except PermissionError:

@@ -78,11 +78,27 @@ def delete_leftovers() -> None:
         else:
             _delete_scratch(folder)
     for folder in () if in_use else half_unpacked:  # uv runs only in a scratch folder
-        with contextlib.suppress(OSError):
-            files.delete_tree(folder)
+        files.discard(folder)
+    for file in (cache_folder() / "tmp").glob("held-*"):
+        files.discard(file, seconds=0)
+
+
+def delete_shared_file(path: Path, patience: files.Patience | None = None) -> None:
+    """Delete a file of an env, which may be a hard link that other envs have too.
+
+    Windows deletes no name of a DLL that a program has loaded by another. Such a one is moved to the cache.
+    """
+    try:
+        files.delete_file(path, files.Patience(0))
+    except PermissionError:
+        if sys.platform == "win32" and path.lstat().st_nlink > 1:
+            with contextlib.suppress(OSError):
+                (cache_folder() / "tmp").mkdir(parents=True, exist_ok=True)
+                files.rename(path, cache_folder() / "tmp" / f"held-{os.urandom(5).hex()}", patience)
+        files.delete_file(path, patience)
 
 
 def _delete_scratch(folder: Path) -> None:
-    with contextlib.suppress(OSError):
-        files.delete_tree(folder)
-        os.unlink(f"{folder}.lock")
+    files.discard(folder)
+    if not folder.exists():
+        files.discard(Path(f"{folder}.lock"), seconds=0)

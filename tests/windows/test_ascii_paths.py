@@ -70,7 +70,7 @@ def test_without_short_names_a_copy_serves_until_the_env_is_removed(pc, shared):
     by_bat = pc.run("cmd", "/d", "/c", r".\python.bat", "-S", pc.home / "as_xla.py", cwd=prefix / "gpuenv")
     assert seen(by_bat)[0] == copy
     assert copy.name in (prefix / "etc/conda/activate.d/zz-gpuenv.ps1").read_text()
-    pc.gpuenv("remove", prefix, "--yes")
+    pc.answer("remove", prefix, "--yes")
     assert not os.listdir(shared)
 
 

@@ -168,7 +168,7 @@ def _swap_packages(
     ]
     from_conda = ({canonical_name(each.name) for each in locked.conda} | unwanted) - in_conda
     conda.log.say("Changing the packages")
-    linker.unlink(from_conda | {canonical_name(each.name) for each in for_conda}, from_pip)
+    linker.take_out(from_conda | {canonical_name(each.name) for each in for_conda}, from_pip)
     linker.link_conda(conda, for_conda)
 
     def link_lacking(names: Collection[str]) -> None:

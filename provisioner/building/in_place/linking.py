@@ -69,7 +69,7 @@ class Linker:
         self._prefix, self._root = Path(env.prefix), files.long_path(Path(env.prefix))
         self._modules: list[str] = []  # the new ones
 
-    def unlink(self, from_conda: Collection[str] = (), from_pip: Collection[str] = ()) -> None:
+    def take_out(self, from_conda: Collection[str] = (), from_pip: Collection[str] = ()) -> None:
         """Take out the conda packages and the Python packages with these names. A file that another has too stays."""
         if not from_conda and not from_pip:
             return
@@ -94,7 +94,7 @@ class Linker:
         if not packages:
             return
         expected = [path for package in packages for path in self._conda_paths(package)]
-        self.unlink(from_pip=_python_names(expected))
+        self.take_out(from_pip=_python_names(expected))
         self._make_way(expected)
         self._journal.back_up([_HISTORY, ownership.UNLISTED, *_LEFT_BY_CONDA])
         history = (self._root / _HISTORY).read_bytes()
@@ -136,13 +136,13 @@ class Linker:
         """Have uv install beside the env during the block, and then move the packages in."""
         with self._log.staging(python_of(self._prefix, self._env.stack), self._stage):
             yield
-        self.unlink(from_pip={each.name for each in inventory.distributions(self._stage)})
+        self.take_out(from_pip={each.name for each in inventory.distributions(self._stage)})
         stage = files.long_path(self._stage)
         paths = [path for path in files_below(stage) if path != ".lock"]
         self._make_way(paths)
         for path in paths:
             (self._root / path).parent.mkdir(parents=True, exist_ok=True)
-            (stage / path).rename(self._root / path)
+            files.rename(stage / path, self._root / path)
         files.delete_tree(stage)
 
     def override_needs(self) -> None:

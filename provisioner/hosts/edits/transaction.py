@@ -85,7 +85,7 @@ def prune(folders: Sequence[str | Path]) -> None:
     """Remove those of the folders that are empty."""
     for each in folders:
         with contextlib.suppress(OSError):  # it holds something
-            os.rmdir(each)
+            files.delete_folder(Path(each))
 
 
 @contextlib.contextmanager
@@ -125,7 +125,7 @@ def apply(changes: Sequence[Change]) -> None:
     except BaseException:
         _roll_back()
         raise
-    _journal().unlink()
+    files.delete_file(_journal())
 
 
 def _journal() -> Path:
@@ -143,11 +143,11 @@ def _roll_back() -> None:
         raise bad_input("damaged-ledger", f"{_journal()} is damaged.", "Move it away and try again.") from error
     for path, before, after, folders in reversed(steps):
         with contextlib.suppress(OSError):
-            files.durable_partial(path).unlink()
+            files.delete_file(files.durable_partial(path))
         if (path.read_bytes() if path.is_file() else None) == after:  # else it wasn't reached, or was edited since
             _put(path, before)
         prune(folders)
-    _journal().unlink()
+    files.delete_file(_journal())
 
 
 def _check_writable(path: Path) -> None:
@@ -172,7 +172,7 @@ def _unwritable(path: Path, reason: str) -> GpuenvError:
 
 def _put(path: Path, content: bytes | None) -> None:
     if content is None:
-        path.unlink(missing_ok=True)
+        files.delete_file(path)
         return
     old = path.stat() if path.exists() else None
     with files.replacing(path, new_mode=0o600 if old else 0o666, durable=True) as file:

@@ -71,7 +71,7 @@ def invalidate_damaged(packages: Sequence[CondaPackage]) -> None:
     for package in packages:
         with locked(package):
             if not is_ready(package, thorough=True):
-                (folder_of(package) / "info/repodata_record.json").unlink(missing_ok=True)
+                files.delete_file(folder_of(package) / "info/repodata_record.json")
 
 
 def fetch(
@@ -99,7 +99,7 @@ def fetch(
                     staging / "info/repodata_record.json", json.dumps({**_read(staging, "index.json"), **facts})
                 )
                 files.delete_tree(folder)
-                staging.rename(folder)
+                files.rename(staging, folder)
                 with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
                     _stamped(package)[1].save()
             finally:

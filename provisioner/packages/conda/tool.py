@@ -305,7 +305,7 @@ def _copy_in_softlinked(prefix: Path) -> None:
     for link in [path for path in prefix.rglob("*") if path.is_symlink()]:
         source = link.parent / link.readlink()
         if source.parent.resolve().is_relative_to(cache):
-            link.unlink()
+            files.delete_file(link)
             shutil.copy2(source, link)
 
 
