@@ -17,6 +17,7 @@ from provisioner.activation.model import (
     CUDA_FOLDER,
     LIBRARY_FOLDER,
     PLAIN_PYTHON,
+    PLAIN_WINDOWS_PYTHON,
     PTXAS,
     Activation,
     build_activation,
@@ -223,7 +224,7 @@ def _is_ours(prefix: Path, name: str) -> bool:
     if f"/site-packages/{hook.TF1_PACKAGE}/" in name:
         return True
     folders = (f"{LIBRARY_FOLDER}/", f"{CUDA_FOLDER}/", f"{HOME_FOLDER}/python.", f"{HOME_FOLDER}/run.")
-    return name.startswith(folders) or name == PLAIN_PYTHON or Path(name).stem in _OUR_NAMES
+    return name.startswith(folders) or name in (PLAIN_PYTHON, PLAIN_WINDOWS_PYTHON) or Path(name).stem in _OUR_NAMES
 
 
 def _remove(path: Path, prefix: Path) -> None:

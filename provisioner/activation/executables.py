@@ -10,20 +10,24 @@ import io
 
 from provisioner.activation.hook import shared_functions
 from provisioner.activation.launchers import SCRIPT_NAME
-from provisioner.activation.model import MOVED, Activation
+from provisioner.activation.model import MOVED, PLAIN_WINDOWS_PYTHON, Activation
 from provisioner.activation.shells import fill
 from provisioner.model import ACTIVE, HOME_FOLDER
 
 
 def files(activation: Activation, stub: bytes) -> dict[str, bytes]:
-    """The content of python.exe and run.exe, by their paths from the prefix. `stub` is distlib's t64.exe."""
+    """The content of each launcher, by its path from the prefix. `stub` is distlib's t64.exe."""
     assert activation.python
     # -I and -S keep PYTHONHOME, PYTHONPATH and .pth files from the go-between, and leave them for the real Python.
     python = activation.python.replace("/", "\\") + " -I -S"
-    return {
-        f"{HOME_FOLDER}/{name}.exe": executable(stub, python, starter(activation, program).encode())
-        for name, program in (("python", activation.python), ("run", None))
-    }
+    programs = {f"{HOME_FOLDER}/python.exe": activation.python, f"{HOME_FOLDER}/run.exe": None}
+    if activation.root_variable == "CONDA_PREFIX":
+        programs[PLAIN_WINDOWS_PYTHON] = activation.python
+    built = {}
+    for path, program in programs.items():
+        depth = path.count("/")
+        built[path] = executable(stub, "..\\" * (depth - 1) + python, starter(activation, program, depth).encode())
+    return built
 
 
 def executable(stub: bytes, python: str, source: bytes) -> bytes:
@@ -39,8 +43,11 @@ def executable(stub: bytes, python: str, source: bytes) -> bytes:
     return stub + f"#!<launcher_dir>\\..\\{python}\n".encode() + archive.getvalue()
 
 
-def starter(activation: Activation, program: str | None) -> str:
-    """The Python source that starts `program`, or with None, the command in its arguments."""
+def starter(activation: Activation, program: str | None, depth: int = 1) -> str:
+    """The Python source that starts `program`, or with None, the command in its arguments.
+
+    `depth` is the number of folders between the prefix and the launcher.
+    """
     roots = dict.fromkeys((activation.root_variable, ACTIVE), activation.prefix)
     return fill(
         "starter.py.in",
@@ -52,6 +59,7 @@ def starter(activation: Activation, program: str | None) -> str:
         xla_flag=ascii(activation.xla_flag),
         caps=ascii(activation.caps),
         functions=shared_functions(),
+        depth=str(depth),
         moved=str(MOVED),
         own_script=ascii(f"{SCRIPT_NAME}.bat"),
     )

@@ -17,6 +17,8 @@ LIBRARY_FOLDER = f"{HOME_FOLDER}/lib"
 CUDA_FOLDER = f"{HOME_FOLDER}/cuda"
 PTXAS = f"{CUDA_FOLDER}/bin/ptxas"
 PLAIN_PYTHON = f"{HOME_FOLDER}/bin/python"  # a conda env's Python, under a name that R doesn't take for conda's
+# The same on Windows. R puts its folder on PATH, where Python's DLL then finds the others that it needs.
+PLAIN_WINDOWS_PYTHON = "Library/bin/gpuenv-python.exe"
 CAPS_FILE = f"{HOME_FOLDER}/constraints.txt"
 # Whether each is set even if the user hasn't. pip's would outrank pip.conf, which binds pip otherwise.
 CONSTRAINT_VARIABLES = {"UV_CONSTRAINT": True, "PIP_CONSTRAINT": False}

@@ -28,6 +28,7 @@ _BOOKKEEPING = re.compile(
     rf"""{HOME_FOLDER}/((record|removed|top|planned|unlisted|activation)\.json
                         |lock\.yml|environment\.yml|constraints\.txt|\w+\.exe\.\d+\.old)
        | conda-meta/(.+-.+-.+\.json|history|pinned|state|created_at|mamba\.lock|mamba_trash\.txt|conda-meta\.lock)
+       | Library/bin/gpuenv-python\.exe\.\d+\.old
        | var/cache/fontconfig/[^/]+
        | pip\.conf | pip\.ini | \.lock | \.messages\.txt | \.nonadmin
        | (.*/)?\.[^/]+\.\d+\.partial

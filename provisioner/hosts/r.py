@@ -6,7 +6,7 @@ import os
 import re
 from pathlib import Path
 
-from provisioner.activation.model import PLAIN_PYTHON
+from provisioner.activation.model import PLAIN_PYTHON, PLAIN_WINDOWS_PYTHON
 from provisioner.hosts import Edit, Host, Options, Wiring, folders, interpreter_of
 from provisioner.hosts.edits.syntax import line_syntax
 from provisioner.model import WINDOWS, Env, Finding, advice
@@ -35,8 +35,9 @@ def wire(env: Env, launcher: Path, options: Options) -> Wiring:
     usual = folders.renviron()
     path = options.output or usual
     path = path / ".Renviron" if options.output and path.is_dir() else path
-    # Under the other name, reticulate sees a conda env and runs conda to activate it. 1.28 stops if there is none.
-    plain = Path(env.prefix, PLAIN_PYTHON)
+    # Under the other name, reticulate sees a conda env and runs conda to activate it. If there is none, it
+    # stops or takes another Python.
+    plain = Path(env.prefix, PLAIN_WINDOWS_PYTHON if env.stack.platform == WINDOWS else PLAIN_PYTHON)
     python = plain if plain.exists() else interpreter_of(env)
     value = str(python).replace("\\", "/") if env.stack.platform == WINDOWS else str(python)
     findings = []

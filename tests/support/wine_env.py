@@ -1,5 +1,6 @@
 """A small Windows env with gpuenv's launchers, under Wine."""
 
+import json
 import os
 import shutil
 
@@ -35,3 +36,15 @@ def make(pc, name):
     done = pc.run(wine.python(), "-c", INSTALL, prefix, "50% & more!")
     assert done.returncode == 0, done.stderr
     return prefix
+
+
+def run_as_reticulate(pc, prefix, code, **options):
+    """Register the env with R, and run code as reticulate would with that setting. There is no R for Wine here."""
+    pc.answer("register", prefix, "r", "--output", pc.home / ".Renviron")
+    python = wine.local((pc.home / ".Renviron").read_text().split("'")[1])
+    assert not (python.parent / "conda-meta").exists()  # or else reticulate wants conda.exe
+    path = {"PATH": f"{wine.windows(python.parent)};{wine.SYSTEM_PATH}"}
+    home = pc.run(python, "-c", "import json, sys; print(json.dumps(sys.prefix))", env=path).stdout
+    [dll] = wine.local(json.loads(home)).glob("python3?*.dll")
+    r = wine.compile_c(pc.home / "r/r.exe", (wine.PARTS / "embed.c").read_text(), "-municode")
+    return pc.run(r, dll, python, dll.parent, code, env=path, **options)

@@ -45,6 +45,7 @@ def channel():
 
 def build_channel(folder, wanted):
     shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
     records = dict(_package(folder, name, version, sources) for (name, version), sources in wanted.items())
     for subdir, packages in (("win-64", records), ("noarch", {})):
         (folder / subdir).mkdir(exist_ok=True)

@@ -6,8 +6,15 @@ import pytest
 
 from provisioner.envs import prefixes
 from provisioner.model import WINDOWS, Env, Machine, Stack
-from tests.support import wine
+from tests.support import wine, wine_env
 from tests.support.toy_env import put
+
+
+def test_r_gets_a_python_that_needs_no_conda():
+    code = "import os, sqlite3, ssl, zlib, tensorflow; print(os.environ['GREETING'], flush=True)"
+    with wine.user("Jürgen Müller") as pc:
+        done = wine_env.run_as_reticulate(pc, wine_env.make(pc, "tf"), code)
+        assert (done.stdout, done.stderr) == ("50% & more!\n", "")
 
 
 @pytest.mark.extended

@@ -25,9 +25,9 @@ def active(prefix=PREFIX):
 def test_an_exe_is_the_stub_a_line_and_a_zip():
     built = executables.files(active(), b"MZ")
     assert built == executables.files(active(), b"MZ")
-    assert sorted(built) == ["gpuenv/python.exe", "gpuenv/run.exe"]
-    for content in built.values():
-        assert content.startswith(b"MZ#!<launcher_dir>\\..\\python.exe -I -S\nPK")
+    assert sorted(built) == ["Library/bin/gpuenv-python.exe", "gpuenv/python.exe", "gpuenv/run.exe"]
+    for path, content in built.items():
+        assert content.startswith(b"MZ#!<launcher_dir>\\" + b"..\\" * path.count("/") + b"python.exe -I -S\nPK")
         assert zipfile.ZipFile(io.BytesIO(content)).read("__main__.py").isascii()
 
 
