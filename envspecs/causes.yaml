@@ -15,7 +15,7 @@ causes:
   msvc-runtime-missing:
     cause: Microsoft's Visual C++ runtime, which TensorFlow needs, is missing or too old.
     cure: Install the current Visual C++ Redistributable (x64) from Microsoft, or use an env that has its own copy.
-    check: Run `where msvcp140_1.dll`; it should find one, and the first should be recent.
+    check: Run `where.exe msvcp140_1.dll`; it should find one, and the first should be recent.
     create: yes
   libstdcxx-too-old:
     cause: The system's C++ library (libstdc++) was loaded, and it is older than the env's packages need.
@@ -113,7 +113,7 @@ causes:
   zlib-missing:
     cause: cuDNN can't load zlib (zlibwapi.dll on Windows), which some of its releases need and don't include.
     cure: Put a 64-bit zlibwapi.dll beside cuDNN's DLLs; conda-forge has it as libzlib-wapi.
-    check: Run `where zlibwapi.dll`; it finds nothing, or a 32-bit one.
+    check: Run `where.exe zlibwapi.dll`; it finds nothing, or a 32-bit one.
     create: yes
   cudnn-missing:
     cause: TensorFlow can't find cuDNN, which is a separate download from CUDA.

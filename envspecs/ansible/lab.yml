@@ -25,7 +25,7 @@
       any_errors_fatal: true
 
     - name: Reach the PC
-      ansible.builtin.raw: echo
+      ansible.builtin.raw: echo reached  # PowerShell's echo must be given a word
       changed_when: false
       ignore_unreachable: true
       register: reached

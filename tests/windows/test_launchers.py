@@ -4,14 +4,13 @@ import json
 import os
 import re
 import shutil
-import subprocess
 import sys
 
 import pytest
 
 from provisioner.activation.env_files import install
 from tests.support import wine
-from tests.support.conda_tools import tool_env
+from tests.support.powershell import powershell
 from tests.support.toy_env import put, toy_env
 from tests.support.wine_env import INSTALL, make
 
@@ -152,14 +151,6 @@ def test_env_for_cmd(pc, ascii_prefix, prefix):
     check_activated(pc.run("cmd", "/d", "/c", "work.bat"), ascii_prefix)
     refused = pc.answer("env", prefix, "--shell", "cmd", status=2)["error"]
     assert "gpuenv run" in refused["hint"]
-
-
-def powershell(home, code, **given):
-    (script := home / "start.ps1").write_text(code)
-    tools = tool_env("powershell", "powershell")
-    variables = {"HOME": str(home), "LANG": "C.UTF-8", "DOTNET_ROOT": str(tools / "lib/dotnet"), **given}
-    variables |= {"PATH": f"{tools}/bin:/usr/bin:/bin", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
-    return subprocess.run([tools / "bin/pwsh", "-NoProfile", "-File", script], env=variables, capture_output=True)
 
 
 def test_env_for_powershell(pc, prefix):
