@@ -380,3 +380,11 @@ def test_the_report_names_neither_user_nor_computer(own_home, cuda):
     assert done.returncode == 4 and done.stdout.startswith("## gpuenv doctor")
     assert "~/env/bin/python" in done.stdout and "cudnn-missing" in done.stdout and "<user> on <" in done.stdout
     assert not [word for word in (str(own_home), "hunter2", "mirror.example", "abc123") if word in done.stdout]
+
+
+def test_a_tensorflow_that_acts_as_1_x_is_shown_with_both_versions(env, working):
+    file = env / SITE / "tensorflow/__init__.py"
+    core = "import sys; sys.modules['tensorflow.python.framework.versions'] = Names(__version__=__version__)"
+    file.write_text(f"{file.read_text()}{core}\n__version__ = '1.15.5'\n")
+    done = gpuenv("doctor", env, machine=CARD, env=working)
+    assert "TensorFlow 2.3.4, acting as 1.15.5, registers 1 GPU" in done.stdout

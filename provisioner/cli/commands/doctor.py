@@ -120,6 +120,8 @@ def _start_summary(inspection: "Inspection") -> str:
     title = f"TensorFlow {inspection.tensorflow or ''}".strip()
     if not inspection.facts("import"):
         return f"{title} wasn't imported"
+    if claimed := inspection.facts("import").get("claims"):
+        title += f", acting as {claimed},"
     if inspection.registered is None:
         return f"{title} imports"
     return f"{title} registers {inspection.registered or 'no'} GPU{'s' if inspection.registered > 1 else ''}"
