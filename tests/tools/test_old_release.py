@@ -14,13 +14,22 @@ from tests.support.toy_env import SITE, output, put, start, toy_env, tree
 SOURCE = TESTS.parent / "provisioner/tf1"
 TENSORFLOW = """from types import SimpleNamespace as Names
 config = Names(experimental=Names(enable_tensor_float_32_execution=lambda on: print("TF32", on)))
+from tensorflow.keras import experimental, utils
 """
+MODULES = {
+    "keras/utils.py": "",
+    "keras/experimental.py": "",
+    "python/keras/utils/multi_gpu_utils.py": "multi_gpu_model = 'several'",
+    "python/keras/optimizer_v2/learning_rate_schedule.py": "LinearCosineDecay = NoisyLinearCosineDecay = 'plain'",
+}
 LOAD = "def load(module, execute, version):\n    execute(module)\n    print('acts as', version)\n"
 
 
 def serving(release, folder):
     env = toy_env(folder / "env", tensorflow="2.5.3", cuda=None, cudnn=None, libraries=(), serves=release)
     put(Path(env.prefix, SITE, "tensorflow/__init__.py"), TENSORFLOW)
+    for name, text in MODULES.items():
+        put(Path(env.prefix, SITE, "tensorflow", name), text)
     return env, Path(env.prefix, SITE, "_gpuenv_tf1")
 
 
@@ -57,6 +66,13 @@ def test_tensorflow_core_is_tensorflow_even_as_the_first_import(tmp_path, releas
         assert result.stdout.endswith("TF32 False\nTrue tensorflow.python.ops\n"), result.stderr
     else:
         assert "No module named 'tensorflow_core'" in result.stderr
+
+
+def test_code_for_2_3_finds_the_keras_names_that_2_5_hides(tmp_path):
+    env, _ = serving("2.3", tmp_path)
+    install(env)
+    code = "from tensorflow.keras import utils as u, experimental as e; print(u.multi_gpu_model, e.LinearCosineDecay)"
+    assert output(launcher(env), "-c", code) == "TF32 False\nseveral plain"
 
 
 def test_a_damaged_package_stops_every_import_until_it_is_restored(tmp_path):
