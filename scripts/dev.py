@@ -3,9 +3,11 @@
 python scripts/dev.py gpuenv ARGUMENTS...
 python scripts/dev.py test [PYTEST ARGUMENTS...]
 python scripts/dev.py lint
+python scripts/dev.py installer -o DIR
 
 `test` alone runs the tests that need only Python. `test --tier NAME` runs a folder of tests/, such as tools, conda,
 real or windows, and `test --tier all` runs them all. It uses up to four cores, unless it is given a file or -n.
+`installer` builds gpuenv-setup.exe and gpuenv-windows.zip, and needs NSIS.
 """
 
 from __future__ import annotations
@@ -53,11 +55,13 @@ def call(command: list[str], cwd: Path | None = None) -> int:
 def main(task: str = "", *arguments: str) -> int:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("gpuenv needs Python 3.11 or later. The envs that it builds get a Python of their own.")
-    if task not in ("gpuenv", "test", "lint"):
+    if task not in ("gpuenv", "test", "lint", "installer"):
         sys.exit(__doc__)
-    prepare("" if task == "gpuenv" else "[dev]")
+    prepare("[dev]" if task in ("test", "lint") else "")
     if task == "gpuenv":
         return call(["gpuenv", *arguments])
+    if task == "installer":
+        return call(["python", str(ROOT / "scripts/installer/build.py"), *arguments])
     if task == "test":
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # the tests start gpuenv many times
         names_a_file = any(".py" in argument for argument in arguments)

@@ -1,4 +1,4 @@
-"""Makes the Python, the gpuenv and the micromamba with which a bundle installs itself."""
+"""Makes the Python, the gpuenv and the micromamba for a PC that has none: in a bundle, or in the Windows installer."""
 
 from __future__ import annotations
 
@@ -19,22 +19,25 @@ from provisioner.system import datafiles
 from provisioner.versions import numbers
 
 
-def solve_runtime(platform: str, lock: Lock, conda: Conda, pip: Pip) -> LockedStack:
+def runtime_packages(platform: str, conda: Conda, pip: Pip, glibc: str | None = None) -> LockedStack:
     """Lock the Python and the libraries that this gpuenv runs on, as far as they exist for that platform."""
     python = "{}.{}".format(*sys.version_info)
-    glibc = min((each.stack.glibc for each in lock.stacks if each.stack.glibc), key=numbers, default=None)
     stack = Stack(platform, None, python, None, None, conda=(f"python={python}",), pip=gpuenv_wheel.requirements())
     conda.log.say(f"Choosing the installer's own packages for {platform}")
+    locked = solve(replace(stack, glibc=glibc), conda, pip, gpuenv_wheel.installed_versions())
+    if lacking := [package.name for package in locked.pip if not package.filename.endswith(".whl")]:
+        raise GpuenvError("unsolvable", f"There is no wheel of {', '.join(lacking)}.", "")
+    return locked
+
+
+def solve_runtime(platform: str, lock: Lock, conda: Conda, pip: Pip) -> LockedStack:
+    """The runtime for a bundle of this lock, which must start on the oldest system that the lock is for."""
+    glibc = min((each.stack.glibc for each in lock.stacks if each.stack.glibc), key=numbers, default=None)
     try:
-        locked = solve(
-            replace(stack, glibc=None if platform == WINDOWS else glibc), conda, pip, gpuenv_wheel.installed_versions()
-        )
-        if lacking := [package.name for package in locked.pip if not package.filename.endswith(".whl")]:
-            raise GpuenvError("unsolvable", f"There is no wheel of {', '.join(lacking)}.", "")
+        return runtime_packages(platform, conda, pip, None if platform == WINDOWS else glibc)
     except GpuenvError as error:
         hint = f"If the PCs have gpuenv, leave the installer out with --no-installer.\n{error.hint}"
         raise GpuenvError(error.code, f"The installer for {platform}:\n{error.message}", hint, error.status) from None
-    return locked
 
 
 def micromamba_files(

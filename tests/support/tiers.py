@@ -12,6 +12,7 @@ from tests.support import TESTS
 COMPILER = {"cc": "gcc libc6-dev"}
 JAVA = {"java": "default-jdk-headless", "javac": "default-jdk-headless"}
 NAMESPACES = {"unshare": "util-linux", "nsenter": "util-linux", "setpriv": "util-linux"}
+WINE = {"wine": "wine wine64", "x86_64-w64-mingw32-gcc": "gcc-mingw-w64-x86-64-win32"}
 HOSTS = {**JAVA, "Rscript": "r-cran-reticulate", "/usr/share/lmod/lmod/init/bash": "lmod"}
 
 # Each tier is a folder of tests/. Its value gives the programs that it needs, and the Debian packages that hold them.
@@ -21,7 +22,7 @@ TIERS = {
     "tools": {**COMPILER, **HOSTS, **NAMESPACES, "bash": "bash", "git": "git", "zsh": "zsh", "fish": "fish"},
     "conda": {**COMPILER, **NAMESPACES, "bash": "bash", "openssl": "openssl"},
     "real": {**COMPILER, **HOSTS, **NAMESPACES, "git": "git"},
-    "windows": {**JAVA, "wine": "wine wine64", "x86_64-w64-mingw32-gcc": "gcc-mingw-w64-x86-64-win32"},
+    "windows": {**JAVA, **WINE, "makensis": "nsis"},
 }
 DEFAULT = ("unit", "cli")
 _PATH = os.environ.get("PATH")  # read at import, before a test changes it

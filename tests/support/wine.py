@@ -149,6 +149,8 @@ def run(*command, machine=None, env=None, input=b"", cwd=None, timeout=900, bina
     words = [_spelled(word) for word in command]
     variables = {"PATH": SYSTEM_PATH, **_driver(machine), **(env or {})}
     settings = {f"START_SET_{name}": _spelled(value) for name, value in variables.items()}
+    if "USERNAME" in variables:  # Wine finds the Start menu and the other known folders by the Linux user's name
+        settings["USER"] = variables["USERNAME"]
     settings["START_COMMAND"] = subprocess.list2cmdline(words)
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)  # Python can't write to a Linux file
     child = subprocess.Popen(["wine", r"C:\start.exe"], env=_WINE | settings, cwd=cwd or DRIVE, bufsize=0, **pipes)

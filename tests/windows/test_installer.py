@@ -1,0 +1,145 @@
+"""gpuenv-setup.exe and gpuenv-windows.zip, built from this checkout and used under Wine."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from provisioner import __version__
+from tests.support import TESTS, bundles, wine
+from tests.support.conda_tools import CACHE
+from tests.support.installer import EXPAND_SZ, account, files_in, registry, silently, uninstall
+from tests.support.toy_env import put
+
+VERSION = f"gpuenv {__version__}\n"
+USUAL = "AppData/Local/Programs/gpuenv"
+LONG_PATH = ";".join(rf"%USERPROFILE%\Prögram 李 {number}\bin" for number in range(300)) + ";"
+WHILE_RUNNING = """
+import subprocess, sys
+with subprocess.Popen([sys.argv[1], "--help"], stdin=-1, stdout=-1) as guide:
+    assert any(b"Press Enter" in line for line in guide.stdout)
+    print(subprocess.call([sys.argv[2], "/S"]), subprocess.call(sys.argv[3]), guide.poll())
+"""
+_OUTSIDE = dict(os.environ)  # read at import, before a test moves HOME
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("installer")
+    command = [sys.executable, TESTS.parent / "scripts/dev.py", "installer", "-o", "new folder"]
+    variables = {**_OUTSIDE, "GPUENV_HOME": str(folder / "home"), "GPUENV_CACHE": str(CACHE)}
+    subprocess.run(command, cwd=folder, env=variables, check=True)
+    return folder / "new folder"
+
+
+@pytest.fixture(scope="module")
+def setup(built):
+    return built / "gpuenv-setup.exe"
+
+
+@pytest.fixture(scope="module")
+def portable(built):
+    with wine.user() as pc:
+        yield bundles.unpacked(built / "gpuenv-windows.zip", pc.home / "Jürgen 李 (R&D)") / "gpuenv"
+
+
+@pytest.fixture(scope="module")
+def python(portable):
+    return portable / "runtime/python.exe"
+
+
+def test_the_portable_copy_sees_the_card_whatever_other_python_is_set_up(built, portable):
+    assert [file.stat().st_size < 80e6 for file in built.iterdir()] == [True, True]
+    with wine.user() as pc:
+        put(pc.home / "other/typer.py", "raise SystemExit('the wrong typer')")
+        other = dict.fromkeys(("PYTHONHOME", "PYTHONPATH"), pc.home / "other")
+        done = pc.run(portable / "bin/gpuenv.exe", "detect", machine="rtx4060", env=other)
+    assert done.returncode == 0 and "RTX 4060" in done.stdout, done.stderr
+
+
+def test_installing_upgrading_and_removing(setup, python):
+    with account("Jürgen Müller", python, LONG_PATH) as pc:
+        folder = pc.home / USUAL
+        commands = folder / "gpuenv-bin"
+        assert silently(pc, setup) == 0
+        path, app = registry(python)
+        assert path == [f"{wine.windows(commands)};{LONG_PATH}", EXPAND_SZ]
+        assert (app["DisplayName"], app["DisplayVersion"]) == ("gpuenv", __version__)
+        assert wine.local(app["UninstallString"].strip('"')).is_file()
+        (shortcut,) = pc.home.glob("AppData/Roaming/**/Start Menu/Programs/*.lnk")
+        assert rb"gpuenv-bin\gpuenv-guide.exe" in shortcut.read_bytes()
+
+        # An older copy has a module that the new one lacks.
+        put(folder / "gpuenv-runtime-1/Lib/stale.py")
+        listed = folder / "gpuenv-runtime-1/gpuenv-files.txt"
+        listed.write_bytes("Lib\\stale.py\r\n".encode("utf-16-le") + listed.read_bytes())
+
+        def installed():
+            return {name for name in files_in(folder) if "__pycache__" not in name}
+
+        before = installed()
+        remove = f"{app['QuietUninstallString']} _?={wine.windows(folder)}"
+        done = pc.run(python, "-c", WHILE_RUNNING, commands / "gpuenv-guide.exe", setup, remove)
+        assert done.stdout.split() == ["3", "3", "None"], done.stderr
+        assert installed() == before
+
+        assert silently(pc, setup) == 0
+        assert installed() == {name.replace("runtime-1", "runtime-2") for name in before if "stale.py" not in name}
+        assert not (folder / "gpuenv-runtime-1").exists() and registry(python)[0] == path
+        assert pc.run("cmd", "/c", "gpuenv", "--version", env={"PATH": commands}).stdout == VERSION
+        done = pc.run(commands / "gpuenv-guide.exe", "--help", input=b"\n")
+        assert "Usage: gpuenv setup" in done.stdout, done.stderr
+
+        assert uninstall(pc, folder) == 0
+        assert registry(python) == [[LONG_PATH, EXPAND_SZ], {}]
+        assert not folder.exists() and not shortcut.exists()
+
+
+def test_a_chosen_folder_keeps_the_users_files(setup, python):
+    with account("O'Neill 李", python) as pc:
+        folder = pc.home / "My R&D tools"
+        theirs = {"thesis.docx", "uninstall.exe", "bin/gpuenv.exe", "gpuenv-runtime-1/Lib/os.py"}
+        for name in theirs:
+            put(folder / name, "mine")
+        assert silently(pc, setup, f"/D={wine.windows(folder)}") == 0
+        theirs |= {"gpuenv-bin/own.bat", "gpuenv-runtime-2/Lib/site-packages/own.py"}
+        for name in theirs:
+            if not (folder / name).exists():
+                put(folder / name, "mine")
+
+        assert registry(python)[0] == [wine.windows(folder / "gpuenv-bin"), EXPAND_SZ]
+        assert uninstall(pc, folder) == 0 and registry(python) == [None, {}]
+        assert files_in(folder) == theirs and {(folder / name).read_text() for name in theirs} == {"mine"}
+
+
+@pytest.mark.extended
+def test_an_upgrade_finds_the_chosen_folder_and_can_move_from_it(setup, python):
+    with account("ann", python) as pc:
+        first, second = pc.home / "first", pc.home / "second"
+        assert silently(pc, setup, f"/D={wine.windows(first)}") == silently(pc, setup) == 0
+        assert [path.name for path in first.glob("*runtime*")] == ["gpuenv-runtime-2"]
+        assert silently(pc, setup, f"/D={wine.windows(second)}") == 0 and not first.exists()
+        assert registry(python)[0] == [wine.windows(second / "gpuenv-bin"), EXPAND_SZ]
+        assert pc.run(second / "gpuenv-bin/gpuenv.exe", "--version").stdout == VERSION
+
+
+@pytest.mark.extended
+def test_a_failed_upgrade_leaves_the_earlier_copy_and_a_damaged_one_can_be_removed(setup, python):
+    with account("ann", python) as pc:
+        folder = pc.home / USUAL
+        assert silently(pc, setup) == 0
+        before = files_in(folder), registry(python)
+        for place in (put(pc.home / "a file") / "below", pc.home / "a;b"):
+            assert silently(pc, setup, f"/D={wine.windows(place)}") == 2
+            assert (files_in(folder), registry(python)) == before and not place.exists()
+
+        guide = folder / "gpuenv-bin/gpuenv-guide.exe"
+        guide.unlink()
+        guide.mkdir()  # so the second launcher can't be written, after the first was
+        assert silently(pc, setup) == 2 and not (folder / "gpuenv-runtime-2").exists()
+        assert pc.run(folder / "gpuenv-bin/gpuenv.exe", "--version").stdout == VERSION
+
+        guide.rmdir()
+        (folder / "gpuenv-runtime-1/python.exe").unlink()  # as an antivirus program may
+        assert uninstall(pc, folder) == 0 and not folder.exists() and registry(python)[1] == {}
