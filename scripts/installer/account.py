@@ -91,7 +91,7 @@ def main(task: str, folder: str, old_folder: str = "") -> None:
         change_path(change)
     except OSError as error:  # the copy is in use by now, and works without
         print(
-            f"Your PATH stays as it was, because it can't be changed: {error}. The gpuenv command's folder is {folder}."
+            f"Your PATH can't be changed, and stays as it was: {error}. The command's folder is {folder}."
         )
 
 

@@ -10,19 +10,20 @@ import sys
 import tempfile
 import zipfile
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from io import BytesIO
 from pathlib import Path
 
 from provisioner import __version__
-from provisioner.bundles import gpuenv_wheel, launchers, manifest
+from provisioner.bundles import gpuenv_wheel, launchers
 from provisioner.bundles.fetch import fetch_all
-from provisioner.bundles.runtime import micromamba_files, runtime_packages
+from provisioner.bundles.runtime import runtime_packages
 from provisioner.errors import GpuenvError
-from provisioner.model import WINDOWS
+from provisioner.model import WINDOWS, CondaPackage
 from provisioner.packages.conda.unpack import unpack
 from provisioner.packages.tools import package_tools
-from provisioner.system import files
+from provisioner.system import datafiles, files
 from provisioner.system.log import Log
 
 HERE = Path(__file__).resolve().parent
@@ -42,6 +43,7 @@ def runtime_files(work: Path, log: Log) -> dict[str, bytes]:
     """A Windows Python with gpuenv and micromamba in it, by path. It works from any folder."""
     conda, pip = package_tools(log, None, ())
     locked = runtime_packages(WINDOWS, conda, pip)
+    locked = replace(locked, conda=(*locked.conda, _micromamba()))
     fetched = fetch_all([locked], conda, pip)
     content = {"licenses/gpuenv/LICENSE": (HERE.parents[1] / "LICENSE").read_bytes()}
     for package in locked.conda:
@@ -51,8 +53,16 @@ def runtime_files(work: Path, log: Log) -> dict[str, bytes]:
     for wheel in (*(fetched[package].read_bytes() for package in locked.pip), gpuenv_wheel.wheel()):
         content.update(_from_wheel(wheel))
     # Beside python.exe, it has the Visual C++ runtime.
-    content["micromamba.exe"] = micromamba_files(WINDOWS, (), {}, conda)[manifest.micromamba_name(WINDOWS)]
+    content["micromamba.exe"] = (work / "micromamba/Library/bin/micromamba.exe").read_bytes()
     return content
+
+
+def _micromamba() -> CondaPackage:
+    """conda-forge's package of the pinned micromamba, which also has the licences of all that is linked into it."""
+    pinned = datafiles.load("micromamba.yaml")
+    version, sha256 = pinned["version"], pinned["package"][WINDOWS]
+    file = f"micromamba-{version}-0.tar.bz2"
+    return CondaPackage("micromamba", version, "0", "conda-forge", WINDOWS, file, sha256, 0)
 
 
 def _from_conda_package(folder: Path) -> Iterator[tuple[str, bytes]]:

@@ -143,3 +143,52 @@ def test_a_failed_upgrade_leaves_the_earlier_copy_and_a_damaged_one_can_be_remov
         guide.rmdir()
         (folder / "gpuenv-runtime-1/python.exe").unlink()  # as an antivirus program may
         assert uninstall(pc, folder) == 0 and not folder.exists() and registry(python)[1] == {}
+
+
+_PROPERTY = "int %sGetProperty(int which, int *value) { *value = which ? 2 : 11; return 0; }"
+_LIBRARIES = ("cublas64_11", "cublasLt64_11", "cufft64_10", "curand64_10", "cusolver64_11", "cusparse64_11")
+_CUDNN_PARTS = [f"cudnn_{part}_{use}64_8" for part in ("ops", "cnn", "adv") for use in ("infer", "train")]
+CUDA_11 = {
+    ("cudatoolkit", "11.2.2"): {
+        "cudart64_110.dll": "int cudaRuntimeGetVersion(int *value) { *value = 11020; return 0; }",
+        **{f"{name}.dll": _PROPERTY % name.partition("64")[0] for name in _LIBRARIES},
+    },
+    ("cudnn", "8.1.0.77"): {
+        f"{name}.dll": "long long cudnnGetVersion(void) { return 8100; }" for name in ("cudnn64_8", *_CUDNN_PARTS)
+    },
+}
+SHOW = "import tensorflow as tf; print(tf.__version__, len(tf.config.experimental.list_physical_devices('GPU')))"
+
+
+@pytest.mark.extended
+@pytest.mark.timeout(3600)
+def test_from_a_bare_pc_to_knime_on_the_gpu(setup, python):
+    with wine.once("java") as needed:
+        if needed:
+            wine.conda_env(wine.DRIVE / "java", "openjdk=17")
+    java = [wine.DRIVE / "java/Library/lib/jvm/bin/java.exe", "-Xint", "-cp", jvm.classes(), "Host"]
+    with account("Jürgen Müller", python) as pc, wine.user() as company:
+        channel = wine_stack.build_channel(company.home / "stand-ins", CUDA_11)
+        address = "file:///" + wine.windows(channel).replace("\\", "/")
+        put(pc.home / ".condarc", f"custom_multichannels:\n  conda-forge: [conda-forge, '{address}']\n")
+        workspace = new_workspace(pc.home / "knime-workspace")
+        assert pc.run("cmd", "/c", "python", "-V").returncode != 0
+        assert silently(pc, setup) == 0
+
+        # micromamba.exe aborts on Wine's own C runtime. Windows has the real one.
+        (beside := pc.home / "gpuenv/cache/micromamba/2.3.3-win-64").mkdir(parents=True)
+        for name in ("ucrtbase.dll", "msvcp140.dll", "vcruntime140.dll", "vcruntime140_1.dll"):
+            shutil.copy(python.with_name(name), beside)
+        pc.env |= {"GPUENV_CACHE": "", "PATH": f"{wine.SYSTEM_PATH};{registry(python)[0][0]}"}
+        # The simulated driver runs no kernel.
+        words = ("cmd", "/c", "gpuenv", "setup", "knime", "--yes", "--verify", "libraries", "--json")
+        done = pc.run(*words, machine="rtx4060", timeout=3000)
+        assert done.returncode == 0, done.stderr + done.stdout
+        assert [env["state"] for env in json.loads(done.stdout)["envs"]] == ["gpu-seen", "gpu-seen"]
+        assert "Fetching micromamba" not in done.stderr and (beside / "micromamba.exe").is_file()
+
+        assert uninstall(pc, pc.home / USUAL) == 0 and not (pc.home / USUAL).exists()
+        script = put(pc.home / "show.py", SHOW)
+        for key, version in (("manualConfig", "1.15.5"), ("tf2ManualConfig", "2.10.1")):
+            done = pc.run(*java, "test", prefs(workspace), key, script, machine="rtx4060")
+            assert done.stdout.split() == [version, "1"], done.stderr
