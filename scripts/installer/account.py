@@ -90,9 +90,7 @@ def main(task: str, folder: str, old_folder: str = "") -> None:
     try:
         change_path(change)
     except OSError as error:  # the copy is in use by now, and works without
-        print(
-            f"Your PATH can't be changed, and stays as it was: {error}. The command's folder is {folder}."
-        )
+        print(f"Your PATH can't be changed, and stays as it was: {error}. The command's folder is {folder}.")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 ; gpuenv's installer for one Windows account. build.py defines VERSION, TARGET, LIST, COMMAND, GUIDE and KILOBYTES.
 ;
 ; Each run unpacks into a new runtime folder, points the launchers at it, and only then deletes the earlier ones. So a
-; working copy is there at every moment. All names start with or end in "gpuenv", as the folder may hold other files.
+; working copy is there at every moment. Each name has "gpuenv" in it, as the folder may hold other files.
 
 Target amd64-unicode
 RequestExecutionLevel user
@@ -12,6 +12,7 @@ AllowSkipFiles off
 !include LogicLib.nsh
 !include MUI2.nsh
 !include WinVer.nsh
+!include WordFunc.nsh
 
 !define BIN "gpuenv-bin"
 !define RUNTIME "gpuenv-runtime-"
@@ -156,6 +157,17 @@ Function .onInit
     !insertmacro Stop ${FAILED} "gpuenv needs Windows 10 or later."
   ${EndIf}
   Call BeTheOnlyOne
+  ; NSIS skips a /D that it can't use, and would install elsewhere.
+  System::Call 'kernel32::GetCommandLine() t .r0'
+  ClearErrors
+  ${WordFind} $0 "/D=" "E+1}" $1
+  ${IfNot} ${Errors}
+    StrCpy $2 $INSTDIR
+    StrCpy $INSTDIR $1
+    ${If} $INSTDIR != $2
+      !insertmacro Stop ${FAILED} "Can't install in $1. Give /D last, with a folder's full path and no quotes."
+    ${EndIf}
+  ${EndIf}
 FunctionEnd
 
 Function .onInstFailed

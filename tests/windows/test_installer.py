@@ -130,6 +130,7 @@ def test_a_failed_upgrade_leaves_the_earlier_copy_and_a_damaged_one_can_be_remov
         folder = pc.home / USUAL
         assert silently(pc, setup) == 0
         before = files_in(folder), registry(python)
+        assert silently(pc, setup, "/D=relative") == 2
         for place in (put(pc.home / "a file") / "below", pc.home / "a;b"):
             assert silently(pc, setup, f"/D={wine.windows(place)}") == 2
             assert (files_in(folder), registry(python)) == before and not place.exists()
