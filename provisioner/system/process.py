@@ -87,6 +87,8 @@ def run(
 
 def own_python(*arguments: str | Path) -> tuple[list[str], dict[str, str]]:
     """The command and the environment for a child that runs gpuenv's own code."""
+    if sys.flags.isolated:  # a gpuenv with its own Python, on a PC whose PYTHONHOME may name another
+        return [sys.executable, "-I", *map(str, arguments)], dict(os.environ)
     path = os.pathsep.join(filter(None, (str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH"))))
     return [sys.executable, "-P", *map(str, arguments)], {**os.environ, "PYTHONPATH": path}
 

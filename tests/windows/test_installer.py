@@ -1,15 +1,18 @@
 """gpuenv-setup.exe and gpuenv-windows.zip, built from this checkout and used under Wine."""
 
+import json
 import os
+import shutil
 import subprocess
 import sys
 
 import pytest
 
 from provisioner import __version__
-from tests.support import TESTS, bundles, wine
+from tests.support import TESTS, bundles, jvm, wine, wine_stack
 from tests.support.conda_tools import CACHE
 from tests.support.installer import EXPAND_SZ, account, files_in, registry, silently, uninstall
+from tests.support.knime import new_workspace, prefs
 from tests.support.toy_env import put
 
 VERSION = f"gpuenv {__version__}\n"
@@ -20,6 +23,11 @@ import subprocess, sys
 with subprocess.Popen([sys.argv[1], "--help"], stdin=-1, stdout=-1) as guide:
     assert any(b"Press Enter" in line for line in guide.stdout)
     print(subprocess.call([sys.argv[2], "/S"]), subprocess.call(sys.argv[3]), guide.poll())
+"""
+OWN_CHILD = """
+from provisioner.system import process
+command, variables = process.own_python("-c", "import provisioner, typer")
+raise SystemExit(process.run(command, env=variables).status)
 """
 _OUTSIDE = dict(os.environ)  # read at import, before a test moves HOME
 
@@ -55,6 +63,7 @@ def test_the_portable_copy_sees_the_card_whatever_other_python_is_set_up(built, 
         put(pc.home / "other/typer.py", "raise SystemExit('the wrong typer')")
         other = dict.fromkeys(("PYTHONHOME", "PYTHONPATH"), pc.home / "other")
         done = pc.run(portable / "bin/gpuenv.exe", "detect", machine="rtx4060", env=other)
+        assert pc.run(portable / "runtime/python.exe", "-I", "-c", OWN_CHILD, env=other).returncode == 0
     assert done.returncode == 0 and "RTX 4060" in done.stdout, done.stderr
 
 
