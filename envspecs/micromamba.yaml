@@ -9,3 +9,7 @@ sha256:
 package:
   linux-64: e7274528ceb9c20d048a428d6c22d7e02e268f8ffb762c4c365422347c8b8ba2
   win-64: df531329cb3dd59d93f569bb597c715cc8ac239144718b5c530ca325d5d2e42d
+# conda-forge's package of the Visual C++ runtime, for a Windows that has none for micromamba.exe to start with.
+vc_runtime:
+  file: vc14_runtime-14.51.36247-habf1de7_41.conda
+  sha256: 4e4cb599cdc41bf2109d1464c127b5bcbddf548ce3e322e612afb691338b48f8

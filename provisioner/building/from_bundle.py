@@ -14,7 +14,8 @@ from provisioner.building.disk_space import check_bundled_space
 from provisioner.bundles import manifest
 from provisioner.bundles.archive import Bundle
 from provisioner.model import CondaPackage, LockedStack, Stack
-from provisioner.packages.conda import locate, package_cache
+from provisioner.packages.conda import package_cache
+from provisioner.packages.conda.micromamba import micromamba_place
 from provisioner.packages.conda.tool import Conda
 from provisioner.packages.conda.vc_runtime import supply_runtime
 from provisioner.packages.pypi.uv import Pip
@@ -34,7 +35,7 @@ def tools_from(bundle: Bundle, prefix: Path, stack: Stack, log: Log, conda_exe: 
     if conda_exe or os.environ.get("GPUENV_CONDA"):
         return package_tools(log, conda_exe, (), prefix)
     folder = manifest.micromamba_name(stack.platform).rpartition("/")[0]
-    program = locate.micromamba_place(stack.platform, bundle.manifest.micromamba)
+    program = micromamba_place(stack.platform, bundle.manifest.micromamba)
     for name in bundle.members:
         if name.rpartition("/")[0] == folder:
             bundle.extract(name, program.with_name(name.rpartition("/")[2]))

@@ -17,7 +17,7 @@ from provisioner.bundles.archive import Bundle, is_bundle
 from provisioner.catalog.load import load_catalog
 from provisioner.decide.choose import with_size_estimate
 from provisioner.decide.commands import rebuild_fix
-from provisioner.decide.request import Request, is_address
+from provisioner.decide.request import Request
 from provisioner.decide.request_edits import asked_names
 from provisioner.envs import package_settings
 from provisioner.envs.drift import versions_in
@@ -127,9 +127,9 @@ def _lacks_needs(kept: Carryover, locked: LockedStack) -> bool:
 
 
 def _addresses(env: Env) -> tuple[str, ...]:
-    """The channel addresses that `create` was given, from the environment.yml. A lock has only their names."""
+    """The channels as `create` was given them, from the environment.yml. A lock has only their names."""
     with contextlib.suppress(GpuenvError, LookupError, TypeError):
         file = install.environment_file(env)
         channels = yaml_file.typed(yaml_file.load(files.read_text(file), str(file), "bad-spec"))["channels"]
-        return tuple(channel for channel in channels if is_address(channel))
+        return tuple(map(str, channels))
     return ()

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from provisioner.errors import GpuenvError
 from provisioner.model import CondaPackage, PipPackage
-from provisioner.packages.conda import locate
+from provisioner.packages.conda.micromamba import pinned_micromamba
 from provisioner.packages.conda.tool import Conda
-from provisioner.system import datafiles, files
 from provisioner.system.download import Network, download, sha256_of
 from provisioner.system.folders import cache_folder, package_folder
 
@@ -40,20 +37,8 @@ def fetch(
 
 
 def micromamba(platform: str, conda: Conda) -> Path:
-    """Fetch the pinned micromamba for a platform.
-
-    conda-forge's package of the same file is tried first, which helps where only a mirror can be reached.
-    """
-    pinned, target = datafiles.load("micromamba.yaml"), locate.micromamba_place(platform)
-    sha256, name = pinned["package"][platform], f"micromamba-{pinned['version']}-0.tar.bz2"
-    package = CondaPackage("micromamba", pinned["version"], "0", "conda-forge", platform, name, sha256, 0)
-    if not target.exists() and not os.environ.get("GPUENV_MICROMAMBA_URL"):
-        try:
-            archive = fetch(package, conda.url(package), conda.settings.network)
-            files.write(target, read_from(archive, [target.name])[target.name])
-        except GpuenvError as error:
-            conda.log.note(f"{error.message} Trying micromamba's own release.")
-    return locate.pinned_micromamba(platform, conda.settings.network, conda.log)
+    """Fetch the pinned micromamba for a platform."""
+    return pinned_micromamba(platform, conda.settings, conda.log)
 
 
 def read_from(archive: Path, names: Collection[str]) -> dict[str, bytes]:

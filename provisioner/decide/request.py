@@ -170,7 +170,20 @@ def is_address(channel: str) -> bool:
 
 
 def channel_name(channel: str) -> str:
-    """Check a channel and return its name; for an address, its last part. Stacks and locks hold only names."""
+    """Check a channel and return the name that stacks and locks hold. A mirror of conda-forge is conda-forge."""
+    name = own_channel_name(channel)
+    return "conda-forge" if mirrors_conda_forge(name) else name
+
+
+def mirrors_conda_forge(name: str) -> bool:
+    """Whether a channel is named as repository managers name their copy of conda-forge, as conda-forge-remote is."""
+    rest, found = re.subn(r"(?<![a-z])conda[-_]?forge(?![a-z])", "", name.lower())
+    is_copy = bool({"remote", "proxy", "mirror", "cache", "virtual"} & set(re.split(r"[-_.]", rest)))
+    return bool(found) and is_copy and "/" not in name
+
+
+def own_channel_name(channel: str) -> str:
+    """Check a channel and return its name; for an address, its last part."""
     name = channel.strip()
     if is_address(name):
         if name.startswith("http"):  # neither a login nor a token may become the name

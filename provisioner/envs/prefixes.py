@@ -27,6 +27,7 @@ from provisioner.errors import GpuenvError, bad_input
 from provisioner.model import HOME_FOLDER, Env
 from provisioner.packages import inventory
 from provisioner.system import child_lifetime, files, process
+from provisioner.system.folders import settings_folder
 from provisioner.system.log import Progress, silent
 
 _RECORD = f"{HOME_FOLDER}/record.json"
@@ -88,7 +89,7 @@ def check_free(prefix: Path) -> None:
     hint = "gpuenv never overwrites what it didn't make. Choose another --name or --prefix."
     if prefix.is_symlink():
         raise bad_input("prefix-in-use", f"{prefix} is a link to {os.readlink(prefix)}.", "Give the real folder.")
-    if Path.home().resolve().is_relative_to(prefix.resolve()):
+    if settings_folder().resolve().is_relative_to(prefix.resolve()):
         raise bad_input("prefix-in-use", f"{prefix} is or holds your home folder.", "Choose a new folder inside it.")
     if prefix.exists() and not prefix.is_dir():
         raise bad_input("prefix-in-use", f"{prefix} is a file.", hint)

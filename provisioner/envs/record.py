@@ -16,6 +16,7 @@ from provisioner.machine.machine_schema import MACHINE
 from provisioner.model import Env, Machine
 from provisioner.packages import stored_stack
 from provisioner.system import documents
+from provisioner.system.folders import settings_folder
 
 NEWEST_FORMAT = 2
 
@@ -54,7 +55,7 @@ def loads(content: bytes, prefix: str) -> Env:
 
 def _was_shared(record: dict[str, Any], prefix: str) -> bool:
     """Work out `shared` for a record without it. That gpuenv shared every env from a lock outside the home folder."""
-    return bool(record.get("source")) and not Path(prefix).is_relative_to(Path.home().resolve())
+    return bool(record.get("source")) and not Path(prefix).is_relative_to(settings_folder().resolve())
 
 
 @cache

@@ -10,7 +10,7 @@ import zlib
 from pathlib import Path
 
 from provisioner.system import files
-from provisioner.system.folders import envs_folder, home_folder
+from provisioner.system.folders import envs_folder, home_folder, settings_folder
 
 FORMAT = 1
 
@@ -57,7 +57,7 @@ def _entry(prefix: Path) -> Path:
 
 
 def _conda_list() -> Path:
-    return Path.home() / ".conda" / "environments.txt"
+    return settings_folder() / ".conda" / "environments.txt"
 
 
 def _line(prefix: Path) -> bytes:

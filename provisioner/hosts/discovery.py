@@ -13,6 +13,7 @@ from provisioner.hosts import folders, host_named, programs, r
 from provisioner.hosts.edits import transaction
 from provisioner.hosts.edits.syntax import values_in
 from provisioner.hosts.knime import installations
+from provisioner.system.folders import user_folder
 
 KNIME = "knime"
 
@@ -40,7 +41,9 @@ def _jupyter_folders() -> list[Path]:
     )
     for root in programs.folders_named("(ana|mini)conda|(mini|mamba)forge"):  # on Windows they stay off PATH
         found += [root for name in ("bin/jupyter", "Scripts/jupyter.exe") if os.path.isfile(root / name)]
-    return found + list(filter(os.path.isdir, (Path.home() / ".jupyter", folders.user_kernels().with_name("runtime"))))
+    return found + list(
+        filter(os.path.isdir, (user_folder() / ".jupyter", folders.user_kernels().with_name("runtime")))
+    )
 
 
 def _r_folders() -> list[Path]:

@@ -7,10 +7,12 @@ import shutil
 import sys
 from pathlib import Path
 
+from provisioner.system.folders import user_folder
+
 
 def renviron() -> Path:
     """The path of the user's .Renviron. Unless R_ENVIRON_USER is set, one in R's starting folder is read instead."""
-    home = Path.home()
+    home = user_folder()
     if sys.platform == "win32":
         from platformdirs import user_documents_path  # OneDrive and lab policies move that folder
 
@@ -24,9 +26,9 @@ def renviron() -> Path:
 def user_kernels() -> Path:
     """The folder in which Jupyter looks for this account's kernels."""
     if sys.platform == "win32":
-        data = _path_in_variable("APPDATA") or Path.home() / "AppData/Roaming"
+        data = _path_in_variable("APPDATA") or user_folder() / "AppData/Roaming"
     else:
-        data = _path_in_variable("XDG_DATA_HOME") or Path.home() / ".local/share"
+        data = _path_in_variable("XDG_DATA_HOME") or user_folder() / ".local/share"
     return (_path_in_variable("JUPYTER_DATA_DIR") or data / "jupyter") / "kernels"
 
 

@@ -10,6 +10,8 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from provisioner.system.folders import user_folder
+
 _UNINSTALL = r"Software\Microsoft\Windows\CurrentVersion\Uninstall"
 
 
@@ -36,7 +38,7 @@ def subfolders(parents: Iterable[Path], pattern: str) -> list[Path]:
 def _usual_places() -> list[Path]:
     import platformdirs
 
-    home = Path.home()
+    home = user_folder()
     own = [
         home,
         platformdirs.user_desktop_path(),

@@ -14,6 +14,7 @@ from provisioner.errors import GpuenvError
 from provisioner.model import ACTIVE, WINDOWS
 from provisioner.packages import inventory
 from provisioner.system import process
+from provisioner.system.folders import settings_folder
 
 # It keeps gpuenv's hook from running, since one that was written earlier may hide the user's site.
 _ASK_FOR_SITES = (
@@ -48,7 +49,7 @@ def env_holding(path: Path) -> Path | None:
 
 def conda_envs_called(name: str) -> list[Path]:
     """The conda envs and virtualenvs with this name, in the usual folders and in conda's list."""
-    home = Path.home()
+    home = settings_folder()
     folders = [home / ".conda/envs", home / ".virtualenvs"]
     folders += [Path(root, "envs") for root in (os.environ.get("MAMBA_ROOT_PREFIX"),) if root]
     folders += [Path(program).parent.parent / "envs" for program in (os.environ.get("CONDA_EXE"),) if program]

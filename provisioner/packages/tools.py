@@ -22,5 +22,5 @@ def package_tools(
     from provisioner.packages.conda.tool import Conda
     from provisioner.packages.pypi.uv import Pip
 
-    conda = Conda(locate.find(log, conda_exe, prefix), log, channels)
+    conda = Conda(locate.find(log, conda_exe, prefix, channels), log, channels)
     return conda, Pip(log, conda.settings.network, pip_settings, partial(build_python, conda))

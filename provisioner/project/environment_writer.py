@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from provisioner.decide.request import channel_name, is_address, package_name
+from provisioner.decide.request import channel_name, package_name
 from provisioner.model import LockedStack, Stack, Variables, describe
 from provisioner.packages.constraints import condas_tensorflow, tied_limits
 from provisioner.system.redact import without_credentials
@@ -77,7 +77,7 @@ def _sources(stack: Stack) -> _Section:
 
 
 def _document(stack: Stack, name: str, addresses: Iterable[str], conda: list[_Section], pip: list[_Section]) -> str:
-    where = {channel_name(address): without_credentials(address) for address in addresses if is_address(address)}
+    where = {channel_name(address): without_credentials(address) for address in addresses}
     lines = [
         f"# {describe(stack)}, for {stack.platform}. Written by gpuenv.",
         *(_FOR_READING if stack.overrides else _FOR_CONDA),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,6 +14,12 @@ from provisioner.system.folders import cache_folder
 
 _VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 _CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----[\w\s+/=]+-----END CERTIFICATE-----")
+_OF_LINUX = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem")
+
+
+def of_the_system() -> tuple[str, ...]:
+    """The files and folders in which Linux keeps the authorities that it trusts."""
+    return (*_OF_LINUX, *filter(None, os.environ.get("SSL_CERT_DIR", "").split(os.pathsep)))
 
 
 def variables(environ: Mapping[str, str], *named: str | None) -> dict[str, str]:
@@ -20,7 +27,7 @@ def variables(environ: Mapping[str, str], *named: str | None) -> dict[str, str]:
 
     There are none if the user names no file.
     """
-    places = [Path(place).expanduser() for place in (*named, *map(environ.get, _VARIABLES)) if place]
+    places = [Path(os.path.expanduser(place)) for place in (*named, *map(environ.get, _VARIABLES)) if place]
     if not places:
         return {}
     import ssl

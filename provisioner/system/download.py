@@ -33,6 +33,7 @@ class Network:
     ca_file: str | None = None
     client_cert: tuple[str, str | None] | None = None
     timeout: float = 60.0  # for a connection that says nothing
+    system_store: bool = False  # a tool that brings its own list of authorities is to use the system's too
 
     @property
     def backoff(self) -> float:
@@ -107,6 +108,15 @@ def size_of(url: str, network: Network) -> int | None:
         with open_url("HEAD", url, network) as response:
             return int(response.headers["Content-Length"]) if response.ok else None
     return None
+
+
+def is_served(url: str, network: Network) -> bool:
+    """Whether the file at this address can be had."""
+    if url.startswith("file:"):
+        return os.path.exists(local_path(url))
+    with contextlib.suppress(OSError, ValueError), open_url("GET", url, network) as response:
+        return response.ok
+    return False
 
 
 def is_silent(url: str, network: Network) -> bool:

@@ -8,14 +8,31 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from provisioner.errors import bad_input
 from provisioner.system import files
+
+HOME_VARIABLE = "USERPROFILE" if sys.platform == "win32" else "HOME"
+
+
+def user_folder() -> Path:
+    """The user's home folder. A service, or an account in a container, may have none."""
+    try:
+        return Path.home()
+    except RuntimeError:
+        message = f"This account has no home folder: {HOME_VARIABLE} isn't set."
+        raise bad_input("no-home", message, f"Set {HOME_VARIABLE} to a folder that you may write to.") from None
+
+
+def settings_folder() -> Path:
+    """The folder below which conda and pip keep their settings. With no home folder, GPUENV_HOME stands in."""
+    return home_folder() if os.path.expanduser("~") == "~" else user_folder()
 
 
 def home_folder() -> Path:
     """The folder with the list of envs, the logs and the cache. It is short, because Windows limits a path's length."""
     if chosen := os.environ.get("GPUENV_HOME"):
         return Path(os.path.abspath(os.path.expanduser(chosen)))
-    return Path.home() / ("gpuenv" if sys.platform == "win32" else ".gpuenv")
+    return user_folder() / ("gpuenv" if sys.platform == "win32" else ".gpuenv")
 
 
 def cache_folder() -> Path:
@@ -44,7 +61,7 @@ def private_cache(name: str) -> Path | None:
 
 def envs_folder() -> Path:
     """The folder of named envs. conda looks there too, so `conda activate NAME` works."""
-    return (home_folder() if os.environ.get("GPUENV_HOME") else Path.home() / ".conda") / "envs"
+    return (home_folder() if os.environ.get("GPUENV_HOME") else user_folder() / ".conda") / "envs"
 
 
 @contextlib.contextmanager

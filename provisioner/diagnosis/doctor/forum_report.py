@@ -9,8 +9,8 @@ import re
 import socket
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
+from provisioner.system.folders import settings_folder
 from provisioner.system.redact import without_credentials
 
 _CODE_PAGES = (437, 720, 737, 775, 850, 852, 855, 857, 862, 866, 874, 932, 936, 949, 950, *range(1250, 1259))
@@ -71,7 +71,7 @@ def private_names() -> PrivateNames:
     def values(*names: str) -> list[str]:
         return [value for name in names if (value := os.environ.get(name, "").strip("\\"))]
 
-    homes = [str(Path.home()), os.path.realpath(Path.home()), *values("HOME", "USERPROFILE", "HOMESHARE")]
+    homes = [str(settings_folder()), os.path.realpath(settings_folder()), *values("HOME", "USERPROFILE", "HOMESHARE")]
     users = values("USER", "USERNAME", "LOGNAME", "SUDO_USER")
     with contextlib.suppress(OSError, KeyError, ImportError):
         users.append(getpass.getuser())

@@ -16,6 +16,7 @@ from provisioner.errors import GpuenvError
 from provisioner.hosts import programs
 from provisioner.hosts.knime import properties
 from provisioner.system import files
+from provisioner.system.folders import user_folder
 
 _RECENT = Path("configuration/.settings/org.eclipse.ui.ide.prefs")
 
@@ -30,7 +31,7 @@ def installations() -> list[Path]:
 
 def default_workspace() -> Path:
     """The workspace that KNIME proposes at its first start."""
-    return Path.home() / "knime-workspace"
+    return user_folder() / "knime-workspace"
 
 
 def is_workspace(folder: Path) -> bool:
@@ -41,11 +42,11 @@ def workspaces(installed: Iterable[Path]) -> list[Path]:
     """The workspaces that still exist, starting with the one that KNIME will open or propose next."""
     own = list(installed)
     found = [workspace for folder in own for workspace in _fixed_workspace(folder)]
-    lists = [folder for folder in (*own, *programs.subfolders([Path.home() / ".eclipse"], "")) if _has_list(folder)]
+    lists = [folder for folder in (*own, *programs.subfolders([user_folder() / ".eclipse"], "")) if _has_list(folder)]
     for folder in sorted(lists, key=lambda each: -os.path.getmtime(each / _RECENT)):
         # Every program that is built on Eclipse keeps its list in ~/.eclipse. Only KNIME makes .metadata/knime.
         found += [each for each in _recent(folder) if folder in own or os.path.isdir(each / ".metadata/knime")]
-    found += [default_workspace(), *programs.subfolders([Path.home()], "knime")]
+    found += [default_workspace(), *programs.subfolders([user_folder()], "knime")]
     return _distinct(filter(is_workspace, found))
 
 
@@ -66,7 +67,7 @@ def _fixed_workspace(installation: Path) -> Iterator[Path]:
         lines = [line.strip() for line in files.read_text(installation / "knime.ini").splitlines()]
         for option, value in itertools.pairwise(itertools.takewhile(lambda line: line != "-vmargs", lines)):
             if option == "-data":
-                yield installation / value.replace("@user.home", str(Path.home()))
+                yield installation / value.replace("@user.home", str(user_folder()))
 
 
 def _distinct(folders: Iterable[Path]) -> list[Path]:

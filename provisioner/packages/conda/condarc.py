@@ -2,25 +2,19 @@
 
 from __future__ import annotations
 
-import contextlib
-import json
 import os
 import re
-import shutil
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
-from provisioner.decide.request import channel_name, is_address
-from provisioner.errors import bad_input
+from provisioner.decide.request import channel_name, is_address, mirrors_conda_forge, own_channel_name
+from provisioner.errors import GpuenvError, bad_input
 from provisioner.system.download import Network
 from provisioner.system.redact import with_escaped_login, without_credentials
-from provisioner.system.text import decode
-from provisioner.system.yaml_file import scalar
 
-MASK = "<TOKEN>"  # what conda prints in place of one
+_OFF = ("false", "<false>", "no", "n", "off", "0")
 
 
 @dataclass(frozen=True)
@@ -30,49 +24,111 @@ class CondaSettings:
     alias: str  # a channel that isn't in `addresses` lies below this
     addresses: Mapping[str, str]
     network: Network
+    groups: Mapping[str, tuple[str, ...]]  # the names that stand for several addresses
+    given: tuple[str, ...]  # the names of the channels that the command was given
+    allowed: frozenset[str]  # addresses without logins; if there is none, all are allowed
+    denied: frozenset[str]
 
     def address(self, name: str) -> str:
         """Where the channel is, with its login, in a form that every tool reads alike."""
         return with_escaped_login(self._as_given(name))
 
+    def members(self, *names: str) -> tuple[str, ...]:
+        """Every address that a solve asks for these channels."""
+        found = (address for name in names for address in self.groups.get(name) or (self._as_given(name),))
+        return tuple(dict.fromkeys(map(with_escaped_login, found)))
+
     def name_of(self, address: str, expected: Iterable[str]) -> str:
-        """The name of the channel at this address. The `expected` names are tried first."""
-        bare = without_credentials(address).rstrip("/")
-        for name in (*expected, *self.addresses):
+        """The name of the channel at this address. conda-forge and the `expected` names are tried first."""
+        bare = _bare(address)
+        for name in ("conda-forge", *expected, *self.addresses):
             if without_credentials(self._as_given(name)) == bare:
                 return name
         alias = without_credentials(f"{self.alias}/")
-        return bare.removeprefix(alias) if bare.startswith(alias) else channel_name(bare)
+        return bare.removeprefix(alias) if bare.startswith(alias) else own_channel_name(bare)
+
+    def allows(self, address: str) -> bool:
+        return _bare(address) not in self.denied and (not self.allowed or _bare(address) in self.allowed)
+
+    def check_allowed(self, address: str) -> None:
+        """Refuse a channel that the settings forbid. mamba knows no such settings, and gpuenv downloads by itself."""
+        if not self.allows(address):
+            why = "is in denylist_channels" if _bare(address) in self.denied else "isn't in allowlist_channels"
+            allowed = f"\nAllowed are {', '.join(sorted(self.allowed - self.denied))}." if self.allowed else ""
+            raise GpuenvError(
+                "channel-not-allowed",
+                f"Your conda settings forbid the channel {_bare(address)}: it {why}.{allowed}",
+                "Give an allowed mirror of it with --channel, or ask whoever manages your .condarc to allow it.",
+            )
 
     def _as_given(self, name: str) -> str:
         return self.addresses.get(name) or f"{self.alias}/{name}"
 
 
 def settings(config: Mapping[str, Any], given: Iterable[str] = ()) -> CondaSettings:
-    """Read the settings from conda's or mamba's report of its configuration. Addresses in `given` outrank it."""
-    addresses = {"/".join(url.split("/")[-2:]): url for url in map(_url, config.get("default_channels") or ())}
+    """Read the settings from a conda configuration. Addresses in `given` outrank it."""
+    alias, given = _url(config.get("channel_alias") or ""), tuple(given)
+    defaults = tuple(_located(channel, alias, {}) for channel in config.get("default_channels") or ())
+    addresses = {"/".join(url.split("/")[-2:]): url for url in defaults}
     for name, base in (config.get("custom_channels") or {}).items():
         addresses[name] = _url(base) if isinstance(base, dict) else f"{_url(base)}/{name}"
+    groups = {"defaults": defaults} if defaults else {}
+    for name, members in (config.get("custom_multichannels") or {}).items():
+        if members:
+            groups[name] = tuple(_located(member, alias, addresses) for member in members)
+    for name in sorted(groups.keys() - {"defaults"}):
+        own = _member_names(name, groups[name], alias)  # these come first, ahead of the names that conda makes up
+        addresses = own | addresses | own
+
+    def move(name: str, address: str) -> None:
+        addresses[name] = address
+        if address not in groups.get(name, ()):
+            groups.pop(name, None)
+
+    def places(channel: str) -> tuple[str, ...]:
+        return groups.get(channel) or (_located(channel, alias, addresses),)
+
     for name, mirrors in (config.get("mirrored_channels") or {}).items():
         if mirrors:
-            addresses[name] = _url(mirrors[0])
+            move(name, _url(mirrors[0]))
+    allowed, denied = (
+        frozenset(_bare(place) for channel in config.get(key) or () for place in places(channel))
+        for key in ("allowlist_channels", "denylist_channels")
+    )
     listed = [channel for channel in config.get("channels") or () if isinstance(channel, str)]
-    for channel in reversed((*given, *listed)):
-        if is_address(channel):
-            addresses[channel_name(channel)] = _url(channel)
-    return CondaSettings(_url(config.get("channel_alias") or ""), addresses, network(config))
+    for channel in reversed((*given, *listed, *([] if "conda-forge" in addresses else ["defaults"]))):
+        if is_address(channel) or mirrors_conda_forge(channel):
+            for name in (own_channel_name(channel), channel_name(channel)):  # a lock of 0.1.0 has the first
+                move(name, _located(channel, alias, addresses))
+        for member in reversed(groups.get(channel, ())):
+            if channel_name(member) == "conda-forge" and member != f"{alias}/conda-forge":
+                move("conda-forge", member)
+    return CondaSettings(alias, addresses, network(config), groups, tuple(map(channel_name, given)), allowed, denied)
+
+
+def _member_names(group: str, members: tuple[str, ...], alias: str) -> dict[str, str]:
+    """A name for each member of a multichannel, by which a lock can say where a package is without naming a host."""
+    main = next((member for member in members if channel_name(member) == group), members[0])
+    names = {group: main}
+    for number, member in enumerate(members, 1):
+        if member != main and member != f"{alias}/{own_channel_name(member)}":
+            name = f"{group}/{own_channel_name(member)}"
+            names[f"{name}-{number}" if name in names else name] = member
+    return names
 
 
 def network(config: Mapping[str, Any]) -> Network:
     """The proxies, certificates and time limit in a conda configuration."""
     verify = str(config.get("ssl_verify", True))
+    ca_file = os.path.expanduser(config.get("cacert_path") or verify)
     certificate = config.get("client_ssl_cert")
     return Network(
         proxies={key: str(value) for key, value in (config.get("proxy_servers") or {}).items() if value},
-        verify=verify.lower() not in ("false", "<false>", "no", "0"),
-        ca_file=verify if os.path.exists(verify) else None,
+        verify=verify.lower() not in _OFF,
+        ca_file=ca_file if os.path.exists(ca_file) else None,
         client_cert=(certificate, config.get("client_ssl_cert_key")) if certificate else None,
         timeout=_own_timeout() or float(config.get("remote_read_timeout_secs") or 60),
+        system_store=verify == "truststore",
     )
 
 
@@ -84,67 +140,15 @@ def _own_timeout() -> int | None:
     return int(text) if text else None
 
 
-def network_without_conda() -> Network:
-    """Read the network settings from the user's .condarc, for fetching micromamba when there is no tool to ask."""
-    from ruamel.yaml import YAML
-    from ruamel.yaml.error import YAMLError
-
-    config: dict[str, Any] = {}
-    for file in (Path.home() / ".condarc", Path.home() / ".mambarc", Path(os.environ.get("CONDARC", ""))):
-        try:
-            config.update(YAML(typ="safe").load(file.read_bytes()) or {})
-        except (OSError, YAMLError, TypeError, ValueError):
-            continue
-    return network(config)
+def _located(channel: Any, alias: str, addresses: Mapping[str, str]) -> str:
+    """The address of a channel that is given by its address or its name."""
+    if isinstance(channel, dict) or is_address(channel):
+        return _url(channel)
+    return addresses.get(channel) or f"{alias}/{channel}"
 
 
-def channel_variables(addresses: Mapping[str, str], folder: Path) -> dict[str, str]:
-    """The variables under which a tool knows these channels by name, on top of the user's settings.
-
-    Every account can read a command line, so the addresses go into a file in the private `folder`.
-    """
-    own = folder / "condarc.d"
-    own.mkdir(exist_ok=True)
-    if users := os.environ.get("CONDARC"):  # the variable names one place, so theirs moves in with ours
-        place = Path(users).expanduser()
-        for number, file in enumerate(sorted(place.glob("*.y*ml")) if place.is_dir() else [place]):
-            with contextlib.suppress(OSError):
-                shutil.copyfile(file, own / f"{number:03}.yml")
-    # Without the mark, conda would add the user's own channels of that name.
-    lines = [f"  {scalar(name)}: #!final\n    - {scalar(address)}\n" for name, address in addresses.items()]
-    (own / "channels.yml").write_text("".join(["custom_multichannels:\n", *lines]), "utf-8")
-    return {"CONDARC": str(own)}
-
-
-def token_logins(addresses: Iterable[str], folder: Path) -> dict[str, str]:
-    """The variable under which conda sends a token that has no password. From an address, it drops one."""
-    found = {(at.hostname, at.username) for at in map(urlsplit, addresses) if at.username and not at.password}
-    if not found:
-        return {}
-    users = [os.environ["NETRC"]] if "NETRC" in os.environ else ["~/.netrc", "~/_netrc"]
-    lines = [_text_of(os.path.expanduser(file)) for file in users]
-    lines += [f'\nmachine {host} login {json.dumps(unquote(token))} password ""' for host, token in found]
-    (folder / "netrc").write_text("\n".join([*lines, ""]), "utf-8")
-    return {"NETRC": str(folder / "netrc")}
-
-
-def unmasked(channels: Iterable[str], sources: Iterable[str]) -> list[str]:
-    """conda's `channels` with the tokens that its report hides, from the files in `sources` and its variables."""
-    texts = [os.environ.get("CONDA_CHANNELS", ""), os.environ.get("CONDA_CHANNEL", ""), *map(_text_of, sources)]
-    lines = (line for text in texts for line in text.splitlines())
-    written = os.path.expandvars("\n".join(re.sub(r"(^|\s)#.*", "", line) for line in lines))
-    found = []
-    for channel in channels:
-        original = re.search(re.escape(channel).replace(MASK, r"[\w-]+") + r"(?![\w./-])", written)
-        found.append(original[0] if original else channel)
-    return found
-
-
-def _text_of(file: str) -> str:
-    try:
-        return decode(Path(file).read_bytes())
-    except OSError:
-        return ""
+def _bare(address: str) -> str:
+    return re.sub(r"/(linux-64|win-64|noarch)$", "", without_credentials(address).rstrip("/"))
 
 
 def _url(value: Any) -> str:

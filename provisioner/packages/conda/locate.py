@@ -1,20 +1,20 @@
-"""Finds a usable conda, mamba or micromamba, or fetches the pinned micromamba."""
+"""Finds a usable conda, mamba or micromamba, and the settings that go with it."""
 
 from __future__ import annotations
 
 import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from provisioner.errors import GpuenvError, bad_input
 from provisioner.machine.detect import this_platform
-from provisioner.packages.conda import condarc
-from provisioner.packages.conda.vc_runtime import supply_runtime
-from provisioner.system import datafiles, process
-from provisioner.system.download import Network, download
-from provisioner.system.folders import cache_folder
+from provisioner.packages.conda import condarc, rc_files
+from provisioner.packages.conda.micromamba import pinned_micromamba
+from provisioner.system import process
+from provisioner.system.folders import settings_folder
 from provisioner.system.log import Log
 from provisioner.versions import numbers
 
@@ -28,10 +28,10 @@ def kind_of(executable: Path) -> str:
     return next((kind for kind in _OLDEST if kind in executable.name.lower()), "conda")
 
 
-def find(log: Log, chosen: str | None = None, prefix: Path | None = None) -> Path:
+def find(log: Log, chosen: str | None = None, prefix: Path | None = None, channels: Iterable[str] = ()) -> Path:
     """Return a conda tool that can build in `prefix`, fetching micromamba if there is none.
 
-    `chosen`, or else GPUENV_CONDA, names the tool or its path.
+    `chosen`, or else GPUENV_CONDA, names the tool or its path. One of `channels` may be conda-forge's mirror.
     """
     if chosen := chosen or os.environ.get("GPUENV_CONDA"):
         found = shutil.which(os.path.expanduser(chosen))
@@ -54,7 +54,22 @@ def find(log: Log, chosen: str | None = None, prefix: Path | None = None) -> Pat
             log.note(f"Not using {executable}: {problem}.")
         else:
             return executable
-    return pinned_micromamba(this_platform(), condarc.network_without_conda(), log)
+    return pinned_micromamba(this_platform(), condarc.settings(read_settings(log), channels), log)
+
+
+def read_settings(log: Log, mamba: Path | None = None) -> dict[str, Any]:
+    """The user's settings for channels and the network, as they apply to this mamba or to the pinned micromamba."""
+    home = settings_folder()
+    named = os.environ.get("MAMBA_ROOT_PREFIX")
+    roots = [Path(named)] if named else [home / ".local/share/mamba", home / "micromamba"]
+    roots += filter(None, [mamba and _root_of(mamba)])
+    condas = (_root_of(program) for program in _candidates() if kind_of(program) == "conda")
+    return rc_files.read(log, roots, next(filter(None, condas), None))
+
+
+def _root_of(program: Path) -> Path | None:
+    """The conda installation that a program is part of."""
+    return next((root for root in program.resolve().parents[:3] if os.path.isdir(root / "conda-meta")), None)
 
 
 def _why_it_misreads(executable: Path, prefix: Path | None) -> str | None:
@@ -64,41 +79,8 @@ def _why_it_misreads(executable: Path, prefix: Path | None) -> str | None:
     return None
 
 
-def micromamba_place(platform: str, version: str | None = None) -> Path:
-    """Where the cache keeps micromamba for this platform."""
-    name = "micromamba.exe" if platform.startswith("win") else "micromamba"
-    return (
-        cache_folder() / "micromamba" / f"{version or datafiles.load('micromamba.yaml')['version']}-{platform}" / name
-    )
-
-
-def pinned_micromamba(platform: str, network: Network, log: Log) -> Path:
-    """Return the pinned micromamba, which is fetched once.
-
-    GPUENV_MICROMAMBA_URL names another folder that serves the same files.
-    """
-    from filelock import FileLock
-
-    pinned = datafiles.load("micromamba.yaml")
-    target = micromamba_place(platform)
-    url = f"{(os.environ.get('GPUENV_MICROMAMBA_URL') or pinned['url']).rstrip('/')}/micromamba-{platform}"
-    if not target.exists():
-        log.say(f"Fetching micromamba {pinned['version']} (under 20 MB), which stands in for conda")
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(target.parent / "lock"):
-        try:
-            download(url, target, pinned["sha256"][platform], network)
-        except GpuenvError as error:
-            error.hint += "\nOr install Miniforge, or set GPUENV_MICROMAMBA_URL to a mirror of micromamba's release."
-            raise
-        target.chmod(0o755)
-        if sys.platform == "win32" and platform.startswith("win"):
-            supply_runtime(target)
-    return target
-
-
 def _candidates() -> Iterator[Path]:
-    roots = [Path.home() / name for name in _USUAL_INSTALLS]
+    roots = [settings_folder() / name for name in _USUAL_INSTALLS]
     if sys.platform == "win32":
         parents = [os.environ[key] for key in ("LOCALAPPDATA", "PROGRAMDATA") if key in os.environ]
         roots += [Path(parent, name) for parent in parents for name in _USUAL_INSTALLS]

@@ -12,7 +12,8 @@ import threading
 import time
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,17 +21,28 @@ from provisioner.decide.request import package_name
 from provisioner.errors import GpuenvError
 from provisioner.model import WINDOWS, CondaPackage, Stack
 from provisioner.packages import inventory
-from provisioner.packages.conda import condarc, package_cache
+from provisioner.packages.conda import condarc, handover, package_cache
+from provisioner.packages.conda.index_cache import with_whole_indexes
 from provisioner.packages.conda.locate import kind_of
+from provisioner.packages.conda.reports import after_warnings, json_in, reported_settings
 from provisioner.packages.constraints import condas_tensorflow
 from provisioner.packages.tool_errors import as_unsolvable, tool_failure, unread_indexes
-from provisioner.system import certificates, files, process
-from provisioner.system.download import Network, download, is_silent
-from provisioner.system.folders import cache_folder, package_folder, private_cache, scratch
+from provisioner.system import files, process
+from provisioner.system.download import Network, download, is_served, is_silent
+from provisioner.system.folders import (
+    HOME_VARIABLE,
+    cache_folder,
+    package_folder,
+    private_cache,
+    scratch,
+    settings_folder,
+)
 from provisioner.system.log import Log
 from provisioner.system.redact import without_credentials
 
 _ONLY_THE_TOOL_CAN = ("access-denied", "bad-address", "untrusted-certificate")  # it may have a login or a plug-in
+_OUT_OF_REACH = (*_ONLY_THE_TOOL_CAN, "network", "not-found", "channel-not-allowed")
+_NO_CHANNEL = "gpuenv-no-channel"
 _NO_ROOM = 1 << 20
 _ATTEMPTS = 3  # at a solve, each with the tool's own retries, which may come with no pause
 # An env must outlive the cache.
@@ -56,18 +68,10 @@ class Conda:
         self.log = log
         self.kind = kind_of(executable)
         self._variables: dict[str, str] = {}
-        show = ["config", "--show", "--json"] if self.kind == "conda" else ["config", "list", "--all", "--json"]
-        result = process.run([executable, *show], env=self._environment())  # unlogged: it may hold passwords
-        config = _json(result.stdout)
-        if not result.ok or not config:
-            raise tool_failure(f"read {self.kind}'s settings", result.stderr, result.tail(6), str(log.path))
-        if condarc.MASK in str(config.get("channels")) and self.kind == "conda":
-            sources = process.run([executable, "config", "--show-sources", "--json"], env=self._environment())
-            config["channels"] = condarc.unmasked(config["channels"], _json(sources.stdout))
+        config = reported_settings(executable, self._environment(), log)
         self.settings = condarc.settings(config, channels)
-        self._variables = certificates.variables(os.environ, self.settings.network.ca_file)
-        if self._variables and self.settings.network.verify and self.kind != "conda":  # mamba heeds only its own
-            self._variables["MAMBA_SSL_VERIFY"] = self._variables["SSL_CERT_FILE"]
+        self._variables = handover.trust(self.kind, self.settings.network)
+        self._stand_in: str | None = None  # the channel that is asked in conda-forge's place
         self._variables["CONDA_REMOTE_READ_TIMEOUT_SECS"] = str(self.settings.network.timeout)
         self._users_caches = [Path(folder) for folder in config.get("pkgs_dirs") or ()]
         # A setting that is marked #!final outranks the variables.
@@ -76,13 +80,55 @@ class Conda:
     def url(self, package: CondaPackage) -> str:
         return f"{self.settings.address(package.channel)}/{package.subdir}/{package.filename}"
 
+    def source(self, package: CondaPackage) -> str:
+        """The address to download the package from, unless the settings forbid its channel."""
+        self.settings.check_allowed(self.settings.address(package.channel))
+        return self.url(package)
+
     def solve(self, stack: Stack, extra: Sequence[str] = ()) -> Solution:
         """Choose the conda packages for the stack and the `extra` specs.
 
         The solve depends on the stack alone, not on this machine: the rules have judged the driver.
         """
+        for attempt in range(1, _ATTEMPTS):
+            try:
+                return self._solve(stack, extra)
+            except GpuenvError as error:
+                if attempt == 1 and error.code in _OUT_OF_REACH and self._find_stand_in(stack):
+                    continue
+                if error.code != "network":
+                    raise
+                self.log.say(f"{error.message.splitlines()[0]} Trying again.")
+                time.sleep(self.settings.network.backoff * 3**attempt)
+        return self._solve(stack, extra)
+
+    def _find_stand_in(self, stack: Stack) -> bool:
+        """If conda-forge is out of reach, look among the given channels for a mirror whose name doesn't say so.
+
+        A mirror has Python and pip, which a lab's own channel hardly does.
+        """
+        others = [name for name in self.settings.given if name != "conda-forge"]
+        usual = self.settings.address("conda-forge")
+        index = f"{usual}/{stack.platform}/repodata.json"
+        if not others or (self.settings.allows(usual) and is_served(index, self.settings.network)):
+            return False
+        for name in others:
+            with contextlib.suppress(GpuenvError):
+                self._solve(replace(stack, channels=(name,), conda=("python", "pip")), ())
+                self.log.say(f"conda-forge can't be used at {usual}, so the channel {name} takes its place.")
+                self._stand_in = name
+                return True
+        return False
+
+    def _solve(self, stack: Stack, extra: Sequence[str]) -> Solution:
+        if self._stand_in:
+            names = (self._stand_in if name == "conda-forge" else name for name in stack.channels)
+            stack = replace(stack, channels=tuple(dict.fromkeys(names)))
+        addresses = self.settings.members(*stack.channels)
+        for address in addresses:
+            self.settings.check_allowed(address)
         # mamba caches an index under the channel's name, so it would go on using that of an earlier mirror.
-        source = zlib.crc32(" ".join(map(self.settings.address, stack.channels)).encode())
+        source = zlib.crc32(" ".join(addresses).encode())
         virtual = {
             "CONDA_OVERRIDE_CUDA": f"{stack.cuda.partition('.')[0]}.99" if stack.cuda else "",
             # conda-forge builds its later TensorFlows only for processors with AVX2, as their rows say.
@@ -95,19 +141,13 @@ class Conda:
         with scratch() as folder:
             command = [str(self.executable), "create", "--dry-run", "--json", "--yes", "--prefix", str(folder / "env")]
             channels, variables = self._channels(stack, folder)
+            command += ["--no-default-packages"] if self.kind == "conda" else []
             command += ["--no-pin", "--platform", stack.platform, *channels, *stack.conda, *extra]
             # conda gives addresses and hashes only for what isn't in its cache, so this one holds only indexes.
             # The tool notes each one's address there, with any token.
-            variables["CONDA_PKGS_DIRS"] = str((private_cache("solve") or folder) / f"{self.kind}-{source:08x}")
-            for attempt in range(1, _ATTEMPTS + 1):
-                try:
-                    answer = self._dry_run(command, self._environment(virtual | variables), folder, stack)
-                    break
-                except GpuenvError as error:
-                    if error.code != "network" or attempt == _ATTEMPTS:
-                        raise
-                    self.log.say(f"{error.message.splitlines()[0]} Trying again.")
-                    time.sleep(self.settings.network.backoff * 3**attempt)
+            indexes = (private_cache("solve") or folder) / f"{self.kind}-{source:08x}"
+            env = self._environment(virtual | variables | {"CONDA_PKGS_DIRS": str(indexes)})
+            answer = with_whole_indexes(partial(self._dry_run, command, env, folder, stack), indexes, self.log)
         records = self._records(answer["actions"])
         return Solution(
             tuple(sorted((self._package(record, stack) for record in records), key=lambda package: package.name)),
@@ -124,7 +164,7 @@ class Conda:
     ) -> bool:
         """Download and unpack a package into the cache. Returns False if `link` must have the tool fetch it."""
         try:
-            package_cache.fetch(package, self.url(package), self.settings.network, self.log, on_size, cancelled)
+            package_cache.fetch(package, self.source(package), self.settings.network, self.log, on_size, cancelled)
         except GpuenvError as error:
             if error.code not in _ONLY_THE_TOOL_CAN:
                 raise
@@ -157,7 +197,7 @@ class Conda:
             return
         with scratch() as folder:
             files.write(folder / "env/conda-meta/history", "")
-            urls = {package: self.url(package) for package in packages}
+            urls = {package: self.source(package) for package in packages}
             result = self._install(folder / "env", urls, ["--download-only"], folder / "pkgs", folder)
             for package, url in urls.items():
                 found = (cache.glob(f"**/{package.filename}") for cache in (folder / "pkgs", *self._users_caches))
@@ -176,16 +216,18 @@ class Conda:
         lines = [f"{url}#{package.sha256}" for package, url in urls.items()]
         explicit.write_text("\n".join(["@EXPLICIT", *lines, ""]), encoding="utf-8")
         command = [str(self.executable), "install", "--yes", "--quiet", f"--prefix={prefix}", f"--file={explicit}"]
-        # Without these, Anaconda's conda asks for consent to channels that aren't used.
-        command += ["--override-channels", "--channel", "conda-forge", *options]
+        # An explicit list needs no channel, and conda checks any against its allow-list and Anaconda's terms.
+        command += ["--override-channels", f"--channel={_NO_CHANNEL}", *options]
         # Nothing is solved, so the tool needn't ask the driver or Windows for their versions, which can fail.
         variables = {"CONDA_PKGS_DIRS": str(cache), "CONDA_OVERRIDE_CUDA": "99", "CONDA_OVERRIDE_WIN": "10"}
-        return self.log.run(command, env=self._environment(variables | self._logins(urls.values(), folder)), cwd=folder)
+        variables |= self._handed_over({_NO_CHANNEL: ()}, urls.values(), folder)
+        return self.log.run(command, env=self._environment(variables), cwd=folder)
 
     def _dry_run(self, command: list[str], env: dict[str, str], folder: Path, stack: Stack) -> dict[str, Any]:
         """Run the solve once. Return the tool's JSON answer, or raise an error that names the cause."""
         doing, network, log = "choose the conda packages", self.settings.network, str(self.log.path)
-        indexes = [f"{self.settings.address(name)}/{stack.platform}/repodata.json" for name in stack.channels]
+        places = self.settings.members(*stack.channels)
+        indexes = [f"{address}/{stack.platform}/repodata.json" for address in places]
         result = self.log.run(
             [*command, *([] if self.kind == "conda" else ["--log-level=warning"])],
             env=env,
@@ -196,7 +238,7 @@ class Conda:
         )
         if result.timed_out:
             raise tool_failure(doing, "timed out", indexes, log)
-        answer = _json(result.stdout)
+        answer = json_in(result.stdout)
         solved = result.ok and "actions" in answer
         if not solved and shutil.disk_usage(folder).free < _NO_ROOM:  # mamba saves empty indexes, and blames them
             files.delete_tree(Path(env["CONDA_PKGS_DIRS"]))
@@ -211,17 +253,18 @@ class Conda:
         if solved:
             return answer
         asked = [package_name(spec) for spec in stack.conda]
-        if answer.get("solver_problems"):  # mamba's JSON may say only "unsupported request"; its text says why
-            told = self.log.run([word for word in command if word != "--json"], env=env, cwd=folder).stderr
-            reasons = [line for line in _after_warnings(told).splitlines() if line[:1] == " "]
+        logged = [entry.get("message", "") for entry in answer.get("log_history") or () if isinstance(entry, dict)]
+        if answer.get("solver_problems"):  # these may say only "unsupported request"; mamba's log says why
+            told = "\n".join([after_warnings(result.stderr), *(text for text in logged if "not solve" in text)])
+            reasons = [line for line in told.splitlines() if line[:1] == " "]
             reasons = reasons or answer["solver_problems"]
             error = tool_failure(doing, "solver_problems", reasons[:15], log)
             raise as_unsolvable(error, "conda", "\n".join(reasons), asked)
         said = [line for line in str(answer.get("message", "")).splitlines() if line.strip()]
-        logged = [entry.get("message", "") for entry in answer.get("log_history") or () if isinstance(entry, dict)]
-        lines = said[:15] or logged[-8:] or result.tail(8)
+        rest = replace(result, stderr=after_warnings(result.stderr)).tail(8)
+        lines = said[:15] or logged[-8:] or rest or [f"{self.kind} ended with the status {result.status}."]
         causes = (str(answer.get(key, "")) for key in ("exception_name", "caused_by"))
-        error = tool_failure(doing, "\n".join([_after_warnings(result.stderr), *lines, *causes]), lines, log)
+        error = tool_failure(doing, "\n".join([after_warnings(result.stderr), *lines, *causes]), lines, log)
         raise as_unsolvable(error, "conda", "\n".join(said or lines), asked)
 
     def _records(self, actions: Any) -> list[Any]:
@@ -247,15 +290,24 @@ class Conda:
 
     def _channels(self, stack: Stack, folder: Path) -> tuple[list[str], dict[str, str]]:
         """The options and the variables that name the stack's channels. An address with a secret is in neither."""
-        given = {name: self.settings.address(name) for name in stack.channels if name in self.settings.addresses}
-        secret = {name: address for name, address in given.items() if without_credentials(address) != address}
-        words = [name if name in secret else given.get(name, name) for name in stack.channels]
+        named: dict[str, tuple[str, ...]] = {}
+        words: list[str] = []
+        for name in stack.channels:
+            members = self.settings.members(name)
+            if name == "local" or (self.kind == "conda" and name not in self.settings.addresses):
+                words.append(name)
+            elif self.kind == "conda" and not _needs_its_name(name, members, stack):
+                words += members  # conda would read its deny-list with a name's new meaning
+            else:
+                named[name] = members
+                words.append(name)
         options = ["--override-channels", *(f"--channel={word}" for word in words)]
-        logins = self._logins(map(self.settings.address, stack.channels), folder)
-        return options, logins | (condarc.channel_variables(secret, folder) if secret else {})
+        return options, self._handed_over(named, self.settings.members(*stack.channels), folder)
 
-    def _logins(self, addresses: Iterable[str], folder: Path) -> dict[str, str]:
-        return condarc.token_logins(addresses, folder) if self.kind == "conda" else {}
+    def _handed_over(self, channels: Mapping[str, Sequence[str]], urls: Iterable[str], folder: Path) -> dict[str, str]:
+        if self.kind == "conda":
+            return handover.settings_file(channels, {}, folder) | handover.token_logins(urls, folder)
+        return handover.settings_file(channels, self.settings.network.proxies, folder)
 
     def _package(self, record: Any, stack: Stack) -> CondaPackage:
         address, subdir, _ = record["url"].rsplit("/", 2)
@@ -281,6 +333,7 @@ class Conda:
         inherited.pop("MAMBA_PKGS_DIRS", None)
         inherited.pop("CONDA_SOFTLINK", None)  # conda refuses a setting under both of its names
         return {
+            HOME_VARIABLE: str(settings_folder()),
             **inherited,
             "NO_COLOR": "1",
             "CONDA_NOTIFY_OUTDATED_CONDA": "false",
@@ -290,13 +343,10 @@ class Conda:
         }
 
 
-def _after_warnings(stderr: str) -> str:
-    """The output from mamba's first error on.
-
-    mamba warns of each kind of index that a channel doesn't have, which is no fault.
-    """
-    start = re.search(r"^(error|critical) +libmamba", stderr, re.MULTILINE)
-    return stderr[start.start() :] if start else stderr
+def _needs_its_name(name: str, members: Sequence[str], stack: Stack) -> bool:
+    """Whether a channel's address can't stand for it on a command line: it holds a secret, or a spec names it."""
+    secret = any(without_credentials(address) != address for address in members)
+    return secret or any(spec.startswith(f"{name}::") for spec in stack.conda)
 
 
 def _copy_in_softlinked(prefix: Path) -> None:
@@ -307,12 +357,3 @@ def _copy_in_softlinked(prefix: Path) -> None:
         if source.parent.resolve().is_relative_to(cache):
             files.delete_file(link)
             shutil.copy2(source, link)
-
-
-def _json(text: str) -> dict[str, Any]:
-    """The object in a tool's output, which a warning may precede."""
-    start = re.search(r"^\{", text, re.MULTILINE)
-    try:
-        return dict(json.JSONDecoder().raw_decode(text, start.start())[0]) if start else {}
-    except ValueError:
-        return {}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from provisioner.errors import Exit, GpuenvError
@@ -15,10 +15,11 @@ from provisioner.system.folders import envs_folder, package_folder
 _CRASHED = 0xC0000000
 
 
-def supply_runtime(micromamba: Path) -> None:
+def supply_runtime(micromamba: Path, fetch: Callable[[], None] = lambda: None) -> None:
     """Copy the Visual C++ runtime beside micromamba, unless it can start already.
 
     Windows comes without the runtime, and installing it needs admin rights. A copy beside the program doesn't.
+    If the machine has none to copy, `fetch` may put conda-forge's in the package cache.
     """
     needs = datafiles.load("windows.yaml")["micromamba_needs"]
     system = Path(os.environ.get("SYSTEMROOT", "C:\\Windows"), "System32")
@@ -29,6 +30,8 @@ def supply_runtime(micromamba: Path) -> None:
     # With a DLL missing, Windows would show a dialog. With one that is too old, the program crashes.
     if has_all(micromamba.parent) or (has_all(system) and process.run([micromamba, "--version"]).status < _CRASHED):
         return
+    if not any(map(has_all, _places_with_a_runtime())):
+        fetch()
     source = next(filter(has_all, _places_with_a_runtime()), None)
     if source is None:
         missing = Finding(

@@ -15,7 +15,7 @@ from packaging.version import Version
 
 from provisioner.errors import NETWORK_HINT, GpuenvError
 from provisioner.system import parallel
-from provisioner.system.download import Network, local_path, open_url
+from provisioner.system.download import Network, is_served, local_path, open_url
 from provisioner.system.redact import without_credentials
 
 _EVERYWHERE = ("pip", "tensorflow", "flask")  # a mirror of the public index has these; a lab's own index hardly does
@@ -37,7 +37,7 @@ def private_first(indexes: Sequence[str], usual: str | None, network: NetworkFor
             return 0
         if urlsplit(index).hostname == urlsplit(DEFAULT_INDEX).hostname:
             return len(_EVERYWHERE) + 1
-        return sum(parallel.run([partial(_has, _page_of(index, name), network(index)) for name in _EVERYWHERE]))
+        return sum(parallel.run([partial(is_served, _page_of(index, name), network(index)) for name in _EVERYWHERE]))
 
     def is_usual(index: str) -> bool:
         return without_credentials(index).rstrip("/") == without_credentials(usual or "").rstrip("/")
@@ -68,12 +68,6 @@ def _page_of(index: str, name: str) -> str:
     return parts._replace(path=f"{parts.path.rstrip('/')}/{name}/").geturl()
 
 
-def _has(page: str, network: Network) -> bool:
-    with contextlib.suppress(OSError, ValueError), open_url("GET", page, network) as answer:
-        return answer.ok
-    return False
-
-
 def _listing(page: str, source: str, network: Network) -> list[str]:
     """The names of the files on a page or in a folder. An index that doesn't answer is an error: uv would skip it."""
     if page.startswith("file:"):
@@ -97,7 +91,7 @@ def _fetched(page: str, source: str, network: Network) -> str:
     if status == 200:
         return text
     # Storage services answer 403 for what they don't have.
-    if page != source and (status in (404, 410) or (status == 403 and _has(f"{source.rstrip('/')}/", network))):
+    if page != source and (status in (404, 410) or (status == 403 and is_served(f"{source.rstrip('/')}/", network))):
         return ""
     if status in (401, 403, 407):
         hint = "Put the user name and token in its address, or in your .netrc."

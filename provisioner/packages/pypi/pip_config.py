@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import codecs
 import configparser
-import contextlib
+import io
+import locale
 import os
 import sys
 from collections.abc import Mapping
@@ -11,10 +13,11 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from provisioner.errors import bad_input
 from provisioner.model import Variables
 from provisioner.system import certificates
 from provisioner.system.download import Network
-from provisioner.system.folders import cache_folder
+from provisioner.system.folders import cache_folder, settings_folder
 from provisioner.system.redact import with_escaped_login
 
 # These would change what is installed, or where, from what the lock says.
@@ -27,13 +30,28 @@ _SELF_CONTAINED = ("hardlink", "copy", "clone")  # an env of symbolic links woul
 
 def pip_settings(environ: Mapping[str, str]) -> dict[str, str]:
     """pip's options, from its files and then from PIP_* variables."""
-    parser = configparser.RawConfigParser(strict=False)
+    sections: dict[str, dict[str, str]] = {"global": {}, "install": {}}
     for file in _config_files(environ):
-        with contextlib.suppress(configparser.Error, UnicodeError):
-            parser.read(file, encoding="utf-8-sig")
-    found = [item for section in ("global", "install") if parser.has_section(section) for item in parser.items(section)]
-    found += [(key[4:].lower(), value) for key, value in environ.items() if key.startswith("PIP_")]
-    return {key.replace("_", "-"): value for key, value in found if value}
+        parser = _parsed(file)
+        for name in filter(parser.has_section, sections):
+            sections[name] |= {key.removeprefix("--").replace("_", "-"): value for key, value in parser.items(name)}
+    variables = {key[4:].lower().replace("_", "-"): value for key, value in environ.items() if key.startswith("PIP_")}
+    return {key: value for found in (*sections.values(), variables) for key, value in found.items() if value}
+
+
+def _parsed(file: Path) -> configparser.RawConfigParser:
+    """One of pip's files, in the system's encoding as pip reads it. Skipping a broken one could lose its index."""
+    parser = configparser.RawConfigParser(strict=False)
+    try:
+        text = file.read_bytes().removeprefix(codecs.BOM_UTF8).decode(locale.getencoding(), "replace")
+        parser.read_file(io.StringIO(text, newline=None))
+    except OSError:
+        pass
+    except configparser.Error as error:  # its text would quote the line, with any password
+        line = getattr(error, "lineno", None) or getattr(error, "errors", [(1,)])[0][0]
+        hint = "It needs a line [global], and then lines such as `index-url = ADDRESS`. Save it as ANSI or UTF-8."
+        raise bad_input("bad-setting", f"{file}, line {line}: pip's settings can't be read.", hint) from None
+    return parser
 
 
 def uv_environment(environ: Mapping[str, str], network: Network, settings: Variables = ()) -> dict[str, str]:
@@ -151,14 +169,17 @@ def _reachable(place: str) -> bool:
 
 
 def _config_files(environ: Mapping[str, str]) -> list[Path]:
+    """pip's files, of which each outranks those before it. One that PIP_CONFIG_FILE names replaces the user's own."""
     chosen = environ.get("PIP_CONFIG_FILE")
     if chosen == os.devnull:
         return []
-    home = Path.home()
+    home = settings_folder()
     if sys.platform == "win32":
-        folders = [Path(environ.get("PROGRAMDATA", "C:/ProgramData")), home, Path(environ.get("APPDATA", home))]
-        found = [folder / "pip/pip.ini" for folder in folders]
+        name, system = "pip.ini", [Path(environ.get("PROGRAMDATA", "C:/ProgramData"), "pip")]
+        user = [home / "pip", Path(environ.get("APPDATA", home), "pip")]
     else:
-        user = Path(environ.get("XDG_CONFIG_HOME") or home / ".config")
-        found = [Path("/etc/xdg/pip/pip.conf"), Path("/etc/pip.conf"), home / ".pip/pip.conf", user / "pip/pip.conf"]
-    return [*found, *([Path(chosen)] if chosen else [])]
+        shared = (environ.get("XDG_CONFIG_DIRS") or "/etc/xdg").split(os.pathsep)
+        name, system = "pip.conf", [*(Path(folder, "pip") for folder in shared), Path("/etc")]
+        user = [home / ".pip", Path(environ.get("XDG_CONFIG_HOME") or home / ".config", "pip")]
+    folders = [*system, *([] if chosen and os.path.exists(chosen) else user), Path(sys.prefix)]
+    return [*(folder / name for folder in folders), *([Path(chosen)] if chosen else [])]

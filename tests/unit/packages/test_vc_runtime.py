@@ -9,6 +9,7 @@ from provisioner.errors import Exit, GpuenvError
 from provisioner.model import WINDOWS, Machine
 from provisioner.operations.plan import plan
 from provisioner.packages.conda.vc_runtime import supply_runtime
+from provisioner.system.folders import package_folder
 from tests.support.toy_env import put
 
 RUNTIME = ("msvcp140.dll", "vcruntime140.dll", "vcruntime140_1.dll")
@@ -40,4 +41,9 @@ def test_micromamba_borrows_an_envs_runtime(micromamba):
     for name in RUNTIME:
         put(Path.home() / ".conda/envs/old" / name, name)
     supply_runtime(micromamba)
+    assert tuple(micromamba.with_name(name).read_text() for name in RUNTIME) == RUNTIME
+
+
+def test_with_none_to_borrow_the_runtime_is_fetched(micromamba):
+    supply_runtime(micromamba, lambda: [put(package_folder() / "vc14_runtime-14-0" / name, name) for name in RUNTIME])
     assert tuple(micromamba.with_name(name).read_text() for name in RUNTIME) == RUNTIME
