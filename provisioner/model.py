@@ -55,6 +55,7 @@ class Origin:
     """The rest of the command that a request came from, which a suggested command must keep."""
 
     spec: str | None = None  # the file
+    env: str | None = None  # which of its envs, if it has several
     stated: tuple[tuple[str, str], ...] = ()  # the options that the spec stands for: ("--python", "3.8")
     added: tuple[tuple[str, str], ...] = ()  # the packages and channels given beside the spec: ("--pip", "pandas")
     given: tuple[tuple[str, str], ...] = ()  # all else that was given beside the spec: ("tensorflow", "2.10")
@@ -264,6 +265,7 @@ class LockedStack:
     conda: tuple[CondaPackage, ...]
     pip: tuple[PipPackage, ...]
     changes: tuple[Change, ...] = ()
+    env: str | None = None  # the key of the env that it is for, in a lock of several
 
 
 @dataclass(frozen=True)

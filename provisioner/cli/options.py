@@ -37,6 +37,7 @@ Project = Annotated[
     typer.Argument(metavar="PROJECT", help="A project's folder or file, or a spec.", show_default=False),
 ]
 SpecFile = Annotated[str | None, option("--spec", "FILE", "A spec, or a project. Options add to it.", _STACK)]
+OneEnv = Annotated[str | None, option("--env", "KEY", "Only this one of the envs in a spec, a lock or a bundle.")]
 Tf = Annotated[str | None, option("--tf", "VERSION", "2.3, 2.3.1 or a range. Default: the newest that suits.", _STACK)]
 Python = Annotated[str | None, option("--python", "VERSION", "Default: the tested one.", _STACK)]
 Cuda = Annotated[str | None, option("--cuda", "VERSION", "Default: the one that TensorFlow needs.", _STACK)]
@@ -78,6 +79,12 @@ def project_or_spec(project: str | None, spec: str | None, request: Request) -> 
     if project is None and spec is None and request.extras:
         raise bad_input("unknown-extra", "--extra needs a project.", "Give its folder:  gpuenv create . --extra NAME")
     return spec if project is None else project
+
+
+def check_env_has_file(env: str | None, *files: str | None) -> None:
+    if env is not None and all(file is None for file in files):
+        message = "--env picks one of the envs in a spec, a lock or a bundle."
+        raise bad_input("conflicting-options", message, "Give that file. To name a new env, use --name.")
 
 
 def _request(

@@ -60,6 +60,11 @@ def stack_json(stack: Stack) -> dict[str, Any]:
     return {**{key: getattr(stack, key) for key in keys}, "build": stack.variant if stack.tensorflow else None}
 
 
+def holds(locked: LockedStack) -> str:
+    """Name a locked stack's versions, and its env if the lock has several."""
+    return f"{locked.env}: " * bool(locked.env) + describe(locked.stack)
+
+
 def plan_json(plan: Plan) -> dict[str, Any]:
     return {
         **stack_json(plan.stack),

@@ -23,6 +23,7 @@ def create_arguments(request: Request) -> list[str]:
     """Spell a request as `create` takes it. What its spec says is not said again."""
     origin = request.origin
     given: list[tuple[str, ...]] = [("--spec", origin.spec)] if origin.spec else []
+    given += [("--env", origin.env)] if origin.env else []
     given += [("--no-tf",)] if request.no_tf else []
     given += [option for option in choice_options(request) if option not in origin.stated]
     given += [("--compat",)] if request.compat and COMPAT_STATED not in origin.stated else []

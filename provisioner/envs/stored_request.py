@@ -25,6 +25,7 @@ def for_the_record(request: Request, prefix: Path) -> Request:
         kept = replace(
             kept,
             spec=os.path.abspath(origin.spec),
+            env=origin.env,
             stated=origin.stated,
             added=added,
             listed=origin.listed,

@@ -15,7 +15,7 @@ from provisioner.bundles.manifest import Manifest, Member
 from provisioner.bundles.runtime import installer_files, micromamba_files, solve_runtime
 from provisioner.errors import GpuenvError, bad_input
 from provisioner.model import Finding, Lock, advice
-from provisioner.packages import lockfile, stored_stack
+from provisioner.packages import lockfile
 from provisioner.packages.pypi import sources
 from provisioner.packages.tools import package_tools
 from provisioner.system import datafiles
@@ -88,7 +88,7 @@ def bundle(
     contents: dict[str, bytes | Path] = {**made, **{manifest.name_of(p): path for p, path in fetched.items()}}
     if _stamp(file) != stamp:  # the downloads may have taken an hour
         _check_replaceable(file)
-    number = stored_stack.format_for(locked.stack for locked in lock.stacks)
+    number = lockfile.format_of(lock)
     archive.write(file, Manifest(recipe, micromamba, tuple(members), number), contents)
     return Bundled(file, lock, file.stat().st_size, True, findings)
 

@@ -156,12 +156,12 @@ def update(
             again = shell_join(env.stack.platform, "gpuenv", "create", "--spec", "FILE", "--update", "--prefix")
             hint = f"Put it back, or name its new place:  {again} {shell_join(env.stack.platform, env.prefix)}"
             raise bad_input("project-gone", f"{env.name} was made from {spec}, which is gone.", hint)
-        loaded = read_spec(spec, given.force)
+        loaded = read_spec(spec, given.force).only(request.origin.env)
         wanted = plan_from_spec(loaded, with_build_options(given, options), detect())[1]
         # A spec's machines and a source's content can change while the request stays the same.
         if for_the_record(wanted, Path(env.prefix)) == request and not (loaded.pcs or wanted.sources):
             return Changed(_remember(env, wanted, options), False)
-        created = create_from_spec(spec, given, options=options)
+        created = create_from_spec(spec, given, options=options, env=loaded.env)
     elif not (tensorflow or python or compat or variant):
         message = f"{env.name} has no project's file on record, so there is nothing to read again."
         fix = Fix("manual", "To move it to another release, add --tf VERSION.")

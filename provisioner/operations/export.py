@@ -12,6 +12,7 @@ from provisioner.catalog.load import load_catalog
 from provisioner.decide.choose import default_name
 from provisioner.decide.from_lock import choose_from_lock
 from provisioner.decide.request import Request
+from provisioner.decide.several_envs import part_of_lock
 from provisioner.envs import package_settings
 from provisioner.envs.env_lock import lock_of
 from provisioner.errors import bad_input
@@ -47,6 +48,7 @@ def export(
     form: Format,
     *,
     stack: int | None = None,
+    env: str | None = None,
     machine: Machine | None = None,
     output: str | Path | None = None,
     channels: tuple[str, ...] = (),
@@ -55,22 +57,25 @@ def export(
 ) -> Exported:
     """Write a stack of a lock or an env for another tool.
 
-    Of several stacks, it takes number `stack`, or `machine`'s, or this machine's.
+    Of several stacks, it takes number `stack`, or `machine`'s, or this machine's. Of several envs, it takes
+    the one with the key `env`, unless `stack` alone says which.
     """
-    lock, env = _lock(source)
+    lock, built = _lock(source)
+    if stack is None or env is not None:
+        lock = part_of_lock(lock, env, source)
     locked, found = _chosen(lock, stack, machine)
 
     @cache
     def tools() -> tuple[Conda, Pip]:
         from provisioner.packages.tools import package_tools
 
-        settings = package_settings.pip_settings(env) if env else ()
+        settings = package_settings.pip_settings(built) if built else ()
         return package_tools(Log("export", progress), conda_exe, channels, pip_settings=settings)
 
-    if env:
+    if built:
         from provisioner.envs.snapshot import as_installed
 
-        locked, left_out = as_installed(env, locked, tools)
+        locked, left_out = as_installed(built, locked, tools)
         found += left_out
     if form == "requirements":
         text = export_formats.requirements(locked)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 from provisioner.building.lacking_build import for_usual_build, lack_of
 from provisioner.building.search import Solved, search
@@ -36,7 +38,7 @@ class Locked:
     lock: Lock
     file: Path
     changed: bool
-    fleet: Fleet | None  # None if the spec lists no machines, or if the lock was up to date
+    fleet: Fleet | None  # None if the spec lists no machines or several envs, or if the lock was up to date
     findings: tuple[Finding, ...]
 
 
@@ -64,7 +66,35 @@ def lock(
     if old and old.spec == spec_digest and not upgrade:
         return Locked(old, file, False, None, ())
 
-    room, log, earlier = None, Log("lock", progress, detail), old.stacks if old and not upgrade else ()
+    log, earlier = Log("lock", progress, detail), old.stacks if old and not upgrade else ()
+    parts = [_locked_env(each, given, machine, earlier, log, conda_exe) for each in loaded.each(given)]
+    cards = tuple(dict.fromkeys(card for part in parts if part.room for card in part.room.cpu_cards))
+    new = Lock(tuple(each for part in parts for each in part.stacks), loaded.spec.name, spec_digest, cards)
+    if old and all(part.undated for part in parts) and (loaded.spec.named_after_folder or old.name == new.name):
+        # The gpuenv that wrote it summed the file up in another way, so only the stacks tell whether it has changed.
+        new = old if [(e.stack, e.env) for e in old.stacks] == [(e.stack, e.env) for e in new.stacks] else new
+    findings = tuple(dict.fromkeys(finding for part in parts for finding in part.findings))
+    room = None if parts[1:] else parts[0].room
+    return Locked(new, file, new != old and write_lock(file, new), room, findings)
+
+
+class _LockedEnv(NamedTuple):
+    stacks: tuple[LockedStack, ...]
+    room: Fleet | None
+    findings: tuple[Finding, ...]
+    undated: bool  # its stacks are an earlier lock's, whose gpuenv chose no dates
+
+
+def _locked_env(
+    loaded: LoadedSpec,
+    given: Request,
+    machine: Machine | None,
+    old: Sequence[LockedStack],
+    log: Log,
+    conda_exe: str | None,
+) -> _LockedEnv:
+    """Solve the stacks of one env, and keep what still fits of its `old` ones."""
+    room, earlier = None, [replace(each, env=None) for each in old if each.env == loaded.env or not each.env]
     if loaded.pcs:
         request = merged(loaded.spec.request, with_spec(given, loaded))
         room, plans = _for_room(request, loaded.pcs)
@@ -86,12 +116,8 @@ def lock(
         message = "The lock names no hosts, so each PC that installs or bundles it must be told of the spec's index."
         fix = "Set PIP_EXTRA_INDEX_URL to its address, or PIP_FIND_LINKS to its folder. A bundle needs neither."
         findings += (Finding("own-index", "info", message, fixes=advice(fix)),)
-    new = Lock(tuple(each.locked for each in solved), loaded.spec.name, spec_digest, room.cpu_cards if room else ())
     undated = all(plan.stack.as_of and not each.locked.stack.as_of for plan, each in zip(plans, solved, strict=True))
-    if old and undated and (loaded.spec.named_after_folder or old.name == new.name):
-        # The gpuenv that wrote it summed the file up in another way, so only the stacks tell whether it has changed.
-        new = old if [each.stack for each in old.stacks] == [each.stack for each in new.stacks] else new
-    return Locked(new, file, new != old and write_lock(file, new), room, findings)
+    return _LockedEnv(tuple(replace(each.locked, env=loaded.env) for each in solved), room, findings, undated)
 
 
 def _for_room(request: Request, pcs: Sequence[Pc]) -> tuple[Fleet, list[Plan]]:
@@ -121,6 +147,9 @@ def _existing(file: Path, upgrade: bool) -> Lock | None:
 
 def _digest(loaded: LoadedSpec, given: Request, machine: Machine | None) -> str:
     """The spec's digest, which with options is that of the spec as if it stated them."""
+    if loaded.spec.envs:
+        each = sorted(f"{part.env} {_digest(part, given, machine)}" for part in loaded.each(given))
+        return hashlib.sha256("\n".join(each).encode()).hexdigest()
     if given == Request():
         return digest(loaded, machine)
     return digest(replace(loaded, spec=replace(loaded.spec, request=merged(loaded.spec.request, given))), machine)

@@ -14,6 +14,7 @@ from provisioner.building.from_bundle import check_bundle, tools_from, unpack_fr
 from provisioner.building.prepare import plan_from_lock, with_name_of_lock
 from provisioner.bundles.archive import Bundle
 from provisioner.decide.request import Request
+from provisioner.decide.several_envs import part_of_lock
 from provisioner.envs import permissions, prefixes
 from provisioner.model import Machine
 from provisioner.system.files import absolute
@@ -23,17 +24,22 @@ __all__ = ["create_from_bundle"]
 
 
 def create_from_bundle(
-    path: str | Path, request: Request | None = None, machine: Machine | None = None, options: Options | None = None
+    path: str | Path,
+    request: Request | None = None,
+    machine: Machine | None = None,
+    options: Options | None = None,
+    env: str | None = None,
 ) -> Created:
     """Install this machine's stack from a bundle, or from the folder that one was unpacked to.
 
-    Of the request, only `cpu`, `force` and `require_gpu` count.
+    Of the request, only `cpu`, `force` and `require_gpu` count. Of several envs, it takes that with the key `env`.
     """
     request = request or Request()
     with Bundle(absolute(path)) as bundle:
+        lock = part_of_lock(bundle.lock, env, str(path))
         here = machine_to_build_on(request, machine)
-        locked, chosen = plan_from_lock(bundle.lock, machine or here, request)
-        named, source = with_name_of_lock(bundle.lock, options or Options()), str(bundle.path)
+        locked, chosen = plan_from_lock(lock, machine or here, request)
+        named, source = with_name_of_lock(lock, options or Options()), str(bundle.path)
 
         prefix = env_folder(named.name, named.prefix, chosen.stack)
 

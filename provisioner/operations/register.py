@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from provisioner.operations import envs
 from provisioner.quoting import shell_join
 from provisioner.system.files import absolute
 
-__all__ = ["Options", "Outcome", "register", "unregister"]
+__all__ = ["Options", "Outcome", "register", "register_together", "unregister"]
 
 _NO_OPTIONS = Options()
 
@@ -63,6 +64,29 @@ def register(env: Env, host_name: str, options: Options = _NO_OPTIONS) -> Outcom
     files, saved = tuple(edit.path for edit in wiring.edits), tuple(backup.path for backup in backups)
     interpreter = wiring.interpreter or launcher
     return Outcome(env.prefix, files, bool(changes), tuple(findings), saved, wiring.steps, interpreter)
+
+
+def register_together(some: Sequence[Env], host_name: str, options: Options = _NO_OPTIONS) -> tuple[Outcome, ...]:
+    """Register envs that serve different nodes of KNIME. If one of them would be refused, none is registered."""
+    from provisioner.hosts.knime.workspaces import share_no_nodes
+
+    host = host_named(host_name)
+    options = _checked_options(options, host_name, host)
+    if some[1:]:
+        if host_name != "knime" or not share_no_nodes(some):
+            message = f"{host.title} can't be given {' and '.join(env.name for env in some)} at once."
+            hint = "Register one at a time. Only envs for different nodes of KNIME go together."
+            raise bad_input("conflicting-options", message, hint)
+        if options.output and not options.output.is_dir():
+            hint = "Give a folder. For one file with them all, use --profile-dir, and take its python.epf."
+            raise bad_input("conflicting-options", "Each env gets a file to import of its own.", hint)
+        for env in some:
+            host.wire(env, host_launcher(env), options)
+    done = [register(env, host_name, options) for env in some]
+    made_for = {name for env in some for name in env.stack.profiles}
+    if some[1:] and all(load_catalog().profiles[name].instead in (None, *made_for) for name in made_for):
+        done = [replace(e, findings=tuple(f for f in e.findings if f.code != "knime-other-nodes")) for e in done]
+    return tuple(done)
 
 
 def _without_launcher(env: Env, host: Host) -> list[Finding]:

@@ -18,7 +18,14 @@ from provisioner.project.folder_choice import read_folder
 from provisioner.project.formats import read_file, source_name
 from provisioner.project.spec import NodeReader
 from provisioner.project.spec_machines import pcs_of_entry
-from provisioner.project.spec_request import LoadedSpec, check_spec, choose_for_spec, with_spec
+from provisioner.project.spec_request import (
+    LoadedSpec,
+    check_for_all,
+    check_spec,
+    choose_for_spec,
+    with_env_for_each_host,
+    with_spec,
+)
 from provisioner.system.folders import envs_folder
 
 __all__ = ["create_from_spec", "plan_from_spec", "read_spec"]
@@ -31,12 +38,26 @@ def read_spec(path: str | Path, force: bool = False) -> LoadedSpec:
     numbered = enumerate(parsed.machines, 1)
     pcs = tuple(pc for number, entry in numbered for pc in pcs_of_entry(entry, number, folder, read))
     if not parsed.has_lines:
-        check_spec(parsed, pcs, read, force)
+        for each in (parsed, *parsed.envs.values()):
+            check_spec(each, pcs, read, force)
+        parsed = with_env_for_each_host(parsed)
     return LoadedSpec(parsed, pcs, str(path))
 
 
+def read_env(path: str | Path, given: Request, env: str | None) -> LoadedSpec:
+    """Read the spec of one env, to which `given` is going to be added."""
+    loaded = read_spec(path, given.force)
+    if env is None:
+        check_for_all(loaded.spec, given)
+    return loaded.only(env)
+
+
 def plan_from_spec(lab: LoadedSpec, given: Request, machine: Machine) -> tuple[Plan, Request]:
-    """Choose the versions for a spec. If it lists machines, they are those that `fleet` would choose for this PC."""
+    """Choose the versions for a spec. If it lists machines, they are those that `fleet` would choose for this PC.
+
+    Of a spec with several envs, give one: `lab.only(key)`.
+    """
+    lab = lab.only()
     chosen, request = choose_for_spec(lab, with_spec(given, lab), machine)
     return replace(chosen, stack=with_constraints(chosen.stack, request.constraints)), request
 
@@ -47,11 +68,18 @@ def plan_for_usual_build(lab: LoadedSpec, given: Request, machine: Machine) -> P
 
 
 def create_from_spec(
-    path: str | Path, given: Request | None = None, machine: Machine | None = None, options: Options | None = None
+    path: str | Path,
+    given: Request | None = None,
+    machine: Machine | None = None,
+    options: Options | None = None,
+    env: str | None = None,
 ) -> Created:
-    """Build the env of a spec or an environment.yml. `given` adds to it, as the command line's options do."""
+    """Build the env of a spec or an environment.yml. `given` adds to it, as the command line's options do.
+
+    Of a spec with several envs, it builds the one with the key `env`.
+    """
     given, options = given or Request(), options or Options()
-    loaded = read_spec(path, given.force)
+    loaded = read_env(path, given, env)
     here = machine_to_build_on(given, machine)
     given = with_build_options(given, options)
     chosen, request = plan_from_spec(loaded, given, machine or here)

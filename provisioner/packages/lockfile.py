@@ -29,10 +29,14 @@ _SHA256 = r"[0-9a-f]{64}"
 _ADDRESS = r"(file|https?)://[!-~]+|git\+(file|https?|ssh|git)://[!-~]+@[0-9a-f]{40}([0-9a-f]{24})?(#[!-~]*)?"
 
 
+def format_of(lock: Lock) -> int:
+    """The oldest format that can hold the lock. A reader of format 1 would take several envs' stacks for one env's."""
+    return 2 if any(each.env for each in lock.stacks) else stored_stack.format_for(each.stack for each in lock.stacks)
+
+
 def dumps(lock: Lock) -> str:
     stacks = [_to_data(locked) for locked in lock.stacks]
-    number = stored_stack.format_for(locked.stack for locked in lock.stacks)
-    lines = [f"{_MARK} Install it with `gpuenv create --lock FILE`. Don't edit it.", f"format: {number}"]
+    lines = [f"{_MARK} Install it with `gpuenv create --lock FILE`. Don't edit it.", f"format: {format_of(lock)}"]
     # It comes before the stacks, even with the keys sorted, so no cut leaves stacks without it.
     lines.append(f"count: {_count(stacks)}  # of the values under `stacks`, to show a cut")
     lines += [f"{key}: {one_line(getattr(lock, key))}" for key in ("name", "spec", "cpu_cards")]
@@ -40,6 +44,7 @@ def dumps(lock: Lock) -> str:
     for locked, data in zip(lock.stacks, stacks, strict=True):
         lines += [f"  # {describe(locked.stack)}, for {locked.stack.platform}", "  - stack:"]
         lines += [f"      {key}: {one_line(value)}" for key, value in data["stack"].items()]
+        lines += [f"    env: {one_line(locked.env)}"] if locked.env else []
         for part in (key for key in ("changes", "conda", "pip") if key in data):
             lines.append(f"    {part}:{'' if data[part] else ' []'}")
             lines += [f"      - {one_line(package)}" for package in data[part]]
@@ -48,7 +53,7 @@ def dumps(lock: Lock) -> str:
 
 def _to_data(locked: LockedStack) -> dict[str, Any]:
     data = asdict(locked) | {"stack": stored_stack.to_data(locked.stack)}
-    return {key: value for key, value in data.items() if value or key != "changes"}
+    return {key: value for key, value in data.items() if value or key not in ("changes", "env")}
 
 
 def loads(text: str, source: str) -> Lock:
@@ -74,6 +79,8 @@ def loads(text: str, source: str) -> Lock:
     except (documents.InvalidField, GpuenvError) as error:
         raise damaged(source, str(error)) from None
     faults = [fault for locked in lock.stacks for fault in _faults(locked)] if lock.stacks else ["it has no stack"]
+    if len({locked.env is None for locked in lock.stacks}) > 1:
+        faults.append("a stack doesn't say which env it is for")
     if not count:
         faults += _signs_of_a_cut(lock, text)
     if faults:
@@ -148,6 +155,8 @@ def _faults(locked: LockedStack) -> Iterator[str]:
     ]
     shapes += [(text, r"\w[ -~]*") for text in (*stack.conda, *stack.pip)]
     shapes += [(cap, rf"{_WORD}[<>=!][\w.,*<>=!]+") for cap in (*stack.caps, *stack.overrides)]
+    if locked.env is not None and not re.fullmatch(r"\w([\w.+-]{0,62}\w)?", locked.env):
+        yield f"{locked.env[:80]!r} can't be an env's name"
     for source in stack.sources:
         shapes += [(source.address, _ADDRESS), *((text, _WORD) for text in (source.name, *source.extras))]
         if source.editable and not source.address.startswith("file:"):

@@ -1,4 +1,4 @@
-"""Reads and writes a spec, the YAML file that says what an env holds and which machines it is for."""
+"""Reads a spec, the YAML file that says what an env holds and which machines it is for."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ import difflib
 import os
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from provisioner.decide.request import (
@@ -21,25 +21,26 @@ from provisioner.decide.request import (
     package_name,
     pip_requirement,
 )
+from provisioner.decide.several_envs import full_name
 from provisioner.decide.variables import check_variables
 from provisioner.errors import Exit, GpuenvError, bad_input
 from provisioner.model import LINUX, Finding, Variables
 from provisioner.project import requirements_txt
-from provisioner.project.environment_writer import option_lines
 from provisioner.project.lines import CODE, Line, refusal
 from provisioner.project.requirements_txt import Includes
 from provisioner.system import documents, yaml_file
-from provisioner.system.redact import without_credentials
-from provisioner.system.yaml_file import Items, Node, Table, Text, one_line
+from provisioner.system.yaml_file import Items, Node, Table, Text
 
-FORMAT = 1
+NEWEST_FORMAT = 2  # only a spec with `envs` needs it
 VERSIONS = ("tensorflow", "python", "cuda", "cudnn")
-_CHOICES = (*VERSIONS, "keras", "as_of")
+CHOICES = (*VERSIONS, "keras", "as_of")
 _LISTS = ("conda", "pip", "constraints", "channels")
-KEYS = ("format", "name", *_CHOICES, "compat", "build", "for", "cpu", *_LISTS, "variables", "machines")
+ENV_KEYS = (*CHOICES, "compat", "build", "for", "cpu", *_LISTS, "variables")
+KEYS = ("format", "name", *ENV_KEYS, "envs", "machines")
 MACHINE_KEYS = ("name", "file", "platform", "gpu", "driver", "glibc", "avx", "avx2", "wsl")
 _MEANT = {"tf": "tensorflow", "env": "variables", "profile": "for", "profiles": "for", "pcs": "machines"}
 _MEANT |= {"hosts": "machines", "packages": "conda", "os": "platform", "card": "gpu", "path": "file"}
+_MEANT |= {"environments": "envs"}
 _KEY_FOR = {"--tf": "tensorflow", "--python": "python", "--cuda": "cuda", "--cudnn": "cudnn"}
 
 
@@ -77,6 +78,7 @@ class Spec:
     more_extras: bool = False  # its setup.py may work out others
     own_package: str = ""  # the address of the project itself, which gets the chosen extras if a line installs it
     named_after_folder: bool = False
+    envs: dict[str, Spec] = field(default_factory=dict)  # by key; each has its full name and its whole request
 
 
 class NodeReader:
@@ -193,6 +195,56 @@ def parse(root: Node, source: str, folder: Path, includes: Includes) -> Spec:
     if name is not None and not is_name(name):
         hint = f"Use up to 64 letters, digits, dots and dashes, such as {as_name(name) or 'course'}."
         raise read.problem(name, f"{name[:80]!r} can't be an env's name.", hint)
+    machines = tuple(_machine_entry(item, read) for item in items(top.get("machines")))
+    shared = Spec(name and str(name), _request(top, read, folder, includes), machines, lines=_lines(top))
+    envs = {}
+    for key, own in _env_tables(top.get("envs"), shared.name, read).items():
+        keys = {key: node for key, node in top.items() if key not in (*_LISTS, "for", "variables")} | own
+        request = _on_top(shared.request, _request(keys, read, folder, includes))
+        envs[key] = Spec(full_name(shared.name, key), request, machines, lines=_lines(top | own))
+    return replace(shared, envs=envs)
+
+
+def _lines(keys: Mapping[str, Node]) -> dict[str, int]:
+    return {key: node.line for key, node in keys.items()}
+
+
+def _env_tables(node: Node | None, name: str | None, read: NodeReader) -> dict[str, dict[str, Node]]:
+    """Check the envs' keys, and return what each env states for itself."""
+    if node is None:
+        return {}
+    if not isinstance(node, Table):
+        hint = "Give each env a line below it:  tf2: {for: knime-tf2}\nOr only write:  for: [knime-keras, knime-tf2]"
+        raise read.problem(node, "`envs` takes a name for each env, with that env's own keys.", hint)
+    tables: dict[str, dict[str, Node]] = {}
+    for key, own in node.items():
+        if not (is_name(key) and is_name(full_name(name, key))):
+            hint = "Use letters, digits, dots and dashes: up to 64, with the spec's `name`."
+            raise read.problem(key, f"{full_name(name, key)[:80]!r} can't be an env's name.", hint)
+        if key in KEYS and not isinstance(own, Table):
+            raise read.problem(key, f"`{key}` stands where an env's name belongs.", "Indent it below an env's name.")
+        if key.lower() in map(str.lower, tables):
+            raise read.problem(key, f"two envs are called {key}, apart from capitals.", "Rename one of them.")
+        tables[str(key)] = {} if is_null(own) else read.table(own, ENV_KEYS)
+    return tables
+
+
+def _on_top(shared: Request, own: Request) -> Request:
+    """Add to an env's own lists those that all envs share. Its own line for a package replaces a shared one."""
+    named = set(map(package_name, (*own.conda, *own.pip)))
+    return replace(
+        own,
+        conda=(*(each for each in shared.conda if package_name(each) not in named), *own.conda),
+        pip=(*(each for each in shared.pip if package_name(each) not in named), *own.pip),
+        constraints=(*shared.constraints, *own.constraints),
+        channels=(*own.channels, *shared.channels),
+        profiles=(*shared.profiles, *own.profiles),
+        variables=tuple(sorted(dict((*shared.variables, *own.variables)).items())),
+        pip_settings=tuple(dict((*shared.pip_settings, *own.pip_settings)).items()),
+    )
+
+
+def _request(top: Mapping[str, Node], read: NodeReader, folder: Path, includes: Includes) -> Request:
     versions = {key: read.text(top[key], key) for key in VERSIONS if key in top}
     for key, version in versions.items():
         with read.at(version.line):
@@ -207,7 +259,7 @@ def parse(root: Node, source: str, folder: Path, includes: Includes) -> Spec:
         cudnn,
         conda=_packages(top.get("conda"), "conda", conda_spec, read),
         pip=_packages(top["pip"] if isinstance(top.get("pip"), Table) else packages, "pip", pip_requirement, read),
-        pip_settings=_settings(options, source, folder, includes),
+        pip_settings=_settings(options, read.source, folder, includes),
         constraints=tuple(map(constraint, _packages(top.get("constraints"), "constraints", constraint, read))),
         channels=tuple(located(each, folder) for each in read.texts(top.get("channels"), "channels", channel_name)),
         variables=read.variables(top.get("variables")),
@@ -220,33 +272,7 @@ def parse(root: Node, source: str, folder: Path, includes: Includes) -> Spec:
     )
     if request.cpu and (cuda or cudnn):
         raise read.problem(top["cpu"], "`cpu` can't go with `cuda` or `cudnn`.", "Leave out one of them.")
-    machines = tuple(_machine_entry(item, read) for item in items(top.get("machines")))
-    return Spec(name and str(name), request, machines, lines={key: node.line for key, node in top.items()})
-
-
-def dumps(spec: Spec) -> str:
-    """Write a spec as YAML, without credentials."""
-    request = spec.request
-    single = {"name": spec.name, **{key: getattr(request, key) for key in _CHOICES}}
-    single |= {"compat": request.compat, "build": request.variant, "cpu": request.cpu}
-    channels = tuple(map(without_credentials, request.channels))
-    lists = {
-        "for": request.profiles,
-        "conda": request.conda,
-        "pip": (*option_lines(request.pip_settings), *request.pip),
-    }
-    lists |= {"constraints": request.constraints, "channels": channels}
-    lines = [f"format: {FORMAT}", *(f"{key}: {one_line(value)}" for key, value in single.items() if value)]
-    lines += [f"{key}: {one_line(value)}" for key, value in lists.items() if value]
-    lines += ["variables:"] if request.variables else []
-    lines += [f"  {one_line(key)}: {one_line(value)}" for key, value in request.variables]
-    lines += ["machines:"] if spec.machines else []
-    for entry in spec.machines:
-        stated = {key: value for key in MACHINE_KEYS if (value := getattr(entry, key)) is not None}
-        if entry.gpu is not None and len(entry.gpu) < 2:
-            stated["gpu"] = entry.gpu[0] if entry.gpu else "none"
-        lines.append(f"  - {one_line(stated)}")
-    return "\n".join(lines) + "\n"
+    return request
 
 
 def _check_format(root: Table, read: NodeReader) -> None:
@@ -256,8 +282,8 @@ def _check_format(root: Table, read: NodeReader) -> None:
     if "format" in keys:
         number = read.text(keys["format"], "format")
         if not re.fullmatch(r"[1-9][0-9]{0,8}", number):
-            raise read.problem(number, "`format` must be a whole number.", f"Write `format: {FORMAT}`.")
-        documents.check_format(int(number), FORMAT, read.source)
+            raise read.problem(number, "`format` must be a whole number.", "Write `format: 1`.")
+        documents.check_format(int(number), NEWEST_FORMAT, read.source)
     for key in root:
         if difflib.get_close_matches(key[:60].lower(), ["dependencies"], cutoff=0.8):
             raise read.problem(key, f"there is no key `{key[:60]}`.", "Did you mean `dependencies`?")

@@ -15,6 +15,7 @@ from provisioner.decide.from_lock import choose_from_lock
 from provisioner.decide.reconcile import Reconciled, reconcile
 from provisioner.decide.request import Request, canonical_name, package_name
 from provisioner.decide.request_edits import asked_names, given_beside_spec
+from provisioner.decide.several_envs import full_name, picked, split_by_hosts
 from provisioner.decide.variables import check_variables
 from provisioner.decide.version_limits import EnvironmentRequest
 from provisioner.errors import bad_input
@@ -31,6 +32,34 @@ class LoadedSpec:
     spec: Spec
     pcs: tuple[Pc, ...]
     file: str | None = None  # as the user named it
+    env: str | None = None  # the key of the env that `spec` is, in a file of several
+
+    def only(self, env: str | None = None) -> LoadedSpec:
+        """The spec of one of its envs. Without `env`, it must have no more than one."""
+        key = picked(tuple(self.spec.envs), env, self.spec.name, self.file or "The spec")
+        return self if key is None else replace(self, spec=self.spec.envs[key], env=key)
+
+    def each(self, given: Request) -> list[LoadedSpec]:
+        """The spec of each of its envs, to all of which `given` is going to be added."""
+        check_for_all(self.spec, given)
+        return [self.only(key) for key in self.spec.envs] or [self]
+
+
+def check_for_all(spec: Spec, given: Request) -> None:
+    """Refuse a --for that would take the place of one env's host, and so make it another's twin."""
+    known = load_catalog()
+    rivals = {known.profiles[name].instead: name for name in profiles.profile_names(given.profiles, known)}
+    for key, each in spec.envs.items():
+        for name in set(profiles.profile_names(each.request.profiles, known)) & set(rivals):
+            message = f"--for {rivals[name]} would hold for all of the spec's envs, and {key} is for {name}."
+            raise bad_input("conflicting-options", message, "Leave it out. `create` and `plan` pick one with --env.")
+
+
+def with_env_for_each_host(spec: Spec) -> Spec:
+    """Turn a spec whose hosts can't share an env into one with an env for each."""
+    split = {} if spec.envs else split_by_hosts(spec.request, load_catalog())
+    envs = {key: replace(spec, name=full_name(spec.name, key), request=request) for key, request in split.items()}
+    return replace(spec, envs=envs) if envs else spec
 
 
 def merged(base: Request, given: Request) -> Request:
@@ -82,6 +111,7 @@ def with_spec(given: Request, loaded: LoadedSpec) -> Request:
     origin = replace(
         origin,
         spec=loaded.file,
+        env=loaded.env,
         stated=stated,
         listed=tuple(sorted(listed)),
         added=package_options(given),

@@ -6,7 +6,6 @@ import typer
 
 from provisioner.cli import options as o
 from provisioner.cli import render, views
-from provisioner.model import describe
 
 
 def bundle(
@@ -50,10 +49,12 @@ def bundle(
         "changed": done.changed,
         "installer": not no_installer,
         "platforms": sorted({stack.platform for stack in stacks}),
-        "stacks": [views.stack_json(stack) for stack in stacks],
+        "stacks": [{"env": locked.env, **views.stack_json(locked.stack)} for locked in done.lock.stacks],
         "findings": render.findings_json(done.findings),
     }
-    lines = render.table([("System", "Holds"), *((stack.platform, describe(stack)) for stack in stacks)])
+    lines = render.table(
+        [("System", "Holds"), *((each.stack.platform, views.holds(each)) for each in done.lock.stacks)]
+    )
     state = "is written" if done.changed else "is up to date; nothing changed"
     lines += [*render.findings(done.findings), "", f"The bundle ({done.size // 10**6} MB) {state}."]
     lines.append(f"To install it:  {views.command('create', '--bundle', output)}")

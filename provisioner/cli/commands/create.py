@@ -1,16 +1,21 @@
 """The create command."""
 
+import dataclasses
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
+from provisioner.cli import next_steps, render, views
 from provisioner.cli import options as o
-from provisioner.cli import render, views
+from provisioner.cli.several_envs import Report, for_each, one_or_several
 from provisioner.decide.request import Request
+from provisioner.decide.several_envs import full_name
 from provisioner.errors import Exit, bad_input
-from provisioner.model import Finding, Plan
+from provisioner.model import Env, Finding, Plan
+from provisioner.system.files import absolute
 
 if TYPE_CHECKING:
-    from provisioner.operations.create import Created, DryRun
+    from provisioner.operations.create import Created, DryRun, Options
 
 
 def create(
@@ -21,6 +26,7 @@ def create(
     target: o.Target,
     lock: Annotated[str | None, o.option("--lock", "FILE", "Install this machine's packages from a lock.")] = None,
     bundle: Annotated[str | None, o.option("--bundle", "FILE", "Install from a bundle, with no network.")] = None,
+    env: o.OneEnv = None,
     name: Annotated[str | None, o.option("--name", "NAME", "The env's name. Default: one like tf-2.3.")] = None,
     prefix: Annotated[str | None, o.option("--prefix", "DIR", "The env's folder, in place of a name.")] = None,
     replace: Annotated[bool, o.option("--replace", None, "Rebuild an env that gpuenv made.")] = False,
@@ -54,6 +60,7 @@ def create(
         render.progress("\n".join([*render.findings(unread), ""]))
     if len(given) > 1:
         raise bad_input("conflicting-options", f"{given[0]} can't go with {given[1]}.", "Give one of them.")
+    o.check_env_has_file(env, spec, lock, bundle)
     machine, request = target.other_machine(), target.noted_in(request)
     options = operation.Options(
         name=name,
@@ -70,24 +77,47 @@ def create(
     )
     if lock is not None or bundle is not None:
         _check_nothing_else_chooses(request, given[0])
-    if dry_run:
-        _report_dry_run(
-            operation.dry_run(request, machine, options, spec=spec, lock=lock, bundle=bundle), as_json, unread
-        )
-        return
-    if lock is not None:
-        created = operation.create_from_lock(lock, request, machine, options)
-    elif bundle is not None:
-        from provisioner.operations.offline import create_from_bundle
+    made: list[Env] = []
 
-        created = create_from_bundle(bundle, request, machine, options)
-    elif spec is not None:
-        from provisioner.operations.spec import create_from_spec
+    def one(key: str | None, options: "Options") -> Report:
+        if dry_run:
+            found = operation.dry_run(request, machine, options, spec=spec, lock=lock, bundle=bundle, env=key)
+            return _report_dry_run(found, unread)
+        if lock is not None:
+            created = operation.create_from_lock(lock, request, machine, options, key)
+        elif bundle is not None:
+            from provisioner.operations.offline import create_from_bundle
 
-        created = create_from_spec(spec, request, machine, options)
-    else:
-        created = operation.create(request, machine, options)
-    _report(created, as_json, unread)
+            created = create_from_bundle(bundle, request, machine, options, key)
+        elif spec is not None:
+            from provisioner.operations.spec import create_from_spec
+
+            created = create_from_spec(spec, request, machine, options, key)
+        else:
+            created = operation.create(request, machine, options)
+        made.extend([created.env] if created.ok else [])
+        return _report(created, unread)
+
+    def each(keys: Sequence[str]) -> Report:
+        place = name or (absolute(prefix).name if prefix else "")
+        if named := [key for key in keys if f"-{place}".endswith(f"-{key}")]:  # as in a command that gpuenv suggests
+            return one(max(named, key=len), options)
+        return for_each(keys, lambda key: one(key, _with_key(options, key)))
+
+    data, lines, status = one_or_several(lambda: one(env, options), each, spec or lock)
+    if not dry_run:
+        steps = next_steps.to_register(made)
+        data["next"] = [list(step.argv) for step in steps]
+        lines += ["", *map(str, steps)] if steps else []
+    render.result(as_json, data, lines, status)
+
+
+def _with_key(options: "Options", key: str) -> "Options":
+    """Give each of several envs a place of its own, by adding its key to --name or --prefix."""
+    name, prefix = options.name, options.prefix
+    return dataclasses.replace(
+        options, name=name and full_name(name, key), prefix=prefix and full_name(str(absolute(prefix)), key)
+    )
 
 
 def _check_nothing_else_chooses(request: Request, option: str) -> None:
@@ -106,7 +136,7 @@ def _announce(plan: Plan) -> None:
     )
 
 
-def _report_dry_run(found: "DryRun", as_json: bool, unread: tuple[Finding, ...]) -> None:
+def _report_dry_run(found: "DryRun", unread: tuple[Finding, ...]) -> Report:
     plan = found.plan
     data = {
         **views.plan_json(plan),
@@ -123,10 +153,10 @@ def _report_dry_run(found: "DryRun", as_json: bool, unread: tuple[Finding, ...])
         "",
         f"Nothing was built. Without --dry-run, this becomes the env {found.prefix.name}.",
     ]
-    render.result(as_json, data, lines)
+    return Report(data, lines)
 
 
-def _report(created: "Created", as_json: bool, unread: tuple[Finding, ...] = ()) -> None:
+def _report(created: "Created", unread: tuple[Finding, ...]) -> Report:
     from provisioner.activation.env_files import host_launcher
 
     env, verification = created.env, created.verification
@@ -163,4 +193,4 @@ def _report(created: "Created", as_json: bool, unread: tuple[Finding, ...] = ())
     program = "python" if env.stack.python else "PROGRAM"
     rows += [("Try", views.command("run", env.name, "--", program))] if created.ok else []
     lines += [f"The env {env.name} {state}.", *(f"  {row}" for row in render.table(rows))]
-    render.result(as_json, data, lines, Exit.DONE if created.ok else Exit.FAULT)
+    return Report(data, lines, Exit.DONE if created.ok else Exit.FAULT)

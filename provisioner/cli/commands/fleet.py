@@ -9,6 +9,7 @@ import typer
 from provisioner.cli import options as o
 from provisioner.cli import render, views
 from provisioner.cli.options import output_file
+from provisioner.cli.several_envs import Report, joined
 from provisioner.machine import machine_file
 from provisioner.model import describe
 
@@ -42,11 +43,22 @@ def fleet(
     \b
     gpuenv fleet machines
     gpuenv fleet machines/*.json --for knime-tf2 --name course -o course.yml
+    gpuenv fleet machines --for knime-keras --for knime-tf2
     """
     from provisioner.operations import fleet as operation
 
     done = operation.fleet(files or (), request, spec_file=spec, name=name, output=output)
-    room = done.fleet
+    data, lines, _ = (
+        joined({key: _report(room) for key, room in done.envs.items()}) if done.envs else _report(done.fleet)
+    )
+    after = "For a spec, add -o FILE."
+    if output:
+        lock_file = re.sub(r"\.ya?ml$", "", output) + ".lock"
+        after = f"The spec is in {output}. Next:  {views.command('lock', output, '-o', lock_file)}"
+    render.result(as_json, data | {"spec": done.spec, "file": output, "changed": done.changed}, [*lines, "", after])
+
+
+def _report(room: "Fleet") -> Report:
     counts = Counter(assignment.stack for assignment in room.seats)
     data = {
         "tensorflow": room.versions[0] if len(room.versions) == 1 else None,
@@ -55,18 +67,11 @@ def fleet(
             for n, stack in enumerate(room.stacks)
         ],
         "machines": [_assignment_json(assignment) for assignment in room.seats],
-        "spec": done.spec,
-        "file": output,
-        "changed": done.changed,
         "findings": render.findings_json(room.findings),
     }
     rows = [(str(n + 1), stack.platform, str(counts[n]), describe(stack)) for n, stack in enumerate(room.stacks)]
-    after = "For a spec, add -o FILE."
-    if output:
-        lock_file = re.sub(r"\.ya?ml$", "", output) + ".lock"
-        after = f"The spec is in {output}. Next:  {views.command('lock', output, '-o', lock_file)}"
     lines = [*_assignment_lines(room), "", *render.table([("Stack", "System", "PCs", "Holds"), *rows])]
-    render.result(as_json, data, [*lines, *render.findings(room.findings), "", after])
+    return Report(data, [*lines, *render.findings(room.findings)])
 
 
 def _assignment_json(assignment: "Assignment") -> dict[str, Any]:

@@ -7,7 +7,6 @@ import typer
 from provisioner.cli import options as o
 from provisioner.cli import render, views
 from provisioner.cli.options import output_file
-from provisioner.model import describe
 
 
 def lock(
@@ -51,6 +50,7 @@ def lock(
         "stacks": [
             {
                 "stack": n,
+                "env": each.env,
                 **views.stack_json(each.stack),
                 "packages": len(each.conda) + len(each.pip),
                 "changes": views.changes_json(each.changes),
@@ -60,7 +60,7 @@ def lock(
         "changes": views.changes_json(changes),
         "findings": render.findings_json(done.findings),
     }
-    rows = [(str(n), e.stack.platform, str(len(e.conda) + len(e.pip)), describe(e.stack)) for n, e in stacks]
+    rows = [(str(n), e.stack.platform, str(len(e.conda) + len(e.pip)), views.holds(e)) for n, e in stacks]
     lines = [
         *render.table([("Stack", "System", "Packages", "Holds"), *rows]),
         *views.change_lines(changes),

@@ -1,12 +1,17 @@
 """The plan command."""
 
+from functools import partial
+
 from provisioner.cli import options as o
 from provisioner.cli import render, views
+from provisioner.cli.several_envs import Report, for_each, one_or_several
+from provisioner.model import Machine, Request
 
 
 def plan(
     project: o.Project = None,
     spec: o.SpecFile = None,
+    env: o.OneEnv = None,
     *,
     request: o.MachineRequest,
     target: o.Target,
@@ -19,16 +24,21 @@ def plan(
     gpuenv plan --tf 2.3
     gpuenv plan --gpu "RTX 3080" --driver 536.23 --platform win-64
     """
+    spec = o.project_or_spec(project, spec, request)
+    o.check_env_has_file(env, spec)
+    report = partial(_report, spec, request, target.machine())
+    render.result(as_json, *one_or_several(partial(report, env), lambda keys: for_each(keys, report), spec))
+
+
+def _report(spec: str | None, request: Request, machine: Machine, env: str | None) -> Report:
     from provisioner.operations import plan as operation
 
-    spec = o.project_or_spec(project, spec, request)
-    machine, name = target.machine(), None
     if spec is None:
-        chosen = operation.plan(request, machine)
+        chosen, name = operation.plan(request, machine), None
     else:
-        from provisioner.operations.spec import plan_from_spec, read_spec
+        from provisioner.operations.spec import plan_from_spec, read_env
 
-        loaded = read_spec(spec, request.force)
+        loaded = read_env(spec, request, env)
         (chosen, request), name = plan_from_spec(loaded, request, machine), loaded.spec.name
     environment = operation.environment_text(chosen, request, name)
     lines = [
@@ -37,6 +47,4 @@ def plan(
     ]
     lines += views.change_lines(chosen.changes)
     lines += ["", "Why:", *(f"- {reason}" for reason in chosen.reasons), "", "environment.yml:", environment.rstrip()]
-    render.result(
-        as_json, {**views.plan_json(chosen), "environment": environment}, [*lines, *render.findings(chosen.findings)]
-    )
+    return Report({**views.plan_json(chosen), "environment": environment}, [*lines, *render.findings(chosen.findings)])

@@ -166,9 +166,13 @@ def _result_lines(done: "SetUp", on_cpu: list[str]) -> list[str]:
     if any(each.state == "failed" and not each.registered for each in done.results):
         lines.append("What failed keeps its earlier settings. Once the cause is cured, run the setup again.")
     lines += ["Nothing was changed."] if not done.changed and all(each.env for each in done.results) else []
-    backups = [path for each in done.results for path in each.backups]
+    backups = [path for each in done.results if _replaces_a_python(each.part) for path in each.backups]
     lines += [f"The earlier settings are saved in {backups[0].parent}"] if backups else []
     return [*lines, "", "What to do now:", *(f"  {step}" for step in done.steps)] if done.steps else lines
+
+
+def _replaces_a_python(part: "Part") -> bool:
+    return any(finding.code == "python-replaced" for finding in part.findings)
 
 
 def _json(done: "SetUp") -> dict[str, Any]:

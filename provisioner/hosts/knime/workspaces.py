@@ -11,9 +11,9 @@ from provisioner.catalog.schema import KnimeNodes
 from provisioner.errors import GpuenvError
 from provisioner.hosts.edits import transaction
 from provisioner.hosts.edits.syntax import values_in
-from provisioner.hosts.knime import preference_values, settings
+from provisioner.hosts.knime import node_needs, preference_values, settings
 from provisioner.hosts.knime.installations import default_workspace, is_workspace
-from provisioner.model import Finding, advice
+from provisioner.model import Env, Finding, advice
 
 
 def chosen(given: Sequence[str | Path], found: Sequence[Path]) -> tuple[Path, ...]:
@@ -79,6 +79,17 @@ def next_steps(places: Sequence[Path], profiles: Sequence[str]) -> list[str]:
         *(f"  {nodes.extension}" for nodes in families),
         f"To see the settings, open Preferences > KNIME > {families[0].page}.",
     ]
+
+
+def share_no_nodes(envs: Sequence[Env]) -> bool:
+    """Whether one workspace can use all of these envs, because each is for other nodes."""
+    known = load_knime_nodes()
+    served = [
+        nodes.profile.name
+        for env in envs
+        for nodes in node_needs.declared_nodes(env.stack, known) or [node_needs.inferred_nodes(env.stack, known)]
+    ]
+    return len(served) == len(set(served))
 
 
 def _nodes(profile: str) -> KnimeNodes:

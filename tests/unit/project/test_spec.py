@@ -83,7 +83,7 @@ def test_a_spec_pasted_from_a_web_page_reads_the_same(read):
         ("pip: [pandas>=1,<2]", "Put a package with a comma in quotes"),
         ("variables:\n  A: 1\n  PATH: x", "line 3: The variable 'PATH'"),
         ("name: a\ndependancies: []", "line 2: there is no key `dependancies`. Did you mean `dependencies`?"),
-        ("format: 2\nnew: key", "from a newer gpuenv"),
+        ("format: 3\nnew: key", "from a newer gpuenv"),
         ("format: 1\nstacks: []", "is a lock"),
         ("# nothing", "is empty"),
     ],
