@@ -15,7 +15,7 @@
     more: "{{ gpuenv_options | default([]) }}"  # -e gives a list as text
     create_options: "{{ ['--update', '--verify', 'none', '--json'] + ([more | from_yaml] | flatten if more is string else more) }}"
     level: "{{ gpuenv_level | default('kernels') }}"
-    prefix: "{{ (created.stdout | from_json).prefix }}"
+    prefixes: "{{ (created.stdout | from_json).envs | default([created.stdout | from_json]) | map(attribute='prefix') | list }}"
     system: "{{ 'windows' if windows else 'linux' }}"
   tasks:
     - name: Refuse a dry run

@@ -60,9 +60,10 @@
 
 - name: Repair it
   ansible.builtin.command:
-    argv: ["{{ home }}/bin/gpuenv", doctor, "{{ prefix }}", --fix, --json]
+    argv: ["{{ home }}/bin/gpuenv", doctor, "{{ item }}", --fix, --json]
     expand_argument_vars: false
   environment: "{{ variables }}"
+  loop: "{{ prefixes }}"
   register: repaired
   when: gpuenv_repair | default(false) | bool
   changed_when: repaired.rc in [0, 4] and (repaired.stdout | from_json).changed
@@ -70,8 +71,9 @@
 
 - name: Verify it
   ansible.builtin.command:
-    argv: ["{{ home }}/bin/gpuenv", verify, "{{ prefix }}", --level, "{{ level }}", --json]
+    argv: ["{{ home }}/bin/gpuenv", verify, "{{ item }}", --level, "{{ level }}", --json]
     expand_argument_vars: false
   environment: "{{ variables }}"
+  loop: "{{ prefixes }}"
   register: verified
   changed_when: false

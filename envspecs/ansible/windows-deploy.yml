@@ -47,8 +47,9 @@
 
 - name: Repair it
   ansible.windows.win_command:
-    argv: ["{{ home }}/bin/gpuenv.exe", doctor, "{{ prefix }}", --fix, --json]
+    argv: ["{{ home }}/bin/gpuenv.exe", doctor, "{{ item }}", --fix, --json]
   environment: "{{ variables }}"
+  loop: "{{ prefixes }}"
   register: repaired
   when: gpuenv_repair | default(false) | bool
   changed_when: repaired.rc in [0, 4] and (repaired.stdout | from_json).changed
@@ -56,7 +57,8 @@
 
 - name: Verify it
   ansible.windows.win_command:
-    argv: ["{{ home }}/bin/gpuenv.exe", verify, "{{ prefix }}", --level, "{{ level }}", --json]
+    argv: ["{{ home }}/bin/gpuenv.exe", verify, "{{ item }}", --level, "{{ level }}", --json]
   environment: "{{ variables }}"
+  loop: "{{ prefixes }}"
   register: verified
   changed_when: false

@@ -272,7 +272,7 @@ def total_size(plans: Sequence[Plan], catalog: Catalog) -> tuple[int, int]:
         if build := pairing.build:
             sizes[build.name, stack.python, stack.cuda] = build.download_mb // (1 if pairing.cuda else 2)
         for name, part in (("cuda", pairing.cuda), ("cudnn", pairing.cudnn)):
-            sizes[name, stack.cuda, part and part.version] = part.download_mb if part else 0
+            sizes |= {(name, stack.cuda, part.version): part.download_mb} if part else {}
     return sum(sizes.values()), int(round(sum(sizes.values()) * _UNPACKED, -2))
 
 

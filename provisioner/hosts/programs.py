@@ -7,7 +7,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 from provisioner.system.folders import user_folder
@@ -52,7 +52,8 @@ def _usual_places() -> list[Path]:
     return [*own, *(home / name for name in ("Applications", "opt", ".local/opt")), Path("/opt"), Path("/usr/local")]
 
 
-def _listed_by_windows(pattern: str) -> Iterator[Path]:
+def _listed_by_windows(pattern: str) -> list[Path]:
+    found: list[Path] = []
     if sys.platform == "win32":
         import winreg
 
@@ -62,5 +63,5 @@ def _listed_by_windows(pattern: str) -> Iterator[Path]:
                     with contextlib.suppress(OSError), winreg.OpenKey(apps, winreg.EnumKey(apps, number)) as app:
                         title, folder = (winreg.QueryValueEx(app, key)[0] for key in ("DisplayName", "InstallLocation"))
                         if re.match(pattern, str(title), re.IGNORECASE) and os.path.isdir(str(folder).strip('"')):
-                            yield Path(str(folder).strip('"'))
-    return
+                            found.append(Path(str(folder).strip('"')))
+    return found

@@ -14,6 +14,7 @@ from provisioner.building.ensure import Options
 from provisioner.catalog.load import load_catalog
 from provisioner.decide.choose import check_platform, total_size
 from provisioner.decide.compatibility import judge_stack
+from provisioner.decide.request import channel_name
 from provisioner.diagnosis.verify.results import Verification
 from provisioner.envs import prefixes
 from provisioner.errors import Exit, GpuenvError, bad_input, file_error
@@ -69,6 +70,7 @@ class SetupPlan:
     download_mb: int
     disk_mb: int
     findings: tuple[Finding, ...]
+    channels: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -124,18 +126,22 @@ def plan_setup(
     knime_workspaces: Sequence[str | Path] = (),
     *,
     allow_cpu: bool = False,
+    channels: Sequence[str] = (),
     machine: Machine | None = None,
 ) -> SetupPlan:
     """Work out what `setup` would do for these hosts. It changes nothing, and needs no network.
 
     Without `knime_workspaces`, it takes the one that KNIME will open next. An env that can't use the GPU is refused,
-    or with `allow_cpu` is planned for the CPU. `machine` is this one, if it has been detected already.
+    or with `allow_cpu` is planned for the CPU. `machine` is this one, if it has been detected already. `channels` are
+    as in a `Request`.
     """
     found = [discovery.find_host(name) for name in dict.fromkeys(map(discovery.guided_name, hosts))]
     knime = next((host for host in found if host.name == KNIME), None)
     if knime_workspaces and not knime:
         raise bad_input("conflicting-options", "--workspace is for KNIME.", "Set up knime too, or leave it out.")
     places = workspaces.chosen(knime_workspaces, knime.workspaces) if knime else ()
+    for channel in channels:
+        channel_name(channel)
     machine = machine or detect()
     check_platform(machine)
     envs = list_envs()
@@ -151,7 +157,7 @@ def plan_setup(
     ]
     findings += workspaces.findings(places, () if knime_workspaces or not knime else knime.workspaces)
     size = total_size([part.plan for part in parts if part.plan], load_catalog())
-    return SetupPlan(machine, parts, places, *size, tuple(findings))
+    return SetupPlan(machine, parts, places, *size, tuple(findings), tuple(channels))
 
 
 def setup(chosen: SetupPlan, options: Options | None = None, when_open: WhenOpen = lambda error: False) -> SetUp:
@@ -265,7 +271,7 @@ def _carry_out(part: Part, chosen: SetupPlan, options: Options, when_open: WhenO
     result = PartResult(part, part.env, registered=part.in_use)
     options.progress(f"\n{part.title}: {'checking' if part.env else 'building'} the env {part.name}")
     try:
-        result = _checked(result, chosen.machine, options)
+        result = _checked(result, chosen, options)
         assert result.env
         if result.verification and (found := faults(result.verification.findings)):
             message = f"The env {part.name} failed its check.\n{found[0].message}"
@@ -286,14 +292,14 @@ def _carry_out(part: Part, chosen: SetupPlan, options: Options, when_open: WhenO
     return replace(result, registered=True)
 
 
-def _checked(result: PartResult, machine: Machine, options: Options) -> PartResult:
+def _checked(result: PartResult, chosen: SetupPlan, options: Options) -> PartResult:
     """Build the part's env unless it is there, and check it."""
     part = result.part
     if part.env:
         level = options.verify
-        checked = None if level == "none" else verify(part.env, level, machine, options.progress)
+        checked = None if level == "none" else verify(part.env, level, chosen.machine, options.progress)
         return replace(result, verification=checked)
-    request = Request(profiles=(part.profile,), cpu=part.refusal is not None)
+    request = Request(profiles=(part.profile,), cpu=part.refusal is not None, channels=chosen.channels)
     made = create(request, options=replace(options, name=part.name))
     return replace(result, env=made.env, verification=made.verification, changed=made.changed, findings=made.findings)
 

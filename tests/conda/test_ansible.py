@@ -6,10 +6,12 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from provisioner.packages.lockfile import read_lock, write_lock
 from provisioner.system.datafiles import ENVSPECS
 from tests.support import answer, bundles, driver_variables
 from tests.support.toy_env import SITE, put
@@ -89,3 +91,19 @@ def test_it_deploys_once_reports_drift_and_repairs(play, tiny_bundle, tmp_path):
     assert "keras" in rows["new"]["note"]
     row = play(*deploy, "new", "-e", "gpuenv_repair=true gpuenv_options=[--require-gpu]", status=0)["new"]
     assert (row["result"], row["changed"]) == ("GPU", True)
+
+
+@pytest.fixture
+def bundle_of_two(lock):
+    one = read_lock(lock)
+    write_lock(lock, replace(one, stacks=tuple(replace(each, env=key) for key in "ab" for each in one.stacks)))
+    return answer("bundle", lock, "-o", lock.with_suffix(".zip"))["file"]
+
+
+@pytest.mark.extended
+def test_it_verifies_each_env_of_a_bundle(bundle_of_two, play, tmp_path):
+    deploy = ("-e", f"gpuenv_bundle={bundle_of_two}", "--limit", "new")
+    row = play(*deploy, status=0)["new"]
+    assert (row["result"], row["tensorflow"]) == ("GPU", "2.22.0")
+    shutil.rmtree(tmp_path / f"new pc/envs/course-b/{SITE}/keras")
+    assert play(*deploy, status=2)["new"]["result"] == "fault"

@@ -58,8 +58,9 @@ def test_a_stop_or_a_failure_keeps_the_finished_env_and_the_next_run_does_the_re
     assert not answer(*options)["changed"] and asked == []
 
 
-def test_a_gpu_that_is_only_seen_is_not_called_ready(workspace, own_home):
-    done = answer("setup", "r", "--yes", *LIBRARIES, machine="h100")
+def test_a_gpu_that_is_only_seen_is_not_called_ready(workspace, mirror, own_home):
+    (mirror.root / "conda").rename(mirror.root / "moved")
+    done = answer("setup", "r", "--yes", "--channel", f"{mirror.url}/moved/conda-forge", *LIBRARIES, machine="h100")
     assert [(each["name"], each["state"]) for each in done["envs"]] == [("tf-r", "gpu-seen")]
     assert done["envs"][0]["prefix"] in (own_home / ".Renviron").read_text()
 

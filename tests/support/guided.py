@@ -109,6 +109,7 @@ def stock(root):
         files[f"lib/python{version}"] = Path(f"python{PYTHON}")
         files["bin/pyvenv.cfg" if sys.version_info < (3, 14) else "pyvenv.cfg"] = f"home = {base.parent}\n"
         tiny.conda_package(root / "conda/conda-forge", "python", f"{version}.0", files, suffix=".tar.bz2")
+    tiny.conda_package(root / "conda/conda-forge", "setuptools", "59.0", {"share/setuptools.txt": "x"})
     for version in ("1.15.5", "2.17.1"):
         source = tiny.TENSORFLOW.replace("2.22.0", version)
         tiny.wheel(root, "tensorflow", version, ["numpy", "h5py"], source)

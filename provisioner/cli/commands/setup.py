@@ -1,5 +1,7 @@
 """The setup command."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -9,7 +11,8 @@ from provisioner.cli import dialogue, render, views
 from provisioner.cli import options as o
 from provisioner.errors import GpuenvError, bad_input
 from provisioner.machine import machine_file
-from provisioner.model import Finding, Machine, describe
+from provisioner.model import Finding, describe
+from provisioner.system.redact import without_credentials
 
 if TYPE_CHECKING:
     from provisioner.operations.setup import FoundHost, Part, PartResult, SetUp, SetupPlan
@@ -36,6 +39,7 @@ def setup(
     verify: Annotated[
         Literal["none", "libraries", "kernels"], o.option("--verify", None, "How far to check. Default: kernels.")
     ] = "kernels",
+    channel: o.Channels = None,
     conda_exe: o.CondaExe = None,
     verbose: o.Verbose = False,
     as_json: o.Json = False,
@@ -62,7 +66,8 @@ def setup(
     places = tuple(workspace or ())
     if KNIME in names and not places:
         places = _workspaces(next(host for host in found if host.name == KNIME), yes, asking)
-    chosen = _plan(names, places, machine, allow_cpu, asking)
+    plan = partial(operation.plan_setup, names, places, channels=channel or (), machine=machine)
+    chosen = _asking_about_cpu(plan) if asking and not allow_cpu else plan(allow_cpu=allow_cpu)
     render.progress("\n".join(_plan_lines(chosen)))
     if not yes and any(part.has_work for part in chosen.parts):
         if not asking:
@@ -73,6 +78,7 @@ def setup(
     options = Options(verify=verify, conda_exe=conda_exe, progress=render.progress, detail=detail)
     done = operation.setup(chosen, options, dialogue.wait_for_knime if asking else lambda error: False)
     again = ["setup", *dict.fromkeys(names), *(word for place in places for word in ("--workspace", str(place)))]
+    again += [word for each in channel or () for word in ("--channel", without_credentials(each))]
     on_cpu = [] if allow_cpu else ["", f"To use the CPU instead:  {views.command(*again, '--allow-cpu')}"]
     render.result(as_json, _json(done), _result_lines(done, on_cpu), done.status)
 
@@ -101,14 +107,12 @@ def _workspaces(knime: "FoundHost", yes: bool, asking: bool) -> tuple[Path, ...]
     return ()
 
 
-def _plan(names: list[str], places: tuple[Path, ...], machine: Machine, allow_cpu: bool, asking: bool) -> "SetupPlan":
+def _asking_about_cpu(plan: Callable[..., "SetupPlan"]) -> "SetupPlan":
     """Make the plan. Where only the CPU is left, ask whether to use it."""
-    from provisioner.operations.setup import plan_setup
-
-    chosen = plan_setup(names, places, allow_cpu=allow_cpu, machine=machine)
-    if allow_cpu or not asking or all(part.stack for part in chosen.parts):
+    chosen = plan()
+    if all(part.stack for part in chosen.parts):
         return chosen
-    on_cpu = plan_setup(names, places, allow_cpu=True, machine=machine)
+    on_cpu = plan(allow_cpu=True)
     gained = [new for old, new in zip(chosen.parts, on_cpu.parts, strict=True) if new.stack and not old.stack]
     if not gained:
         return chosen
