@@ -15,10 +15,8 @@ from provisioner.model import Lock, Request
 class SeveralEnvs(GpuenvError):
     """The file holds several envs, and none was picked. `envs` are their keys."""
 
-    def __init__(self, source: str, envs: Sequence[str]) -> None:
-        message = f"{source} holds several envs: {', '.join(envs)}."
-        hint = f"`create`, `plan` and `export` take one of them, as in:  --env {envs[0]}"
-        super().__init__(code="several-envs", message=message, hint=hint, status=Exit.USAGE)
+    def __init__(self, code: str, message: str, hint: str, envs: Sequence[str]) -> None:
+        super().__init__(code, message, hint, Exit.USAGE)
         self.envs = tuple(envs)
 
 
@@ -31,7 +29,8 @@ def picked(envs: Sequence[str], env: str | None, name: str | None, source: str) 
     """Find the key that `env` stands for, which may also be an env's full name. None for a file without keys."""
     if env is None:
         if envs[1:]:
-            raise SeveralEnvs(source, envs)
+            hint = f"`create`, `plan` and `export` take one of them, as in:  --env {envs[0]}"
+            raise SeveralEnvs("several-envs", f"{source} holds several envs: {', '.join(envs)}.", hint, envs)
         return envs[0] if envs else None
     for key in envs:
         if env.strip().lower() in (key.lower(), full_name(name, key).lower()):

@@ -116,7 +116,8 @@ def stock(root):
         files = tiny._distribution("tensorflow_cpu", version, ["numpy", "h5py"], source)
         files = {path.replace("_cpu/", "/"): text.replace("_cpu/", "/") for path, text in files.items()}
         (root / f"files/tensorflow_cpu-{version}-py3-none-any.whl").write_bytes(tiny._zip(files))
-    for name, version in {**PACKAGES, "tf_keras": "2.17.0", "pillow": "9.0", "scipy": "1.0"}.items():
+    for name, version in {**PACKAGES, "pillow": "9.0", "scipy": "1.0"}.items():
         tiny.wheel(root, name.lower(), version)
     tiny.wheel(root, "numpy", "1.18.5")
+    tiny.wheel(root, "tf_keras", "2.17.0", source="from unittest.mock import Mock\nlayers = Mock()\n")
     tiny.index_wheels(root)

@@ -19,7 +19,7 @@ from provisioner.model import LINUX, Capability, CondaPackage, Env, Gpu, Library
 from provisioner.operations.detect import read_machine
 from provisioner.operations.spec import read_spec
 from provisioner.packages import lockfile
-from provisioner.project import spec as spec_format
+from provisioner.project import spec_writer
 from provisioner.project.spec import MachineEntry, Spec
 from tests.support.format_1 import FORMAT_1
 from tests.support.in_process import answer
@@ -109,7 +109,7 @@ def test_a_lock_and_a_spec_are_written_again_line_for_line():
     """So a lab that keeps them in git sees only what has changed. YAML has two escapes for Ü."""
     lock = lockfile.dumps(lockfile.read_lock(FORMAT_1 / "course.lock")).replace(r"\xDC", r"\u00dc")
     assert re.sub("count: .*\n", "", lock) == stored("course.lock").decode()
-    spec = spec_format.dumps(read_spec(FORMAT_1 / "course.yml").spec).replace(r"\xDC", r"\u00dc")
+    spec = spec_writer.dumps(read_spec(FORMAT_1 / "course.yml").spec).replace(r"\xDC", r"\u00dc")
     assert spec == stored("course.yml").decode().partition("\n")[2]
 
 

@@ -12,6 +12,7 @@ from provisioner.model import WINDOWS
 from provisioner.operations.plan import environment_text, plan
 from provisioner.operations.spec import plan_from_spec, read_spec
 from provisioner.project import spec as spec_format
+from provisioner.project import spec_writer
 from provisioner.project.requirements_txt import Includes
 from provisioner.project.spec import MachineEntry, Spec
 from provisioner.project.spec_digest import digest
@@ -102,7 +103,7 @@ def test_a_spec_survives_saving(value, name):
     spec = Spec(
         "a", Request("2.10", pip=("b>=1,<2",), variables=(("A", value),)), (MachineEntry(name, "f", avx=False),)
     )
-    root = yaml_file.load(spec_format.dumps(spec), "it", "bad")
+    root = yaml_file.load(spec_writer.dumps(spec), "it", "bad")
     assert spec_format.parse(root, "it", Path(), Includes(Path.read_text, {})) == spec
 
 
