@@ -10,7 +10,7 @@ from provisioner.decide.version_limits import as_range
 from provisioner.errors import GpuenvError
 from provisioner.model import LINUX, WINDOWS, Pc
 from provisioner.operations import spec as operation
-from provisioner.project import match_spec
+from provisioner.project import match_spec, spec_writer
 from provisioner.project import spec as spec_format
 from provisioner.project.spec_digest import digest
 from provisioner.project.spec_request import request_for, request_for_room
@@ -256,7 +256,7 @@ def test_a_saved_spec_keeps_the_index_without_its_login(folder, monkeypatch):
     (folder / "c.txt").write_text("six<2")
     request, _ = request_for(lab(pip=["-r r.txt", "-c c.txt", "tool"]).spec, Request(), pc())
     assert dict(request.pip_settings)["index-url"] == "https://me:a%2Fsecret@example.org/simple"
-    (folder / "room.yml").write_text(spec_format.dumps(spec_format.Spec("a", request)))
+    (folder / "room.yml").write_text(spec_writer.dumps(spec_format.Spec("a", request)))
     again = operation.read_spec(folder / "room.yml").spec.request
     assert (again.pip, again.constraints) == (("tool",), ("six<2",))
     assert dict(again.pip_settings) == {

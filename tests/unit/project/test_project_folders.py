@@ -7,7 +7,7 @@ import pytest
 from provisioner.model import Request
 from provisioner.operations.plan import environment_text, plan
 from provisioner.operations.spec import read_spec
-from provisioner.project import spec as spec_format
+from provisioner.project import spec_writer
 from provisioner.project.discovery import unread_project
 from provisioner.project.spec_digest import digest
 from tests.support.in_process import answer
@@ -98,7 +98,7 @@ def test_fleet_writes_no_spec_that_would_lose_a_source(tmp_path):
 def test_a_spec_keeps_keras_and_its_day(tmp_path):
     first = read_spec(write(tmp_path, {"a.yml": "keras: 2\nas_of: 2021-06-30"}) / "a.yml")
     assert (first.spec.request.keras, first.spec.request.as_of) == ("2", "2021-06-30")
-    assert read_spec(write(tmp_path, {"b.yml": spec_format.dumps(first.spec)}) / "b.yml").spec == first.spec
+    assert read_spec(write(tmp_path, {"b.yml": spec_writer.dumps(first.spec)}) / "b.yml").spec == first.spec
     assert digest(first) != digest(read_spec(write(tmp_path, {"c.yml": "keras: 2"}) / "c.yml"))
 
 
