@@ -13,6 +13,7 @@ from provisioner import __version__
 from provisioner.cli import render
 from provisioner.cli.option_groups import expanded
 from provisioner.errors import Exit, GpuenvError, bad_input, file_error
+from provisioner.system.folders import no_home
 from provisioner.system.redact import without_credentials
 
 # In the order of --help. Each is a function in a module of cli/commands.
@@ -118,6 +119,8 @@ def _explained(error: Exception, first_word: str = "") -> GpuenvError:
         return error
     if isinstance(error, typer.Abort):
         return bad_input("not-confirmed", "Nothing was changed.", "To go on without being asked, add --yes.")
+    if isinstance(error, RuntimeError) and os.path.expanduser("~") == "~":  # a library asked for the home folder
+        return no_home()
     if hasattr(error, "format_message"):
         command = f"gpuenv {first_word}" if first_word in COMMANDS else "gpuenv"
         return bad_input("usage", error.format_message(), f"See:  {command} --help")

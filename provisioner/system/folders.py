@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from provisioner.errors import bad_input
+from provisioner.errors import GpuenvError, bad_input
 from provisioner.system import files
 
 HOME_VARIABLE = "USERPROFILE" if sys.platform == "win32" else "HOME"
@@ -19,8 +19,12 @@ def user_folder() -> Path:
     try:
         return Path.home()
     except RuntimeError:
-        message = f"This account has no home folder: {HOME_VARIABLE} isn't set."
-        raise bad_input("no-home", message, f"Set {HOME_VARIABLE} to a folder that you may write to.") from None
+        raise no_home() from None
+
+
+def no_home() -> GpuenvError:
+    message = f"This account has no home folder: {HOME_VARIABLE} isn't set."
+    return bad_input("no-home", message, f"Set {HOME_VARIABLE} to a folder that you may write to.")
 
 
 def settings_folder() -> Path:

@@ -128,7 +128,7 @@ def network(config: Mapping[str, Any]) -> Network:
         ca_file=ca_file if os.path.exists(ca_file) else None,
         client_cert=(certificate, config.get("client_ssl_cert_key")) if certificate else None,
         timeout=_own_timeout() or float(config.get("remote_read_timeout_secs") or 60),
-        system_store=verify == "truststore",
+        system_store=verify.lower() == "truststore",
     )
 
 
