@@ -46,9 +46,10 @@ def wire(env: Env, launcher: Path, options: Options) -> Wiring:
         message = f"R reads {project} instead of {path} when it starts in this folder."
         fix = f"Register there too:  gpuenv register {env.name} r --output .Renviron"
         findings.append(Finding("settings-shadowed", "warning", message, fixes=advice(fix)))
+    device = "GPU" if env.stack.cuda else "CPU"
     steps = (
-        "Restart R (in RStudio: Session > Restart R). Then this lists your GPU:",
-        '  reticulate::import("tensorflow")$config$experimental$list_physical_devices("GPU")',
+        f"Restart R (in RStudio: Session > Restart R). Then this lists your {device}:",
+        f'  reticulate::import("tensorflow")$config$experimental$list_physical_devices("{device}")',
     )
     return Wiring((Edit(path, RENVIRON, {"RETICULATE_PYTHON": quoted(value)}),), steps, tuple(findings), python)
 

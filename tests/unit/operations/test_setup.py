@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from provisioner.diagnosis.verify.results import Verification
 from provisioner.envs import prefixes
 from provisioner.operations.create import Options
 from provisioner.operations.detect import target
@@ -175,3 +176,18 @@ def test_r_is_registered_once(own_home):
     done = run("RStudio", "--yes")
     assert done["changed"] and "Restart R" in done["steps"][0] and env.prefix in (own_home / ".Renviron").read_text()
     assert not run("r")["changed"] and Path(done["envs"][0]["host_launcher"]).exists()
+
+
+def test_r_on_the_cpu_is_promised_no_gpu():
+    have_env("tf-r-cpu", "r", cuda=None, cudnn=None, libraries=())
+    assert "GPU" not in "".join(run("r", "--yes", "--allow-cpu", machine=None)["steps"])
+
+
+@pytest.mark.parametrize(
+    ("level", "device", "state"),
+    [("kernels", "gpu", "ready"), ("libraries", "gpu", "gpu-seen"), ("kernels", "cpu", "cpu")],
+)
+def test_only_an_env_that_has_computed_on_the_gpu_is_ready(workspace, envs, monkeypatch, level, device, state):
+    passed = Verification(level, device, True, (), (), (), "", 1.0)
+    monkeypatch.setattr("provisioner.operations.setup.verify", lambda *arguments: passed)
+    assert [each.state for each in setup(plan_setup(["knime"], machine=RTX_4060)).results] == [state] * 2
