@@ -10,20 +10,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from provisioner.activation import env_files
 from provisioner.building.ensure import Options
 from provisioner.catalog.load import load_catalog
 from provisioner.decide.choose import check_platform, total_size
 from provisioner.decide.compatibility import judge_stack
 from provisioner.decide.request import channel_name
 from provisioner.diagnosis.verify.results import Verification
-from provisioner.envs import prefixes
+from provisioner.envs import permissions, prefixes
 from provisioner.errors import Exit, GpuenvError, bad_input, file_error
 from provisioner.hosts import Options as HostOptions
 from provisioner.hosts import discovery
 from provisioner.hosts.discovery import GUIDED, KNIME, FoundHost
 from provisioner.hosts.knime import workspaces
 from provisioner.hosts.registrations import Outcome, hosts_of
-from provisioner.model import Env, Finding, Machine, Plan, Request, Stack, advice, faults
+from provisioner.model import HOME_FOLDER, Env, Finding, Machine, Plan, Request, Stack, advice, faults
 from provisioner.operations.create import create
 from provisioner.operations.detect import detect
 from provisioner.operations.envs import list_envs
@@ -296,12 +297,20 @@ def _checked(result: PartResult, chosen: SetupPlan, options: Options) -> PartRes
     """Build the part's env unless it is there, and check it."""
     part = result.part
     if part.env:
-        level = options.verify
+        level, renewed = options.verify, _renew(part.env)
         checked = None if level == "none" else verify(part.env, level, chosen.machine, options.progress)
-        return replace(result, verification=checked)
+        return replace(result, verification=checked, changed=renewed)
     request = Request(profiles=(part.profile,), cpu=part.refusal is not None, channels=chosen.channels)
     made = create(request, options=replace(options, name=part.name))
     return replace(result, env=made.env, verification=made.verification, changed=made.changed, findings=made.findings)
+
+
+def _renew(env: Env) -> bool:
+    """Give the env this gpuenv's launchers and hook, as a second `create` would. Says whether any changed."""
+    if not os.access(Path(env.prefix, HOME_FOLDER), os.W_OK) or not env_files.install(env):
+        return False
+    permissions.share(env)
+    return True
 
 
 def _registrations(part: Part, env: Env, places: Sequence[Path], when_open: WhenOpen) -> Iterator[Outcome]:

@@ -191,3 +191,10 @@ def test_only_an_env_that_has_computed_on_the_gpu_is_ready(workspace, envs, monk
     passed = Verification(level, device, True, (), (), (), "", 1.0)
     monkeypatch.setattr("provisioner.operations.setup.verify", lambda *arguments: passed)
     assert [each.state for each in setup(plan_setup(["knime"], machine=RTX_4060)).results] == [state] * 2
+
+
+def test_the_launchers_of_an_earlier_gpuenv_are_renewed(workspace, envs):
+    launcher = Path(run("knime", "--yes")["envs"][1]["host_launcher"])
+    text = launcher.read_text()
+    launcher.write_text(text.replace("\n", "\n# earlier\n", 1))
+    assert [each["changed"] for each in run("knime")["envs"]] == [False, True] and launcher.read_text() == text
