@@ -16,6 +16,7 @@ from provisioner.machine.driver_findings import hidden
 from provisioner.model import WINDOWS
 from provisioner.quoting import shell_join
 from provisioner.system.datafiles import ENVSPECS
+from tests.support import wine
 from tests.support.powershell import powershell
 from tests.support.toy_env import put
 from tests.unit.activation.test_windows import active
@@ -89,3 +90,13 @@ def test_the_commands_that_users_are_told_to_type(tmp_path):
     *passed, report = printed(tmp_path, script, first_on_path=tmp_path, CUDA_VISIBLE_DEVICES="0")
     seen = json.loads(report)
     assert passed == words and seen["CONDA_PREFIX"] == active().prefix and "CUDA_VISIBLE_DEVICES" not in seen
+
+
+def test_a_command_that_starts_with_a_programs_path_runs_in_cmd_too(tmp_path):
+    with wine.user("John Smith") as pc:
+        path = wine.compile_c(pc.home / "python.exe", "int main(int count, char **words) { return count; }")
+        line = shell_join(WINDOWS, wine.windows(path), "-m", "pip", "numpy<2")
+        put(pc.home / "typed.bat", f"{line}\r\nexit /b %ERRORLEVEL%\r\n")
+        assert pc.run("cmd", "/d", "/c", "typed.bat").returncode == 4
+        program(path, 'echo "$#"')
+        assert printed(tmp_path, f"$null = New-PSDrive C FileSystem '{wine.DRIVE}'\n{line}") == ["3"]
