@@ -179,8 +179,6 @@ def test_from_a_bare_pc_to_knime_on_the_gpu(setup, python):
     java = [wine.DRIVE / "java/Library/lib/jvm/bin/java.exe", "-Xint", "-cp", jvm.classes(), "Host"]
     with account("Jürgen Müller", python) as pc, wine.user() as company:
         channel = wine_stack.build_channel(company.home / "stand-ins", CUDA_11)
-        address = "file:///" + wine.windows(channel).replace("\\", "/")
-        put(pc.home / ".condarc", f"custom_multichannels:\n  conda-forge: [conda-forge, '{address}']\n")
         workspace = new_workspace(pc.home / "knime-workspace")
         assert pc.run("cmd", "/c", "python", "-V").returncode != 0
         assert silently(pc, setup) == 0
@@ -192,7 +190,7 @@ def test_from_a_bare_pc_to_knime_on_the_gpu(setup, python):
         pc.env |= {"GPUENV_CACHE": "", "PATH": f"{wine.SYSTEM_PATH};{registry(python)[0][0]}"}
         # The simulated driver runs no kernel.
         words = ("cmd", "/c", "gpuenv", "setup", "knime", "--yes", "--verify", "libraries", "--json")
-        done = pc.run(*words, machine="rtx4060", timeout=3000)
+        done = pc.run(*words, "--channel", channel, machine="rtx4060", timeout=3000)
         assert done.returncode == 0, done.stderr + done.stdout
         assert [env["state"] for env in json.loads(done.stdout)["envs"]] == ["gpu-seen", "gpu-seen"]
         assert "Fetching micromamba" not in done.stderr and (beside / "micromamba.exe").is_file()
