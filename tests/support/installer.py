@@ -7,6 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from provisioner.system import datafiles
 from tests.support import wine
 
 APP = r"Software\Microsoft\Windows\CurrentVersion\Uninstall\gpuenv"
@@ -50,6 +51,15 @@ def account(name, python, path=""):
         finally:
             registry(python, input=b'""')
             home.rename(made.home)
+
+
+def use_own_cache(pc, python):
+    """Keep the cache in the account's home folder, as it is by default, and not in the tests' shared one."""
+    pc.env["GPUENV_CACHE"] = ""
+    beside = pc.home / f"gpuenv/cache/micromamba/{datafiles.load('micromamba.yaml')['version']}-win-64"
+    beside.mkdir(parents=True)
+    for name in ("ucrtbase.dll", *datafiles.load("windows.yaml")["micromamba_needs"]):
+        shutil.copy(python.with_name(name), beside)  # micromamba.exe aborts on Wine's own C runtime
 
 
 def silently(pc, program, option=""):

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 
@@ -11,7 +10,7 @@ import pytest
 from provisioner import __version__
 from tests.support import TESTS, bundles, jvm, wine, wine_stack
 from tests.support.conda_tools import CACHE
-from tests.support.installer import EXPAND_SZ, account, files_in, registry, silently, uninstall
+from tests.support.installer import EXPAND_SZ, account, files_in, registry, silently, uninstall, use_own_cache
 from tests.support.knime import new_workspace, prefs
 from tests.support.toy_env import put
 
@@ -65,6 +64,15 @@ def test_the_portable_copy_sees_the_card_whatever_other_python_is_set_up(built, 
         done = pc.run(portable / "bin/gpuenv.exe", "detect", machine="rtx4060", env=other)
         assert pc.run(portable / "runtime/python.exe", "-I", "-c", OWN_CHILD, env=other).returncode == 0
     assert done.returncode == 0 and "RTX 4060" in done.stdout, done.stderr
+
+
+def test_its_own_micromamba_builds_in_a_home_folder_beyond_ascii(portable, python):
+    with wine.user("Jürgen 李") as pc:
+        use_own_cache(pc, python)
+        options = ("--no-tf", "--cuda", "10.1", "--channel", wine_stack.channel(), "--json")
+        done = pc.run(portable / "bin/gpuenv.exe", "create", *options, machine=wine_stack.MACHINE)
+        assert done.returncode == 0 and json.loads(done.stdout)["verification"]["ok"], done.stderr + done.stdout
+        assert "Fetching micromamba" not in done.stderr and list(pc.home.glob("gpuenv/cache/*/*/micromamba.exe"))
 
 
 def test_installing_upgrading_and_removing(setup, python):
@@ -183,17 +191,13 @@ def test_from_a_bare_pc_to_knime_on_the_gpu(setup, python):
         assert pc.run("cmd", "/c", "python", "-V").returncode != 0
         assert silently(pc, setup) == 0
 
-        # micromamba.exe aborts on Wine's own C runtime. Windows has the real one.
-        (beside := pc.home / "gpuenv/cache/micromamba/2.3.3-win-64").mkdir(parents=True)
-        for name in ("ucrtbase.dll", "msvcp140.dll", "vcruntime140.dll", "vcruntime140_1.dll"):
-            shutil.copy(python.with_name(name), beside)
-        pc.env |= {"GPUENV_CACHE": "", "PATH": f"{wine.SYSTEM_PATH};{registry(python)[0][0]}"}
+        use_own_cache(pc, python)
+        pc.env["PATH"] = f"{wine.SYSTEM_PATH};{registry(python)[0][0]}"
         # The simulated driver runs no kernel.
         words = ("cmd", "/c", "gpuenv", "setup", "knime", "--yes", "--verify", "libraries", "--json")
         done = pc.run(*words, "--channel", channel, machine="rtx4060", timeout=3000)
         assert done.returncode == 0, done.stderr + done.stdout
         assert [env["state"] for env in json.loads(done.stdout)["envs"]] == ["gpu-seen", "gpu-seen"]
-        assert "Fetching micromamba" not in done.stderr and (beside / "micromamba.exe").is_file()
 
         assert uninstall(pc, pc.home / USUAL) == 0 and not (pc.home / USUAL).exists()
         script = put(pc.home / "show.py", SHOW)

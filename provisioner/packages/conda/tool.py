@@ -146,6 +146,9 @@ class Conda:
             # conda gives addresses and hashes only for what isn't in its cache, so this one holds only indexes.
             # The tool notes each one's address there, with any token.
             indexes = (private_cache("solve") or folder) / f"{self.kind}-{source:08x}"
+            if os.name == "nt" and not str(indexes).isascii():
+                # mamba's own parser can't open an index there, and takes the channel to be empty. libsolv's can.
+                variables["MAMBA_EXPERIMENTAL_REPODATA_PARSING"] = "false"
             env = self._environment(virtual | variables | {"CONDA_PKGS_DIRS": str(indexes)})
             answer = with_whole_indexes(partial(self._dry_run, command, env, folder, stack), indexes, self.log)
         records = self._records(answer["actions"])
