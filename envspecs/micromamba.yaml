@@ -13,3 +13,9 @@ package:
 vc_runtime:
   file: vc14_runtime-14.51.36247-habf1de7_41.conda
   sha256: 4e4cb599cdc41bf2109d1464c127b5bcbddf548ce3e322e612afb691338b48f8
+# The conda project's library that knows a channel's usual address, with its wheels' sha256 for Linux and Windows.
+# It is fetched only if the user names no mirror and the release above is out of reach.
+rattler: >-
+  py-rattler==0.30.0
+  --hash=sha256:01f325df4a174af9f7ebdc286f2c8dcda71f9719d2c3a96c8d6768aa76714a6d
+  --hash=sha256:ccac06505f0d1bcfa75448e42171346912ca3a31ca9a97deebda0ce3dbb960cc

@@ -55,6 +55,15 @@ def test_an_altered_package_is_not_used_and_the_release_is_next(mirror, tools, m
     assert sha256_of(pinned_micromamba(LINUX, settings, Log("test"))) == PINNED["sha256"][LINUX]
 
 
+def test_with_no_mirror_and_no_release_conda_forge_itself_is_asked(tmp_path, monkeypatch):
+    with Server(tmp_path) as empty:
+        monkeypatch.setattr(datafiles, "load", {"micromamba.yaml": {**PINNED, "url": empty.url}}.__getitem__)
+        with pytest.raises(GpuenvError, match="denylist_channels"):
+            pinned_micromamba(LINUX, condarc.settings({"denylist_channels": ["conda-forge"]}), Log("test"))
+        settings = condarc.settings({"allowlist_channels": ["conda-forge"]})
+        assert sha256_of(pinned_micromamba(LINUX, settings, Log("test"))) == PINNED["sha256"][LINUX]
+
+
 def test_the_installers_own_micromamba_needs_no_download(mirror, tmp_path, monkeypatch):
     monkeypatch.setenv("GPUENV_MICROMAMBA_URL", mirror.url)
     monkeypatch.setattr(sys, "prefix", str(tmp_path))

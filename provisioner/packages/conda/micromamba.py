@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import sys
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from provisioner.errors import GpuenvError
 from provisioner.model import CondaPackage
 from provisioner.packages.conda import package_cache
 from provisioner.packages.conda.condarc import CondaSettings
+from provisioner.packages.conda.usual_address import usual_address
 from provisioner.packages.conda.vc_runtime import supply_runtime
 from provisioner.system import datafiles, files
 from provisioner.system.download import download, sha256_of
@@ -35,8 +36,9 @@ def micromamba_place(platform: str, version: str | None = None) -> Path:
 def pinned_micromamba(platform: str, settings: CondaSettings, log: Log) -> Path:
     """Return the pinned micromamba, which is fetched once.
 
-    It comes from conda-forge's package on the user's mirror, or else from its makers' release.
-    GPUENV_MICROMAMBA_URL names a folder that serves the release's files, and is asked in place of both.
+    It comes from conda-forge's package on the user's mirror, or else from its makers' release, or else from
+    conda-forge itself.
+    GPUENV_MICROMAMBA_URL names a folder that serves the release's files, and is asked in place of all these.
     """
     from filelock import FileLock
 
@@ -58,42 +60,55 @@ def pinned_micromamba(platform: str, settings: CondaSettings, log: Log) -> Path:
 
 def _fetch(platform: str, target: Path, settings: CondaSettings, log: Log) -> None:
     pinned, named = datafiles.load("micromamba.yaml"), os.environ.get("GPUENV_MICROMAMBA_URL")
-    failures: list[GpuenvError] = []
     name, sha256 = f"micromamba-{pinned['version']}-0.tar.bz2", pinned["package"][platform]
-    if not named and (folder := _from_a_mirror(platform, name, sha256, settings, log, failures)):
+
+    def from_the_channel(address: str | None) -> None:
+        folder = _unpacked(platform, name, sha256, address, settings, log)
         files.write(target, next(folder.glob(f"**/bin/{target.name}")).read_bytes())
-    try:  # this checks a file that is there, and fetches nothing if it is right
+
+    def from_the_release() -> None:
         url = f"{(named or pinned['url']).rstrip('/')}/micromamba-{platform}"
         download(url, target, pinned["sha256"][platform], settings.network)
-    except GpuenvError as error:
-        first = [*failures, error][0]  # behind a firewall, the mirror's fault is the one that can be cured
-        message = "\n".join(each.message for each in (*failures, error))
-        raise GpuenvError(first.code, message, f"{first.hint}\n{_HINT}") from None
+
+    mirrors = [partial(from_the_channel, address) for address in _mirrors(settings)]
+    # Looking up the usual address takes a download of its own, so the release comes before it.
+    ways: list[Callable[[], None]] = [from_the_release]
+    if not named:
+        ways = [*mirrors, from_the_release] if mirrors else [from_the_release, partial(from_the_channel, None)]
+    failures: list[GpuenvError] = []
+    for way in ways:
+        try:
+            return way()
+        except GpuenvError as error:
+            log.note(error.message)
+            failures.append(error)
+    first = failures[0]  # behind a firewall, the mirror's fault is the one that can be cured
+    raise GpuenvError(first.code, "\n".join(each.message for each in failures), f"{first.hint}\n{_HINT}")
 
 
 def _fetch_runtime(platform: str, settings: CondaSettings, log: Log) -> None:
     package = datafiles.load("micromamba.yaml")["vc_runtime"]
-    with contextlib.suppress(GpuenvError):  # the caller says that the runtime is missing
-        _from_a_mirror(platform, package["file"], package["sha256"], settings, log, [])
+    addresses: Sequence[str | None] = _mirrors(settings) or [None]
+    for address in addresses:
+        try:
+            _unpacked(platform, package["file"], package["sha256"], address, settings, log)
+        except GpuenvError as error:  # the caller says that the runtime is missing
+            log.note(error.message)
+        else:
+            return
 
 
-def _from_a_mirror(
-    platform: str, file: str, sha256: str, settings: CondaSettings, log: Log, failures: list[GpuenvError]
-) -> Path | None:
-    """The folder with this package of conda-forge's unpacked, or None, with the reasons added to `failures`.
+def _mirrors(settings: CondaSettings) -> list[str]:
+    """Where the user's settings say to look. A hash vouches for each file, so any channel of theirs may serve it."""
+    return [each for each in settings.members("conda-forge", *settings.given) if "://" in each]
 
-    The hash vouches for the file, so any channel that the user gave may serve it.
-    """
+
+def _unpacked(platform: str, file: str, sha256: str, mirror: str | None, settings: CondaSettings, log: Log) -> Path:
+    """Fetch a package of conda-forge's, from its usual address if there is no mirror, and return its folder."""
     name, version, build = file.removesuffix(".conda").removesuffix(".tar.bz2").rsplit("-", 2)
     package = CondaPackage(name, version, build, "conda-forge", platform, file, sha256, 0)
-    # With neither a tool nor a mirror, conda-forge has no address.
-    for address in (each for each in settings.members("conda-forge", *settings.given) if "://" in each):
-        try:
-            settings.check_allowed(address)
-            package_cache.fetch(package, f"{address}/{platform}/{file}", settings.network, log)
-        except GpuenvError as error:
-            log.note(error.message)
-            failures.append(error)
-        else:
-            return package_cache.folder_of(package)
-    return None
+    if mirror:
+        settings.check_allowed(mirror)
+    address = mirror or usual_address(settings, log)
+    package_cache.fetch(package, f"{address}/{platform}/{file}", settings.network, log)
+    return package_cache.folder_of(package)
