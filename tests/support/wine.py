@@ -26,6 +26,7 @@ import uv
 from filelock import FileLock
 
 from provisioner.packages.pypi import pip_config
+from provisioner.system import files
 from provisioner.system.download import Network
 from tests.support import TESTS
 from tests.support.conda_tools import CACHE, UV_CACHE, executable
@@ -138,6 +139,9 @@ def python():
             (prefix / "Lib/site-packages/checkout.pth").write_text(windows(TESTS.parent))
             (prefix / "Scripts").mkdir(exist_ok=True)
             shutil.copy(prefix / "Lib/site-packages/bin/uv.exe", prefix / "Scripts")
+    # Checkouts that are tested at the same time share this Python, so each names itself to it.
+    own = "import os, sys; sys.path[:0] = filter(None, [os.environ.get('TESTED_CHECKOUT')])"
+    files.write(prefix / "Lib/site-packages/tested-checkout.pth", own)
     return prefix / "python.exe"
 
 
@@ -147,7 +151,7 @@ def run(*command, machine=None, env=None, input=b"", cwd=None, timeout=900, bina
     with FileLock(ROOT / "server.lock"):
         _serve()
     words = [_spelled(word) for word in command]
-    variables = {"PATH": SYSTEM_PATH, **_driver(machine), **(env or {})}
+    variables = {"PATH": SYSTEM_PATH, "TESTED_CHECKOUT": TESTS.parent, **_driver(machine), **(env or {})}
     settings = {f"START_SET_{name}": _spelled(value) for name, value in variables.items()}
     if "USERNAME" in variables:  # Wine finds the Start menu and the other known folders by the Linux user's name
         settings["USER"] = variables["USERNAME"]
