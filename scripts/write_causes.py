@@ -1,4 +1,4 @@
-"""Writes docs/causes.md from envspecs/causes.yaml and the two messages.yaml. Run it after changing one."""
+"""Writes docs/causes.md from envspecs/causes.yaml and envspecs/messages/. Run it after changing one."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ def page() -> str:
         "",
         "The codes that `explain`, `doctor` and verification give to a fault, in the order in which to fix them.",
         'Where "New env" says yes, the finding ends with a `gpuenv create` command for that machine.',
-        "`python scripts/write_causes.py` writes this page from `envspecs/causes.yaml` and the two `messages.yaml`.",
+        "`python scripts/write_causes.py` writes this page from `envspecs/causes.yaml` and `envspecs/messages/`.",
         "",
         "| Code | Cause | How to tell | Cure | New env |",
         "|---|---|---|---|---|",

@@ -6,7 +6,7 @@ Parsing and checking it takes several times as long as all the rest of `plan`, s
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
@@ -32,7 +32,7 @@ _PROFILES = "hosts/profiles.yaml"
 _CODE = (
     *(
         Path(__file__).with_name(f"{name}.py")
-        for name in ("causes", "fields", "libraries", "load", "schema", "validate")
+        for name in ("causes", "fields", "libraries", "load", "messages", "schema", "validate")
     ),
     Path(model.__file__),
 )
@@ -57,9 +57,13 @@ def load_card_names() -> CardNames:
 
 @cache
 def load_causes() -> Causes:
-    return cast(
-        "Causes", _load("causes", "causes", "causes.yaml", "nvidia/messages.yaml", f"{TENSORFLOW}/messages.yaml")
-    )
+    messages = sorted(f"messages/{file.name}" for file in (datafiles.ENVSPECS / "messages").glob("*.yaml"))
+    return cast("Causes", _load("causes", "causes", "causes.yaml", *messages, code=diagnosis_modules()))
+
+
+def diagnosis_modules() -> list[Path]:
+    """List the source files that may ask for a message by its name."""
+    return sorted((Path(model.__file__).parent / "diagnosis").rglob("*.py"))
 
 
 @cache
@@ -88,7 +92,7 @@ def _pins(file: Path) -> tuple[str, ...]:
     return tuple(line for line in lines if line and not line.startswith("#"))
 
 
-def _load(name: str, module: str, *files: str) -> Any:
+def _load(name: str, module: str, *files: str, code: Iterable[Path] = ()) -> Any:
     """Return what `validate.read_NAME` makes of these files, cached. `module` defines the classes of its rows."""
     # A cached file can name these classes and no others, so reading one runs no other code.
     defined = vars(import_module(f"provisioner.catalog.{module}")).values()
@@ -99,7 +103,7 @@ def _load(name: str, module: str, *files: str) -> Any:
 
         return _to_json(getattr(validate, f"read_{name}")(*files))
 
-    sources = [*(datafiles.ENVSPECS / file for file in files), *_CODE]
+    sources = [*(datafiles.ENVSPECS / file for file in files), *_CODE, *code]
     return datafiles.cached(name, sources, make, partial(_from_json, {**classes, "Capability": Capability}))
 
 

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar, cast
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
-from provisioner.catalog.causes import Cause, Causes, Message
+from provisioner.catalog.causes import Cause, Causes
 from provisioner.catalog.fields import Card, Day, Version
 from provisioner.catalog.libraries import CudaLibrary
 from provisioner.catalog.schema import (
@@ -131,19 +131,12 @@ def read_card_names(file: str) -> CardNames:
 
 
 def read_causes(causes_file: str, *message_files: str) -> Causes:
+    from provisioner.catalog.load import diagnosis_modules
+    from provisioner.catalog.messages import check_asked_names, read_messages
+
     causes = _rows(Cause, causes_file, "causes", key="code")
-    messages: dict[str, Message] = {}
-    for file in message_files:
-        for name, row in _table(file, "messages").items():
-            place = f"{file}, row {name}"
-            message = checked_row(Message, {**row, "name": name}, place)
-            if name in messages:
-                raise bad_catalogue(place, "another file has a message of that name")
-            if any(re.search("[A-Z]", re.sub(r"\\.|\(\?P", "", form)) for form in message.forms):
-                raise bad_catalogue(place, "a form has a capital letter, and logs are read in lower case")
-            if unknown := [code for code in message.means if code not in causes]:
-                raise bad_catalogue(place, f"{causes_file} has no cause {unknown[0]}")
-            messages[name] = message if "weak" in row else replace(message, weak=len(message.means) > 1)
+    messages = read_messages(message_files, causes)
+    check_asked_names(diagnosis_modules(), messages)
     return Causes(causes, messages)
 
 

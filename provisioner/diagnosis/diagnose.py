@@ -91,7 +91,7 @@ def diagnose(observed: Observation, catalog: Catalog, causes: Causes, more: Iter
             hypothesis.severity,
             hypothesis.detail,
             hypothesis.evidence,
-            advice(_pip_fix(hypothesis.code, evidence)),
+            hypothesis.fixes or advice(_pip_fix(hypothesis.code, evidence)),
         )
         for hypothesis in hypotheses
         if hypothesis.severity != "error" and not any(hypothesis.code == other.code for other in found)
@@ -144,7 +144,7 @@ def _finding(hypothesis: Hypothesis, evidence: Evidence) -> Finding:
     fixes = advice(hypothesis.fix or _usual_cure(cause), _pip_fix(hypothesis.code, evidence))
     if cause.create and not (hypothesis.fix and hypothesis.code == "library-shadowed"):
         fixes += _new_env(evidence, hypothesis.code)
-    return Finding(hypothesis.code, "error", _joined(message), hypothesis.evidence, fixes=fixes)
+    return Finding(hypothesis.code, "error", _joined(message), hypothesis.evidence, fixes=hypothesis.fixes or fixes)
 
 
 def _usual_cure(cause: Cause) -> Fix:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from provisioner.model import Finding, Severity
+from provisioner.model import Finding, Fix, Severity
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class Hypothesis:
     others: tuple[str, ...] = ()  # the causes that would look the same
     weak: bool = False  # a mere symptom, which any other fault would account for
     severity: Severity = "error"
+    fixes: tuple[Fix, ...] = ()  # the whole cure, where the rule knows better than the cause's row
 
 
 def hypothesis_from(finding: Finding, *evidence: str) -> Hypothesis:

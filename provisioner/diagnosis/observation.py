@@ -96,5 +96,9 @@ class Observation:
         """The first group of the latest sign of this name."""
         return next((sign.values[0] for sign in reversed(self.signs_of(name)) if sign.values), None)
 
+    def last(self, *names: str) -> int:
+        """The position of the latest sign of these names; -1 if there is none."""
+        return max((sign.at for sign in self.signs_of(*names)), default=-1)
+
     def installed(self, *names: str) -> tuple[Package, ...]:
         return tuple(package for package in self.packages if package.name in names)

@@ -22,8 +22,7 @@ def observe_text(log: str, causes: Causes, card_table: cards.CardTable) -> Obser
     for block in clean.blocks(log):
         text = clean.tidy(block) + "\n"
         crowded = len(block) >= clean.CROWDED
-        sought = (message for message in causes.messages.values() if not (crowded and message.prose))
-        hits = list(match.find(text, sought, offset, crowded))
+        hits = list(match.find(text, causes.messages.values(), offset, crowded))
         if not crowded:
             cut = match.find_cut(text, causes.messages.values(), offset)
             whole = {hit.form.name for hit in hits}

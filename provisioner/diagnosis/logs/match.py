@@ -35,6 +35,7 @@ _END = 30_000  # characters; more than the start of TensorFlow prints
 class _Form:
     name: str
     source: str
+    prose: bool
     words: tuple[str, ...]  # letters that every match holds, so that most forms need never be tried
 
 
@@ -57,7 +58,11 @@ class Hit:
 
 @cache
 def _forms(messages: tuple[Message, ...]) -> tuple[_Form, ...]:
-    return tuple(_Form(message.name, form, _words(form)) for message in messages for form in message.forms)
+    return tuple(
+        _Form(message.name, form.pattern, form.prose, _words(form.pattern))
+        for message in messages
+        for form in message.forms
+    )
 
 
 def _words(form: str) -> tuple[str, ...]:
@@ -89,7 +94,7 @@ def find(text: str, messages: Iterable[Message], offset: int, crowded: bool = Fa
     has = cache(lambda word: word in (letters if word.isascii() else folded))
     starts = (len(text) - _END, 0) if crowded and len(text) > _END else (0,)
     for form in _forms(tuple(messages)):
-        if not all(map(has, form.words)):
+        if (crowded and form.prose) or not all(map(has, form.words)):
             continue
         for start in starts:
             if last := {match.groups(): match for match in compiled(form.source).finditer(folded, start)}:
@@ -105,7 +110,14 @@ def find_cut(text: str, messages: Iterable[Message], offset: int) -> Iterator[Hi
     """Find the faults that match only without the line breaks, which a narrow window may put anywhere."""
     # A form that rules something out needs its surroundings as they were.
     faults = [
-        replace(message, forms=tuple(form.replace(" ", " ?") for form in message.forms if not _RULES_OUT.search(form)))
+        replace(
+            message,
+            forms=tuple(
+                replace(form, pattern=form.pattern.replace(" ", " ?"))
+                for form in message.forms
+                if not _RULES_OUT.search(form.pattern)
+            ),
+        )
         for message in messages
         if message.means or message.name in _DECIDING
     ]

@@ -20,7 +20,7 @@ LOADERS = {
     "nvidia/gpus.yaml": load.load_card_names,
     "hosts/knime.yaml": load.load_knime_nodes,
     "causes.yaml": load.load_causes,
-    "nvidia/messages.yaml": load.load_causes,
+    "messages/nvidia.yaml": load.load_causes,
 }
 
 
@@ -63,8 +63,8 @@ def edit(file, old, new):
         ("causes.yaml", "create: yes", "create: maybe", "row glibc-too-old, `create`: it should be a valid boolean"),
         ("causes.yaml", "format: 1", "format: 2", "`format`: it should be '1'"),
         ("causes.yaml", "format: 1", "format: [1", "line "),
-        ("nvidia/messages.yaml", "successfully opened", "Successfully opened", ": a form has a capital letter"),
-        ("nvidia/messages.yaml", "[cudnn-missing]", "[cudnn-lost]", ": causes.yaml has no cause cudnn-lost"),
+        ("messages/nvidia.yaml", "successfully opened", "Successfully opened", ": a form has a capital letter"),
+        ("messages/nvidia.yaml", "[cudnn-missing]", "[cudnn-lost]", ": causes.yaml has no cause cudnn-lost"),
     ],
 )
 def test_a_wrong_row_is_named(envspecs, file, old, new, said):

@@ -142,7 +142,7 @@ def test_the_data_is_sound():
     causes = load_causes()
     for message in causes.messages.values():
         assert set(message.means) <= set(causes.by_code)
-        for form in message.forms:
+        for form in (each.pattern for each in message.forms):
             match.compiled(form)
             assert form == form.lower() or re.search(r"\\[SW]", form), form
             assert not re.search(r"(?<!\\)[*+]|,\}", form), f"{form} has an unbounded repeat"
@@ -155,7 +155,7 @@ def test_skipping_forms_by_their_words_loses_no_match():
         for form in message.forms:
             found = (
                 list(match.find(text, [replace(message, forms=(form,))], 0))
-                if match.compiled(form).search(folded)
+                if match.compiled(form.pattern).search(folded)
                 else None
             )
             assert found != [], form

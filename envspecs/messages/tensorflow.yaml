@@ -80,7 +80,6 @@ messages:
     forms: |
       failed to load the native tensorflow runtime
   lacks-avx:
-    prose: yes
     forms: |
       (?:without|\bno|\bnon|lacks?|(?:\bnot|n't) (?:have|support))[ -]avx\b(?![2-])
   wrapper-missing:  # on Windows, an old release says this after its DLL has failed to load
@@ -289,7 +288,6 @@ messages:
     forms: |
       i tensorflow/core/common_runtime/
   gpu-unused:  # the writer says so in plain words
-    prose: yes
     forms: |
       (?:runs?|running|trains?|training|uses?|using) (?:only on|on only|only) (?:the |my )?cpu\b
       only (?:runs?|running|trains?|training|uses?|using) (?:on )?(?:the |my )?cpu\b
@@ -297,7 +295,6 @@ messages:
       gpus? (?:is |are )?(?:not|n't) (?:being )?(?:used|utili[sz]ed|detected|recogni[sz]ed)
       gpu (?:load|usage|utili[sz]ation)(?: is| stays| remains)?(?: at)?:? (?:0|zero)\b(?!\.)
   gpu-wanted:  # the writer misses the GPU, or asks for it
-    prose: yes
     forms: |
       (?:\bnot?|n't|cannot|unable|fails?|failed|never|without)\b[^\n.:]{0,50}\b(?:gpus?|cuda|graphics? card)\b
       gpus?\b[^\n.:]{0,40}(?:\bnot|n't|\bidle|\bunused|\bmissing| 0 ?%)
@@ -324,7 +321,6 @@ messages:
       tensor flow version\W{1,4}([12]\.\d\d?(?:\.\d)?)
       version of tensorflow(?: is)?\W{1,4}([12]\.\d\d?(?:\.\d)?)
   tensorflow-shortened:  # counts where nothing else gives the version; "TF 2.0" often means any 2.x
-    prose: yes
     forms: |
       tf(?<![\w/\\.(-]tf)(?:[ _-]gpu)?(?: |==)?v?(?!2\.0\b)([12]\.\d\d?(?:\.\d)?)\b(?!\.[\dx]| (?:and|or) (?:above|later|newer|earlier|below)|\+|[/\\)])
       tensorflow(?<![\w/\\.(-]tensorflow)(?:[-_]gpu)?(?!2\.0\b(?!\.0))([12]\.\d\d?(?:\.\d)?)\b(?!\.[\dx]|\+|[/\\)])
@@ -358,7 +354,6 @@ messages:
       cuda ?/ ?cudnn version\W{1,5}(?:cuda\W{0,3})?v?(\d\d?\.\d)
       cuda ?/ ?cudnn version\W{1,5}(?:cuda ?)?([89]|1[0-3])\b(?!\.)
   cuda-owned:  # the writer's own, where the prose also names the one that is needed
-    prose: yes
     forms: |
       (?:\bmy|\bi have|\bwe have|\bhas|\bi use|'m using|\bam using|\bi(?:'ve)? installed|ha(?:ve|s) installed) (?:the |only )?cuda(?: toolkit)?(?: version)?(?: is| was)?[: -]{0,2}v?(\d\d?\.\d|(?:[89]|1[0-3])\b(?!\.\w))
       cuda \d\d?\.\d,? (?:but|while|whereas|and) i (?:only )?have (?:version )?v?(\d\d?\.\d)
@@ -375,7 +370,6 @@ messages:
       cuda_(\d\d?\.\d)\.\d{1,3}_(?:\d{3}\.|win|linux)
       nvcc(?: -v| --version|\))?'?:?(?: (?:version|is|gives|shows|says|returns|reports|=|->)){0,2}:? (?:cuda )?v?(\d\d?\.\d)
   cuda-claimed:  # nvidia-smi's words, so they count only in a text that has no sign of it
-    prose: yes
     forms: |
       cuda version ?: ?v?(1\d\.\d)
   smi-named:
@@ -395,7 +389,6 @@ messages:
       cudnn(?:/|_version=)([5-9]\.\d\d?\.\d)
       cudnn(?:_|\\v)(9\.\d\d?)(?=\.\d_|\\)
   cudnn-stated:  # by its major version alone, as only prose has it; but not a message's advice
-    prose: yes
     forms: |
       cudnn(?<![\w/.-]cudnn)(?<!downloading cudnn)(?<!requires cudnn)(?<!needs cudnn)(?<!find cudnn)(?<!install cudnn)(?<!for cudnn)(?<!case of cudnn)(?: ver\w{0,4})?(?: is| ?[:=-])? ?v?([5-9])(?:\.\d\d?)?\b(?!\.\d| or later)
       cudnn(?: version)? \| v?([5-9])\.\d

@@ -307,12 +307,10 @@ messages:
       (?:nvidia|geforce|gpu:?) ([1-5]0[5-9]0(?: ?(?:ti|super))?|a[134]0|a16|[lt]4|l40|k80)\b(?![.:]\d| ?mi?b)
       ([1-5]0[5-9]0 ?ti)(?<!\d{5}ti)\b
   card-numbered:  # "my 3090"
-    prose: yes
     forms: |
       (?:\b(?:my|an?|using|on) |^)([2-5]0[6-9]0)\b(?![.:,]\d| ?(?:[mg]i?b|x|by|\*)| (?!gpus|cards)[a-z]{3,12}s\b)
       (?<![\w.:=-])([2-5]0[6-9]0) ?(?:gpu|显卡|graphics|card|laptop)
   card-new:  # a post that names two cards is about this one
-    prose: yes
     forms: |
       (?:\bnew(?: one| pc| computer| machine| laptop)?(?: has| with|, which has)?|(?:upgraded?|switched) to) (?:an? |the )?(?:nvidia )?(?:geforce )?((?:rtx ?)?(?:[2-5]0[5-9]0|a[2-6][05]00))\b(?![.:,]\d| ?(?:[mg]i?b|x|by|\*)| (?:samples|images|steps|rows))
   capability-stated:
