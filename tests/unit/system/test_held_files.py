@@ -19,8 +19,8 @@ def bare_calls(text):
             of_a_module = (owner, node.attr) in (("os", "remove"), ("os", "replace"), ("shutil", "move"))
             if of_a_module or (owner != "files" and node.attr in ("rename", "unlink", "rmdir", "rmtree", "removedirs")):
                 yield node.lineno
-        elif isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "replace" and len(node.args) == 1:
-            yield node.lineno  # a path's; that of a text takes two
+        elif isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "replace":
+            yield from [node.lineno] if len(node.args + node.keywords) == 1 else []  # only a path's takes just one
 
 
 def test_no_module_renames_or_deletes_by_itself():
