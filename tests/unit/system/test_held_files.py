@@ -20,7 +20,7 @@ def bare_calls(text):
             if of_a_module or (owner != "files" and node.attr in ("rename", "unlink", "rmdir", "rmtree", "removedirs")):
                 yield node.lineno
         elif isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "replace":
-            yield from [node.lineno] if len(node.args + node.keywords) == 1 else []  # only a path's takes just one
+            yield from [node.lineno] if (len(node.args), node.keywords) == (1, []) else []  # as only a path's does
 
 
 def test_no_module_renames_or_deletes_by_itself():
