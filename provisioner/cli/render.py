@@ -7,11 +7,14 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any, TextIO
 
 import typer
 
+from provisioner.cli.layout import Prose, fitted, plain
+from provisioner.cli.layout import once as once
+from provisioner.cli.layout import table as table
 from provisioner.errors import Exit, GpuenvError
 from provisioner.machine.machine_file import SCHEMA, finding_to_json
 from provisioner.model import Finding
@@ -31,7 +34,12 @@ def result(as_json: bool, data: Mapping[str, Any], lines: Iterable[str], status:
 
 
 def text(lines: Iterable[str]) -> None:
-    _write("\n".join(lines), sys.stdout)
+    _write(_laid_out(lines, sys.stdout), sys.stdout)
+
+
+def aside(lines: Iterable[str]) -> None:
+    """Print lines that are no part of the result."""
+    progress(_laid_out(lines, sys.stderr))
 
 
 def progress(message: str) -> None:
@@ -43,8 +51,8 @@ def error(problem: GpuenvError, as_json: bool) -> None:
     failure = error_json(problem)
     if as_json:
         _json({"error": failure, "findings": findings_json(problem.findings)})
-    first, newline, rest = failure["message"].partition("\n")
-    progress(f"{colored(first, 'red')}{newline}{rest}\n{failure['hint']}".rstrip())
+    first, *rest = failure["message"].rstrip().split("\n")
+    aside([_sentence(colored(first, "red")), *map(_sentence, (*rest, *failure["hint"].rstrip().splitlines()))])
 
 
 def error_json(problem: GpuenvError) -> dict[str, str]:
@@ -86,27 +94,34 @@ def findings(found: Iterable[Finding]) -> list[str]:
     for finding in found:
         label, color = _SEVERITY[finding.severity]
         first, *rest = finding.message.split("\n")
-        lines += ["", f"{colored(label + ':', color)} {first}", *(f"  {line}" for line in rest)]
+        lines += ["", _sentence(first, f"{colored(label + ':', color)} "), *(_sentence(line, "  ") for line in rest)]
         lines += [f"    | {line}" for line in finding.evidence]
-        lines += [f"  {line}" for line in finding.fix.splitlines()]
+        lines += [_sentence(line, "  ") for line in finding.fix.splitlines()]
     return lines
-
-
-def table(rows: Sequence[Sequence[str]]) -> list[str]:
-    """Format rows as plain columns, which read the same in a pipe and on any console."""
-    widths = [max(len(_plain(cell)) for cell in column) for column in zip(*rows, strict=True)]
-    return [
-        "  ".join(cell + " " * (width - len(_plain(cell))) for cell, width in zip(row, widths, strict=True)).rstrip()
-        for row in rows
-    ]
 
 
 def colored(words: str, color: str) -> str:
     return typer.style(words, fg=color, bold=True)
 
 
-def _plain(words: str) -> str:
-    return re.sub(r"\x1b\[[0-9;]*m", "", words)
+def _sentence(line: str, before: str = "") -> str:
+    """Let a line of a message wrap, unless it is quoted from a tool or may hold something to copy."""
+    words = re.sub(r"`[^`]*`", "", line.partition(":  ")[0])
+    literal = line.startswith(" ") or re.search(r" --?\w|[=/\\]|: (?:gpuenv|conda|pip|python|sudo) ", words)
+    return before + line if literal else Prose(before + line)
+
+
+def _laid_out(lines: Iterable[str], stream: TextIO | None) -> str:
+    width = _columns(stream)
+    return "\n".join(fitted(lines, width - 1) if width else lines)  # Windows' console wraps at the last column
+
+
+def _columns(stream: TextIO | None) -> int | None:
+    """The terminal's width, or None for a pipe or a file."""
+    with contextlib.suppress(OSError, ValueError):
+        if stream and stream.isatty():
+            return os.get_terminal_size(stream.fileno()).columns or 80
+    return None
 
 
 def _json(data: Mapping[str, Any]) -> None:
@@ -117,7 +132,7 @@ def _write(words: str, stream: TextIO | None, end: str = "\n") -> None:
     if stream is None:
         return
     if not _has_color(stream):
-        words = _plain(words)
+        words = plain(words)
     encoding = stream.encoding or "utf-8"
     stream.write(words.encode(encoding, "backslashreplace").decode(encoding) + end)
     stream.flush()

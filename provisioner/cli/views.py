@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from provisioner.cli import render
+from provisioner.cli.layout import Whole
 from provisioner.machine import machine_file
 from provisioner.model import LINUX, WINDOWS, Change, Gpu, LockedStack, Machine, Plan, Stack, describe
 from provisioner.quoting import shell_join
@@ -26,7 +27,7 @@ def card(gpu: Gpu) -> str:
 
 def command(*words: str) -> str:
     """Write a gpuenv command, quoted so that it can be pasted on this computer."""
-    return shell_join(WINDOWS if sys.platform == "win32" else LINUX, "gpuenv", *words)
+    return Whole(shell_join(WINDOWS if sys.platform == "win32" else LINUX, "gpuenv", *words))
 
 
 def size(count: int) -> str:
