@@ -58,6 +58,7 @@ class Message:
     since: Version | None = None  # the TensorFlow releases that print it
     until: Version | None = None
     cap: str = ""  # the requirement that cures it, whatever the release
+    cure: str = ""  # in place of its cause's usual cure
     weak: bool = False  # it counts only when no other fault shows; unless stated, true where `means` has several
 
 

@@ -15,7 +15,7 @@ from provisioner.catalog.causes import Form, Message
 from provisioner.catalog.validate import Table, checked_row
 from provisioner.system.datafiles import bad_catalogue, parse
 
-_ASKING = ("signs_of", "best_signs", "lines", "value", "last")  # the methods of Observation that take names
+_ASKING = ("signs_of", "best_signs", "lines", "value", "last", "dropping")  # the methods of Observation that take names
 
 
 class _MessagesFile(BaseModel, extra="forbid", defer_build=True):
@@ -51,6 +51,8 @@ def _message(name: str, row: dict[str, Any], prose: bool, place: str) -> Message
         pattern, *example = entry.splitlines() or [""]
         if re.search("[A-Z]", re.sub(r"\\.", "", pattern)):
             raise bad_catalogue(place, "a form has a capital letter, and logs are read in lower case")
+        if not example:
+            raise bad_catalogue(place, "a form has no example on an indented line below it")
         forms.append(Form(pattern, "\n".join(line.strip() for line in example), prose))
     message = checked_row(Message, {**row, "name": name, "forms": forms}, place)
     return message if "weak" in row else replace(message, weak=len(message.means) > 1)
@@ -92,6 +94,6 @@ def _texts(expression: ast.expr, constants: Mapping[str, ast.expr]) -> Iterator[
             yield from _texts(inner, constants)
         case ast.Name(id=name) if name in constants:
             yield from _texts(constants[name], constants)
-        case ast.Tuple(elts=items) | ast.Set(elts=items):
-            for item in items:
+        case ast.Tuple(elts=items) | ast.Set(elts=items) | ast.Dict(keys=items):
+            for item in filter(None, items):
                 yield from _texts(item, constants)

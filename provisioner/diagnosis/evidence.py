@@ -7,10 +7,14 @@ from dataclasses import dataclass, replace
 
 from provisioner.catalog.causes import Causes, Message
 from provisioner.catalog.schema import Build, Catalog, Cuda, library_file
+from provisioner.decide.candidates import accepts_cudnn
 from provisioner.decide.compatibility import Pairing, cudnn_like, judge_pairing, judge_stack
 from provisioner.diagnosis.observation import Load, Observation
 from provisioner.model import LINUX, WINDOWS, Finding, Machine, faults
 from provisioner.versions import minor_of, numbers
+
+FAILURES = ("no-kernels", "handle-failed", "operation-failed", "no-dnn", "handle-invalid")  # of an operation on the GPU
+CUDA_MESSAGES = ("init-failed", "libraries-skipped", "no-runtime", "card", "numa", "registered-twice", "ptxas")
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,12 @@ class Evidence:
         return self.before_catalog or (self.narrowed and numbers(self.builds[-1].release) <= until)
 
     @property
+    def uses_cuda(self) -> bool:
+        """Whether the observation shows that this TensorFlow has GPU code."""
+        observed = self.observed
+        return bool(observed.gpu_build or observed.loads or observed.signs_of(*CUDA_MESSAGES, *FAILURES))
+
+    @property
     def span(self) -> str | None:
         """The version, or the range that it may be in, such as "2.1 to 2.3"."""
         if self.observed.tensorflow:
@@ -65,9 +75,12 @@ class Evidence:
             return faults(judge_stack(stack, self.machine, self.catalog))
         loaded = {load.name: load.picked.version for load in self.observed.loads if load.picked}
         cudnn = cudnn_like(loaded.get("cudnn") or build.built_cudnn, self.catalog)
-        pairings = [Pairing(build, self.catalog.cuda[cuda], cudnn) for cuda in (build.built_cuda, *build.cuda)]
-        if toolkit := self.toolkit(loaded.get("cudart") or ""):  # a probe saw which one it really has
-            pairings = [Pairing(build, toolkit, cudnn)]
+        toolkit = self.toolkit(loaded.get("cudart") or "")  # a probe saw which one it really has
+        toolkits = [toolkit] if toolkit else [self.catalog.cuda[each] for each in (build.built_cuda, *build.cuda)]
+        pairings = [Pairing(build, cuda, cudnn) for cuda in toolkits]
+        if not loaded.get("cudnn"):  # a later one may know a card that the build's own doesn't
+            later = (row for row in self.catalog.cudnn.values() if row.suits(toolkits[-1]))
+            pairings += [Pairing(build, toolkits[-1], row) for row in later if accepts_cudnn(build, row.version)][-1:]
         return min((faults(judge_pairing(pairing, self.machine, self.catalog)) for pairing in pairings), key=len)
 
     def refusals(self) -> dict[str, Finding]:
@@ -76,6 +89,17 @@ class Evidence:
         doubtful = () if self.dated else ("driver-too-old", "gpu-too-old")  # an earlier release would ask for less
         shared = [code for code in each[-1] if all(code in one for one in each)] if each else []
         return {code: each[-1][code] for code in shared if code not in doubtful}
+
+    def another_build_suits(self) -> bool:
+        """Whether another build of a release that it may be, such as conda-forge's, works on this machine."""
+        releases = {build.release for build in self.builds}
+        others = (build for build in self.catalog.builds if not (build.usual or build.stands_in))
+        return any(build.release in releases and not self.faults_of(build) for build in others)
+
+    def shows(self, *codes: str) -> bool:
+        """Whether a message was found that means one of these causes and no other."""
+        meant = {self.causes.messages[sign.name].means for sign in self.observed.signs}
+        return any((code,) in meant for code in codes)
 
     def toolkit(self, version: str) -> Cuda | None:
         """The catalogue's row for a CUDA. One that isn't listed is like the next of its major version."""
@@ -127,7 +151,7 @@ def _credible_version(observed: Observation, catalog: Catalog, causes: Causes) -
     """The stated version that the log bears out. A post may also name one that works, or one that it would like."""
     if not observed.tensorflow:
         return None
-    stated = [sign.values[0] for sign in reversed(observed.best_signs("tensorflow-version", "tensorflow-shortened"))]
+    stated = [sign.values[0] for sign in reversed(observed.signs_of("tensorflow-version"))]
     runtimes = {load.file.lower() for load in observed.loads if load.name == "cudart"}
     messages = [causes.messages[name] for name in {sign.name for sign in observed.signs}]
     # Lines that no one release prints are from several runs, and say nothing. Nor do they count against a probe.

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from provisioner.model import Machine, Stack
 
-STATED_CUDA = ("cuda-field", "cuda-owned", "cuda-stated", "cuda-claimed")  # in a post; the most reliable first
-STATED_CARD = ("card-new", "card-stated", "card-numbered")
+STATED_CUDA = ("cuda-field", "cuda-stated")  # in a post; the more reliable first
 
 
 @dataclass(frozen=True)
@@ -99,6 +98,10 @@ class Observation:
     def last(self, *names: str) -> int:
         """The position of the latest sign of these names; -1 if there is none."""
         return max((sign.at for sign in self.signs_of(*names)), default=-1)
+
+    def dropping(self, *names: str, up_to: int) -> Observation:
+        """The same observation without the signs of these names at this position or before it."""
+        return replace(self, signs=tuple(sign for sign in self.signs if sign.at > up_to or sign.name not in names))
 
     def installed(self, *names: str) -> tuple[Package, ...]:
         return tuple(package for package in self.packages if package.name in names)

@@ -42,3 +42,7 @@ def missing(*files):
 
 
 SMI = "| NVIDIA-SMI 440.100  Driver Version: 440.100  CUDA Version: 10.2 |\n"
+CASE_TEXTS = {
+    **{case["file"]: sample(int(case["file"][:3])) for case in EXPECTED},
+    **{f"{source} ({number})": text for number, (_, source, text) in enumerate(REPORTS)},
+}

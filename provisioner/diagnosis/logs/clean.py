@@ -10,13 +10,7 @@ BLOCK = 1 << 20
 _OVERLAP = 6000  # more than the longest message, so that each lies whole in some block
 CROWDED = 200_000  # characters; nobody pastes so many, so such a block is a program's own log
 
-# Every message that shows a fault has one of these in it or beside it.
-_KEYWORDS = (
-    b"cuda cudnn cublas libcu gpu nvidia tensorflow .cc: error numpy protobuf h5py hdf5 .dll ptx libdevice illegal "
-    b"sigill glibc cxxabi dumped rtx gtx windowsapps pythonsoftware pywrap alloc launch convolution dnn"
-).split()
 _FEW = 20_000  # characters; where no more are left of a crowded block, tidying them all costs little
-_NEAR, _LONGEST = 300, 4500  # bytes kept on each side of a keyword, and at most to the end of that line
 
 _ESCAPE = re.compile(r"(?:\x1b|\\x1b|\\u001b|\\033|\^\[|[\u241b\u2190\ufffd])\[[0-9;?]{0,20}[A-Za-z]")
 _BARE_COLOUR = re.compile(r"\[\d\d?(?:;\d{1,3}){0,4}m")
@@ -30,6 +24,7 @@ _NEW_RECORD = re.compile(r"\W{0,2}(?:\d{4}-\d\d-\d\d|[IWEF]\d{4} |WARN|ERROR|INF
 _RUN_TOGETHER = re.compile(rb" (?=\d{4}-\d\d-\d\d )")
 _GLUED = re.compile(r"(?<=[\w.])(?=20\d\d-\d\d-\d\d \d\d:\d\d:\d\d|[IWEF]0000 00:00:\d)")
 _MARKDOWN = re.compile(r"\\(?:(?<=[A-Z]{2}\\)(?=_[A-Z])|(?<=64\\)(?=_\d))")  # CUDA\_ERROR, cudnn64\_8.dll
+_SPACES = re.compile("   *")  # found sooner than " {2,}"
 _TABLE = re.compile(r"^[|+]|\S {3}")
 _REPLACEMENTS = {
     **dict.fromkeys(("\u2018", "\u2019", "&#39;", "&#x27;", "\\'"), "'"),
@@ -63,40 +58,19 @@ def blocks(text: str) -> Iterator[str]:
 
 
 def _thinned(block: str) -> str:
-    """Keep only what lies near a keyword, and only the last of lines that differ just in hexadecimal digits."""
+    """Keep only the last of lines that differ just in hexadecimal digits."""
     raw = block.encode("utf-8", "replace").replace(b"\r", b"\n").replace(b"\0", b"")
     if raw.count(b"\n") < len(raw) // 2000:
         raw = _RUN_TOGETHER.sub(b"\n", raw)
     lines = raw.split(b"\n")
     last = dict(zip(raw.translate(None, b"0123456789abcdef").split(b"\n"), range(len(lines)), strict=True))
-    return _near_keywords(b"\n".join([lines[index] for index in sorted(last.values())])).decode("utf-8", "replace")
-
-
-def _near_keywords(raw: bytes) -> bytes:
-    """The lines near a keyword, and the last few, which tell of the host and the system."""
-    folded, places = raw.lower(), [len(raw) - _NEAR]
-    for word in _KEYWORDS:
-        at = folded.find(word)
-        while at >= 0:
-            places.append(at)
-            at = folded.find(word, at + _NEAR // 2)
-    parts, done = [], 0
-    for at in sorted(places):
-        if at + _NEAR <= done:
-            continue
-        start = max(done, at - _NEAR)
-        if start > done:
-            start = raw.rfind(b"\n", max(done, start - _LONGEST), start) + 1 or max(done, start - _LONGEST)
-            parts.append(b"\n" * (start > done))
-        done = raw.find(b"\n", at + _NEAR, at + _LONGEST) + 1 or at + _LONGEST
-        parts.append(raw[start:done])
-    return b"".join(parts)
+    return b"\n".join([lines[index] for index in sorted(last.values())]).decode("utf-8", "replace")
 
 
 def tidy(block: str) -> str:
-    """Make a block's quotes plain and take out its colours. Of a crowded block, keep only the part that matters.
+    """Make a block's quotes plain and take out its colours. Of a crowded block, keep only the lines that differ.
 
-    A smaller one also gets single spaces, no prefixes or empty lines, and the lines that a console cut joined again.
+    A smaller one also loses its prefixes and empty lines, and has the lines that a console cut joined again.
     """
     crowded = len(block) >= CROWDED
     if crowded:
@@ -111,7 +85,7 @@ def tidy(block: str) -> str:
     if "\x1b" in block or not crowded:
         block = _BARE_COLOUR.sub("", _ESCAPE.sub("", _TITLE.sub("", block)))
     if crowded:
-        return block
+        return _SPACES.sub(" ", block)
     block = _GLUED.sub("\n", block)
     nodes = dict.fromkeys(_KNIME.findall(block))  # their names tell which of KNIME's integrations it is
     block = "\n".join((*nodes, _KNIME.sub("", _MARKDOWN.sub("", block))))

@@ -8,11 +8,13 @@ from dataclasses import replace
 from provisioner.catalog.causes import Causes
 from provisioner.decide.request import canonical_name
 from provisioner.diagnosis.logs import clean, latest_run, match
-from provisioner.diagnosis.observation import STATED_CARD, STATED_CUDA, Observation, Package
+from provisioner.diagnosis.observation import STATED_CUDA, Observation, Package
 from provisioner.machine import arm, cards, nvidia_smi
 from provisioner.model import LINUX, WINDOWS, Capability, Gpu, Machine
 
 _SMI_REACH = 20_000  # characters on each side of nvidia-smi's name that are parsed as its output
+_PROFILES = {"knime-keras": "knime-keras", "knime": "knime-tf2", "r": "r", "jupyter": "jupyter"}  # by message
+_OTHER_PLATFORMS = {"arm": arm.ARM, "mac": "osx-arm64"}
 
 
 def observe_text(log: str, causes: Causes, card_table: cards.CardTable) -> Observation:
@@ -41,8 +43,6 @@ def observe_text(log: str, causes: Causes, card_table: cards.CardTable) -> Obser
     observed = Observation(Machine(""), signs=tuple(every))
     if observed.signs_of("other-library") and not observed.signs_of("tensorflow", "knime", "r"):
         observed = replace(observed, signs=())
-    if observed.signs_of("smi-named"):
-        observed = replace(observed, signs=tuple(sign for sign in observed.signs if sign.name != "cuda-claimed"))
     return _facts(latest_run.latest_run(observed, causes), smi or nvidia_smi.SmiOutput(), card_table)
 
 
@@ -63,17 +63,16 @@ def _facts(observed: Observation, smi: nvidia_smi.SmiOutput, card_table: cards.C
         else observed.best_signs("cpu-build", "gpu-build")
     )
     path = observed.value("search-path") or ""
-    hosts = {"knime-keras": "knime-keras", "knime": "knime-tf2", "r": "r", "jupyter": "jupyter"}
     return replace(
         observed,
         machine=_machine(observed, smi, card_table),
-        tensorflow=observed.value("tensorflow-version") or (tensorflow or [observed.value("tensorflow-shortened")])[-1],
+        tensorflow=observed.value("tensorflow-version") or (tensorflow or [None])[-1],
         gpu_build=builds[-1].name == "gpu-build" if builds else None,
         packages=packages,
         search_path=tuple(dict.fromkeys(filter(None, path.split(":" if path[:1] in ":/" else ";")))),
         visible_devices=observed.value("visible-devices"),
         python=observed.value("store-python"),
-        profiles=tuple(profile for sign, profile in hosts.items() if observed.signs_of(sign))[:1],
+        profiles=tuple(_PROFILES[sign.name] for sign in observed.best_signs(*_PROFILES)[:1]),
     )
 
 
@@ -93,10 +92,10 @@ def _packages(observed: Observation) -> Iterable[Package]:
 
 def _machine(observed: Observation, smi: nvidia_smi.SmiOutput, card_table: cards.CardTable) -> Machine:
     files = [sign.values[0].lower() for sign in observed.signs_of("opened", "not-opened")]
-    wsl = smi.wsl or bool(
-        observed.signs_of("wsl") or (observed.signs_of("without-numa") and observed.signs_of("windows"))
-    )
-    if files:
+    wsl = smi.wsl or bool(observed.signs_of("wsl"))
+    if other := observed.best_signs(*_OTHER_PLATFORMS):
+        platform = _OTHER_PLATFORMS[other[0].name]
+    elif files:
         platform = WINDOWS if files[-1].endswith(".dll") else LINUX
     elif marks := observed.signs_of("windows", "linux"):
         windows = len(observed.signs_of("windows")) > len(marks) / 2 or observed.signs_of("dll-failed")
@@ -106,7 +105,7 @@ def _machine(observed: Observation, smi: nvidia_smi.SmiOutput, card_table: cards
         platform = smi.platform or (LINUX if wsl else "")
     wsl = wsl and platform == LINUX
     driver = smi.driver or observed.value("kernel-version") or observed.value("stated-driver")
-    findings = smi.findings(platform or LINUX)
+    findings = smi.findings(WINDOWS if platform == WINDOWS else LINUX)
     gpus = _gpus(observed, smi, card_table)
     return arm.with_processor_of_cards(Machine(platform, gpus, driver, smi.cuda, wsl=wsl, findings=findings))
 
@@ -118,7 +117,7 @@ def _gpus(observed: Observation, smi: nvidia_smi.SmiOutput, card_table: cards.Ca
     if len(listed) < len(stated) or not listed:
         names = stated or dict.fromkeys(sign.values[0] for sign in observed.signs_of("card-named"))
         # A post may name other cards too, such as one that works. The first is most often the writer's own.
-        names = names or dict.fromkeys(sign.values[0] for sign in observed.best_signs(*STATED_CARD)[:1])
+        names = names or dict.fromkeys(sign.values[0] for sign in observed.signs_of("card-stated")[:1])
         listed = [Gpu(name, None) for name in names]
     listed = list(_with_full_names(listed, list(stated)))
     gpus = [

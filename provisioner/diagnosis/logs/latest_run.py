@@ -18,37 +18,27 @@ _DRIVER_FAULTS = {  # a run that names the card has got past these
     *("init-failed", "no-device", "no-kernel-module", "no-libcuda", "stub-driver", "stub-answer", "driver-mismatch"),
     *("kernel-version", "libcuda-version"),
 }
-_IMPORT_FAULTS = {"protobuf", "protobuf-4", "numpy", "numpy-2", "libstdcxx"}
 _AFTER_THE_IMPORT = ("card", "gpu-created", "libraries-skipped", "init-failed")
-_LASTING = {"card", "card-named", "knime", "knime-keras", "tensorflow", "windows", "linux", "wsl"}
+_LASTING = {"card", "card-named", "knime", "knime-keras", "tensorflow", "windows", "linux", "wsl", "arm", "mac"}
 
 
 def latest_run(observed: Observation, causes: Causes) -> Observation:
     """Drop the signs of faults that were later overcome, and fill in the observation's `registered` and `loads`."""
-    if observed.signs_of(
-        "knime", "knime-keras"
-    ):  # a program's log is in order; a post may end with the release that works
-        observed = _dropped_up_to(observed, set(causes.messages) - _LASTING, _upgraded(observed, causes) - 1)
+    # A program's log is in order; a post may end with the release that works.
+    if observed.signs_of("knime", "knime-keras"):
+        lasting = {sign.name for sign in observed.signs_of(*_LASTING)}
+        observed = observed.dropping(*(set(causes.messages) - lasting), up_to=_upgraded(observed, causes) - 1)
     # A post may show a run that works beside the one that it is about, so only a later fault replaces the driver's.
-    skipped = _last_position(observed, "libraries-skipped")
+    skipped = observed.last("libraries-skipped")
     card_found = max((sign.at for sign in observed.signs_of("card") if sign.at < skipped), default=-1)
-    observed = _dropped_up_to(observed, _DRIVER_FAULTS, card_found)
-    imported = _last_position(observed, *_AFTER_THE_IMPORT)
-    if observed.signs_of("in-the-import") and _last_position(observed, "last-words", *_IMPORT_FAULTS) < imported:
-        observed = _dropped_up_to(observed, {*_IMPORT_FAULTS, "last-words"}, imported)
+    observed = observed.dropping(*_DRIVER_FAULTS, up_to=card_found)
+    imported, stops = observed.last(*_AFTER_THE_IMPORT), set(causes.codes("import"))
+    of_import = [name for name, message in causes.messages.items() if stops.intersection(message.means)]
+    if observed.signs_of("in-the-import") and observed.last("last-words", *of_import) < imported:
+        observed = observed.dropping("last-words", *of_import, up_to=imported)
     registered, since = _registered(observed)
-    observed = _dropped_up_to(observed, _START_FAULTS, since)
+    observed = observed.dropping(*_START_FAULTS, up_to=since)
     return replace(observed, registered=registered, loads=_loads(observed, since, card_found))
-
-
-def _last_position(observed: Observation, *names: str) -> int:
-    return max((sign.at for sign in observed.signs_of(*names)), default=-1)
-
-
-def _dropped_up_to(observed: Observation, names: set[str], position: int) -> Observation:
-    return replace(
-        observed, signs=tuple(sign for sign in observed.signs if sign.at > position or sign.name not in names)
-    )
 
 
 def _upgraded(observed: Observation, causes: Causes) -> int:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 
-from provisioner.catalog.causes import Message
+from provisioner.catalog.causes import Form, Message
 from provisioner.diagnosis.observation import Sign
 from provisioner.system.redact import without_credentials
 
@@ -20,11 +20,6 @@ _SECRET = re.compile(
     r"(?i)((?:token|secret|passw(?:or)?d|pwd|credentials?|(?:api|access|private)[_-]?key)\w{0,20}['\"]?\]? ?[=:] ?"
     r"|--(?:token|password) |\b(?:bearer|authorization: \w{1,12}) )(?:'[^']*'|\"[^\"]*\"|\S+)"
     r"|\b(?:gh[pousr]_|github_pat_|hf_|sk-|xox[abp]-|AKIA|eyJ)[\w.-]{16,}"
-)
-_DECIDING = (  # messages that the rules read, and that no `means` marks as faults
-    *("cudnn-refused", "driver-insufficient", "no-kernels", "no-device", "no-kernel-module", "no-decode"),
-    *("kernels-compiled", "card", "dll-not-started", "swig", "product-failed", "gpu-none"),
-    *("product-crashed", "cpu-features", "card-unknown-to-compiler"),
 )
 _RULES_OUT = re.compile(r"\(\?<?!")
 _BEFORE, _AFTER, _MARGIN = 160, 220, 2500
@@ -108,20 +103,27 @@ def find(text: str, messages: Iterable[Message], offset: int, crowded: bool = Fa
 
 def find_cut(text: str, messages: Iterable[Message], offset: int) -> Iterator[Hit]:
     """Find the faults that match only without the line breaks, which a narrow window may put anywhere."""
-    # A form that rules something out needs its surroundings as they were.
-    faults = [
+    return find(text.replace("\n", ""), _joined(tuple(messages)), offset)
+
+
+@cache
+def _joined(messages: tuple[Message, ...]) -> tuple[Message, ...]:
+    """The forms that are long enough not to arise by chance, made to match where a space was lost."""
+
+    def fits(form: Form, message: Message) -> bool:
+        # A form that rules something out needs its surroundings as they were.
+        long = message.means or len(_words(form.pattern)) > 2
+        return bool(long and not form.prose and not _RULES_OUT.search(form.pattern))
+
+    return tuple(
         replace(
             message,
             forms=tuple(
-                replace(form, pattern=form.pattern.replace(" ", " ?"))
-                for form in message.forms
-                if not _RULES_OUT.search(form.pattern)
+                replace(form, pattern=form.pattern.replace(" ", " ?")) for form in message.forms if fits(form, message)
             ),
         )
         for message in messages
-        if message.means or message.name in _DECIDING
-    ]
-    return find(text.replace("\n", ""), faults, offset)
+    )
 
 
 def _line(before: str, match: str, after: str) -> str:

@@ -45,8 +45,7 @@ def _missing(evidence: Evidence) -> Iterator[Hypothesis]:
             yield Hypothesis("cudnn-missing", _lines(cudnn), f"There is no {cudnn[0].file}, on or off the search path.")
     elif cudnn and not observed.signs_of("zlib", "cudnn-dependency", "mixed-libraries", "cuda-part-missing"):
         wanted = numbers(suffix_of(cudnn[0]))[:1]
-        stated = [Package("cudnn", sign.values[0], sign.line) for sign in observed.signs_of("cudnn-stated")]
-        has = observed.installed("cudnn") or stated
+        has = observed.installed("cudnn")
         if other := _other_version(evidence, cudnn):
             yield Hypothesis(
                 "cudnn-version-mismatch", (*_lines(cudnn), other), f"{evidence.title} asks for {cudnn[0].file}."
@@ -126,9 +125,6 @@ def _missing_toolkit(evidence: Evidence, absent: list[Load], cudnn: list[Load]) 
     if toolkits := _lacking_just(evidence, absent):
         detail = f"{needs}; these are just the files that CUDA {toolkits[-1]} lacks."
         return Hypothesis("cuda-version-mismatch", lines, detail, others=("cuda-libs-missing",))
-    if runtime and evidence.observed.signs_of("image-path"):
-        detail = f"{needs}. The search path is that of Colab or NVIDIA's images, which come with some CUDA."
-        return Hypothesis("cuda-version-mismatch", lines, detail, others=("cuda-libs-missing",))
     if any(load.name == "cudnn" and load.loaded for load in evidence.observed.loads):
         detail = f"{needs}. cuDNN loads, so some CUDA was installed."
         return Hypothesis("cuda-version-mismatch", lines, detail, others=("cuda-libs-missing",))
@@ -203,8 +199,6 @@ def wrong_cudnn(evidence: Evidence) -> Iterator[Hypothesis]:
         if good:
             detail += f" A suitable one, {good[-1].version}, is installed too."
             yield Hypothesis("library-shadowed", (sign.line, good[-1].line), detail)
-        elif copies := observed.lines("several-cudnns"):
-            yield Hypothesis("library-shadowed", (sign.line, *copies), detail, others=("cudnn-version-mismatch",))
         elif (other := observed.lines("brings-cudnn")) and not observed.installed("cudnn") and not observed.searched:
             detail += " Another library that is imported first may have loaded its own."
             yield Hypothesis("library-shadowed", (sign.line, other[0]), detail, others=("cudnn-version-mismatch",))
@@ -249,12 +243,7 @@ def unnamed_libraries(evidence: Evidence) -> Iterator[Hypothesis]:
         lines = observed.lines("gpu-count", "gpu-none", "empty-list")
     if not lines or observed.registered or any(not load.loaded for load in observed.loads):
         return
-    if (sought := observed.lines("cudnn-sought")) and not (
-        quiet or observed.installed("cudnn") or observed.signs_of("no-runtime")
-    ):
-        detail = "The text shows a CUDA that has no cuDNN beside it."
-        yield Hypothesis("cudnn-missing", (*lines, *sought), detail, others=("cuda-libs-missing",), weak=True)
-    if not evidence.dated:
+    if not evidence.dated or observed.signs_of("cuda-wheels"):  # with pip's own CUDA, the system's doesn't count
         return
     for name, built in (
         ("cuda", {build.built_cuda for build in evidence.builds}),

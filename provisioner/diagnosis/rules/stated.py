@@ -6,29 +6,30 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from provisioner.decide.request import package_name
-from provisioner.diagnosis.evidence import Evidence
+from provisioner.diagnosis.evidence import CUDA_MESSAGES, Evidence
 from provisioner.diagnosis.hypothesis import Hypothesis, hypothesis_from
 from provisioner.diagnosis.observation import Observation, Package
 from provisioner.machine import driver_findings
 from provisioner.model import LINUX, WINDOWS, faults
 from provisioner.versions import numbers
 
-FAILURES = ("no-kernels", "handle-failed", "operation-failed", "no-dnn", "handle-invalid")
-_LOG_IS_ON = ("cpu-features", "onednn", "log-on", "silent-import")  # a build with CUDA would have said more
-_CUDA_MESSAGES = ("init-failed", "libraries-skipped", "no-runtime", "card", "numa", "registered-twice", "ptxas")
+_LOG_IS_ON = ("cpu-features", "onednn", "log-on")  # a build with CUDA would have said more
 
 
 def stated_faults(evidence: Evidence) -> Iterator[Hypothesis]:
     """Report the causes that the catalogue gives as a found message's `means`, and two symptoms that need context."""
     observed = evidence.observed
-    excused = {"libraries-skipped", "no-runtime", "runtime-stub"} if observed.registered else set()
-    if observed.signs_of("no-assembler-here"):
-        excused.add("ptxas-fallback")
-    if observed.registered and observed.signs_of("card-ignored"):  # an old card beside a good one
-        excused.add("card-ignored")
-    for name, message in evidence.causes.messages.items():
-        if message.means and name not in excused and (lines := observed.lines(name)):
-            yield Hypothesis(message.means[0], lines, others=message.means[1:], weak=message.weak)
+    # An old card may be ignored beside a good one.
+    overcome = observed.signs_of("libraries-skipped", "no-runtime", "runtime-stub", "card-ignored")
+    excused = set(overcome if observed.registered else ())
+    excused.update(observed.signs_of("ptxas-fallback") if observed.signs_of("no-assembler-here") else ())
+    shown = (evidence.causes.messages[sign.name] for sign in observed.signs if sign not in excused)
+    # Of mere symptoms the first counts, so the one that points to the more basic fault goes first.
+    for message in sorted(
+        dict.fromkeys(filter(lambda each: each.means, shown)), key=lambda each: evidence.causes.rank(each.means[0])
+    ):
+        lines = observed.lines(message.name)
+        yield Hypothesis(message.means[0], lines, fix=message.cure, others=message.means[1:], weak=message.weak)
     if (
         observed.machine.platform == WINDOWS
         and observed.signs_of("cudnn-needs-zlib")
@@ -47,10 +48,11 @@ def packages_past_caps(evidence: Evidence) -> Iterator[Hypothesis]:
     runs = (
         evidence.observed.registered is not None
         or evidence.observed.loads
-        or evidence.observed.signs_of("cpu-features", *_CUDA_MESSAGES)
+        or evidence.observed.signs_of("cpu-features", *CUDA_MESSAGES)
     )
     stops = not runs and (evidence.observed.searched or evidence.observed.signs_of("raised"))
-    for name in ("protobuf", "numpy", "h5py"):
+    for cause in (cause for cause in evidence.causes.by_code.values() if cause.package):
+        name = cause.package
         caps = [cap for build in evidence.builds for cap in build.caps if package_name(cap) == name]
         for package in evidence.observed.installed(name)[-1:]:
             version = ".".join(map(str, numbers(package.version)[:3])) or "0"
@@ -58,7 +60,7 @@ def packages_past_caps(evidence: Evidence) -> Iterator[Hypothesis]:
             if caps and len(beyond) == len(evidence.builds) and evidence.dated:
                 detail = f"{evidence.title} needs {beyond[-1]}; this is {package.version}."
                 yield Hypothesis(
-                    f"{name}-mismatch", (package.line,), detail, weak=True, severity="error" if stops else "warning"
+                    cause.code, (package.line,), detail, weak=True, severity="error" if stops else "warning"
                 )
 
 
@@ -92,8 +94,7 @@ def _is_listed(package: Package) -> bool:
 
 def _cpu_build(evidence: Evidence) -> Iterator[Hypothesis]:
     observed = evidence.observed
-    uses_cuda = observed.gpu_build or observed.loads or observed.signs_of(*_CUDA_MESSAGES, *FAILURES)
-    if observed.registered or (uses_cuda and observed.gpu_build is not False):
+    if observed.registered or (evidence.uses_cuda and observed.gpu_build is not False):
         return
     packages = _tensorflows(observed)
     lines = (*observed.lines("cpu-build"), *(package.line for package in packages))
@@ -208,24 +209,18 @@ def _hides_all(evidence: Evidence) -> bool:
 def silent_failure(evidence: Evidence) -> Iterator[Hypothesis]:
     """Name the likeliest causes where TensorFlow has no GPU and no message says why."""
     observed = evidence.observed
-    told = (
-        observed.registered is None and observed.signs_of("gpu-unused") and observed.signs_of("cpu-features", "onednn")
-    )
-    if observed.registered != 0 and not (told and not observed.loads and not observed.signs_of(*_CUDA_MESSAGES)):
+    if observed.registered != 0:
         return
-    lines = observed.lines("gpu-count", "gpu-none", "empty-list") or observed.lines("gpu-unused")
+    lines = observed.lines("gpu-count", "gpu-none", "empty-list")
     others: tuple[str, ...] = ("cuda-libs-missing", "driver-missing", "gpu-hidden")
     cards = [gpu.capability for gpu in evidence.machine.gpus if gpu.capability]
-    if hiding := observed.lines("hidden-otherwise"):
-        fix = "Take out the setting that hides the GPU."
-        yield Hypothesis("gpu-hidden", (*hiding, *lines), fix=fix)
-    elif cards and max(cards) < next(iter(evidence.catalog.cuda.values())).oldest:
+    if cards and max(cards) < next(iter(evidence.catalog.cuda.values())).oldest:
         yield Hypothesis("gpu-too-old", (*observed.lines("card", "card-stated")[:1], *lines), others=others, weak=True)
     elif stand_in := observed.lines("only-xla-gpu"):
         detail = "XLA_GPU is listed, so the driver works."
         others = ("cuda-version-mismatch", "cudnn-missing")
         yield Hypothesis("cuda-libs-missing", (*stand_in, *lines), detail, others=others, weak=True)
-    elif evidence.links_cuda and not (observed.gpu_build or observed.loads or observed.signs_of(*_CUDA_MESSAGES)):
+    elif evidence.links_cuda and not evidence.uses_cuda:
         detail = "A GPU build of this release can't be imported without CUDA, so CUDA isn't what it lacks."
         yield Hypothesis("cpu-only-build", lines, detail, others=others[1:], weak=True)
     elif cards and observed.installed("cuda") and not observed.searched and not observed.signs_of(*_LOG_IS_ON):
@@ -236,8 +231,5 @@ def silent_failure(evidence: Evidence) -> Iterator[Hypothesis]:
     elif observed.signs_of(*_LOG_IS_ON):
         detail = "TensorFlow's log is on, and doesn't mention CUDA."
         yield Hypothesis("cpu-only-build", lines, detail, others=others, weak=True)
-    elif conda := observed.lines("from-conda"):
-        detail = "conda may pick a build for the CPU, even for `tensorflow-gpu`."
-        yield Hypothesis("cpu-only-build", (*conda, *lines), detail, others=others, weak=True)
     else:
         yield Hypothesis("gpu-not-registered", lines, others=("cpu-only-build", *others), weak=True)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from provisioner.decide.request import package_name
 from provisioner.diagnosis.evidence import Evidence
 from provisioner.diagnosis.hypothesis import Hypothesis
 from provisioner.model import LINUX, WINDOWS
@@ -19,7 +18,7 @@ def import_faults(evidence: Evidence) -> Iterator[Hypothesis]:
         yield Hypothesis("h5py-mismatch", lines)
     elif lines and not observed.signs_of("python", "traceback"):
         yield Hypothesis("h5py-mismatch", lines, "Keras says this when it reads a model with h5py 3.", weak=True)
-    processor = observed.lines("old-processor", "lacks-avx")[:1]
+    processor = observed.lines("old-processor")[:1]
     if (
         (lines := observed.lines("illegal-instruction"))
         and not observed.registered
@@ -38,11 +37,6 @@ def import_faults(evidence: Evidence) -> Iterator[Hypothesis]:
         and not observed.signs_of("cpu-features")
     ):
         yield Hypothesis("cpu-no-avx", (*lines, *processor), "A notebook doesn't show why Python stopped.", weak=True)
-    if (lines := observed.lines("numpy-symbolic")) and _may_exceed(
-        evidence, evidence.causes.messages["numpy-symbolic"].cap
-    ):
-        detail = "The program's own code can cause this too, by giving a tensor to NumPy."
-        yield Hypothesis("numpy-mismatch", lines, detail, weak=True)
     if (lines := observed.lines("numpy-alias")) and observed.signs_of("raised") and not observed.registered:
         yield Hypothesis("numpy-mismatch", lines, weak=True)
     for sign in observed.signs_of("conflict"):
@@ -52,7 +46,7 @@ def import_faults(evidence: Evidence) -> Iterator[Hypothesis]:
     )
     if not lines and not observed.signs_of("last-words") and not observed.loads and not observed.searched:
         yield from _reason_cut_off(evidence)
-    if not lines or observed.signs_of("protobuf", "protobuf-4", "numpy", "numpy-2", "h5py", "msvc", "no-avx"):
+    if not lines or evidence.shows(*evidence.causes.codes("import")):
         return
     module = (observed.value("dll-failed") or "_pywrap").lower()
     if module in ("defs", "_errors", "h5"):
@@ -83,7 +77,7 @@ def _reason_cut_off(evidence: Evidence) -> Iterator[Hypothesis]:
     observed = evidence.observed
     if not (lines := observed.lines("runtime-failed")) or observed.registered:
         return
-    if processor := observed.lines("old-processor", "lacks-avx")[:1]:
+    if processor := observed.lines("old-processor")[:1]:
         yield Hypothesis("cpu-no-avx", (*lines, *processor), others=("msvc-runtime-missing",), weak=True)
     if _links_cuda(evidence):
         yield from (replace(hypothesis, weak=True) for hypothesis in _other_cuda(evidence, lines))
@@ -100,16 +94,6 @@ def _other_cuda(evidence: Evidence, lines: tuple[str, ...]) -> Iterator[Hypothes
     if has and (min(has) >= built if evidence.before_catalog else evidence.dated and built not in has):
         detail = f"{evidence.title} can't be imported with this CUDA."
         yield Hypothesis("cuda-version-mismatch", (*lines, installed[-1].line), detail)
-
-
-def _may_exceed(evidence: Evidence, cap: str) -> bool:
-    """Whether the release may need this cap, and the package may be beyond it."""
-    from packaging.requirements import Requirement
-
-    name, _, limit = cap.partition("<")
-    own = [Requirement(each) for build in evidence.builds[:1] for each in build.caps if package_name(each) == name]
-    within = any(numbers(package.version) < numbers(limit) for package in evidence.observed.installed(name))
-    return not within and (evidence.before_catalog or any(limit not in each.specifier for each in own))
 
 
 def _mentions_python(evidence: Evidence) -> bool:

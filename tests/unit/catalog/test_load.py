@@ -20,7 +20,8 @@ LOADERS = {
     "nvidia/gpus.yaml": load.load_card_names,
     "hosts/knime.yaml": load.load_knime_nodes,
     "causes.yaml": load.load_causes,
-    "messages/nvidia.yaml": load.load_causes,
+    "messages/cudnn.yaml": load.load_causes,
+    "messages/xla.yaml": load.load_causes,
 }
 
 
@@ -63,8 +64,10 @@ def edit(file, old, new):
         ("causes.yaml", "create: yes", "create: maybe", "row glibc-too-old, `create`: it should be a valid boolean"),
         ("causes.yaml", "format: 1", "format: 2", "`format`: it should be '1'"),
         ("causes.yaml", "format: 1", "format: [1", "line "),
-        ("messages/nvidia.yaml", "successfully opened", "Successfully opened", ": a form has a capital letter"),
-        ("messages/nvidia.yaml", "[cudnn-missing]", "[cudnn-lost]", ": causes.yaml has no cause cudnn-lost"),
+        ("messages/cudnn.yaml", "unable to load any", "Unable to load any", ": a form has a capital letter"),
+        ("messages/cudnn.yaml", "        Unable to load any", "      unable to load all", ": a form has no example"),
+        ("messages/xla.yaml", "[libdevice-missing]", "[libdevice-lost]", ": causes.yaml has no cause libdevice-lost"),
+        ("messages/xla.yaml", "  out-of-memory:", "  out-of-memory:\n    weak: yes", ": another file describes this"),
     ],
 )
 def test_a_wrong_row_is_named(envspecs, file, old, new, said):

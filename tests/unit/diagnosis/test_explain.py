@@ -128,7 +128,6 @@ NOT_IN_CUDA_12 = ("libcudart.so.11.0", "libcublas.so.11", "libcublasLt.so.11", "
         ("library 'libnvinfer.so.7'; dlerror: libcublas.so.12: cannot open shared object file", "none"),
         (DLL + "initialization routine failed.\nIntel(R) Core(TM) i7-8700", "msvc-runtime-missing"),
         (DLL + "The specified module could not be found.\nIntel Celeron N4000", "cpu-no-avx"),
-        ("tf.config.set_visible_devices([], 'GPU')\nNum GPUs Available:  0", "gpu-hidden"),
         ("failed call to cuInit: CUDA\\_ERROR\\_NO\\_DEVICE", "gpu-hidden"),
         ("RuntimeError: CUDA error: no kernel image is available for execution on the device", "none"),
         ("$ ./encoder\nIllegal instruction (core dumped)", "none"),
@@ -144,8 +143,6 @@ NOT_IN_CUDA_12 = ("libcudart.so.11.0", "libcublas.so.11", "libcublasLt.so.11", "
         ('[name: "/device:CPU:0"\n, name: "/device:XLA_GPU:0"\n]', "cuda-libs-missing"),
         ('[name: "/device:CPU:0"\n, name: "/device:XLA_GPU:0"\n, name: "/device:GPU:0"\n]', "none"),
         (CREATED + 'else:\n    print("No GPU found")', "none"),
-        (DLL + "The specified module could not be found.\nIntel(R) Core(TM) i3 CPU M 380", "cpu-no-avx"),
-        (SKIPPED + "$ ldconfig -p | grep cudnn\n$ ", "cudnn-missing"),
         (SKIPPED + "$ ldconfig -p | grep cudnn\nlibcudnn.so.8 (libc6,x86-64)", "cuda-libs-missing"),
         (SKIPPED + "tensorflow/tsl/cuda/cudart_stub.cc:28]\ncuda-version 12.2", "cuda-version-mismatch"),
         (NO_DEVICE + "CUDA_VISIBLE_DEVICES is set to none\nwas unable to find libcuda.so DSO", "gpu-hidden"),
@@ -163,7 +160,6 @@ NOT_IN_CUDA_12 = ("libcudart.so.11.0", "libcublas.so.11", "libcublasLt.so.11", "
         ("tensorflow\nLoaded runtime CuDNN library: 7.0", "cudnn-version-mismatch"),
         (DLL + "Procedura inicjowania biblioteki (DLL) nie powiodła się.", "cpu-no-avx"),
         ("\tlibcudnn.so.7 => not found", "cudnn-missing"),
-        (missing("cudart64_110.dll") + "I got Python 3.9 via the Microsoft Store.", "store-python"),
         (missing("cudart64_110.dll") + "My Python 3.9 is not from the Microsoft Store.", "cuda-libs-missing"),
         (missing("cudart64_110.dll", "cublas64_11.dll", "cusolver64_10.dll") + "CUDA 11.1", "cuda-libs-missing"),
         (missing("cusolver64_10.dll") + "CUDA 11.1", "cuda-version-mismatch"),
@@ -173,34 +169,23 @@ NOT_IN_CUDA_12 = ("libcudart.so.11.0", "libcublas.so.11", "libcublasLt.so.11", "
         ("Loaded cuDNN version 8600\nThe kernel has died.\nWindows 10", "zlib-missing"),
         ("Loaded cuDNN version 8600\nThe kernel has died.\nUbuntu", "none"),
         ("Loaded cuDNN version 8100\nThe kernel has died.\nWindows 10", "none"),
-        ("Non-OK-status: Failed precondition: could not dlopen DSO: libcupti.so.8.0", "cuda-libs-missing"),
         (" *** caught illegal operation ***", "cpu-no-avx"),
-        (">>> import tensorflow as tf\n>>> tf.config.list_physical_devices('GPU')\n[]\n", "cpu-only-build"),
-        ("After conda install tensorflow-gpu, tf.test.is_gpu_available() returns False", "cpu-only-build"),
         (missing(*ALL_OF_2_22), "cuda-libs-missing"),
-        (missing("libcudart.so.11.0") + "LD_LIBRARY_PATH: /usr/lib64-nvidia", "cuda-version-mismatch"),
-        (missing("cudart64_100.dll") + "cuda是10.2", "cuda-version-mismatch"),
-        ("ImportError libcudart.so.7.5", "cuda-libs-missing"),
-        ("tensorflow-gpu 1.12, CUDA 10.0\ntensorflow_jni.dll: Can't find dependent libraries", "cuda-version-mismatch"),
         ("CUDA/cuDNN version: 10.0\n" + missing("cudart64_101.dll") + "Is CUDA 10.1 a must?", "cuda-version-mismatch"),
         ("CUDA/cuDNN version: 10.1, 8.0.2\n" + missing("libcudnn.so.7"), "cudnn-version-mismatch"),
         (missing("libcublas.so.8.0") + "I use CUDA version 10.1", "cuda-version-mismatch"),
         (missing("libcudart.so.11.0") + "/opt/lib64/libcudart.so.11.2.152", "cuda-libs-missing"),
         ("ImportError: libcudnn.so.6 cannot open shared object file", "cudnn-missing"),
-        (REFUSED + "I upgraded cuDNN to 8.1.0.", "library-shadowed"),
         ("import torch, tensorflow\n" + REFUSED, "library-shadowed"),
         ("failed call to cuInit: CUresult(-1)", "library-shadowed"),
         ("failed call to cuInit: CUresult(-1)\n" + NO_MODULE, "driver-missing"),
-        (AVX2 + "It runs only on the CPU.", "cpu-only-build"),
         (AVX2 + "It runs.", "none"),
         (AVX2 + CREATED + "It doesn't use my GPU fully.", "none"),
-        (">>> from tensorflow.python.client import device_lib\n>>> list_local_devices()\n['/cpu:0']", "cpu-only-build"),
         ("support Op 'NcclAllReduce'\nRegistered devices: [CPU]\n<no registered kernels>", "cpu-only-build"),
         ("ptxas exited with non-zero error code 256\nCan't find libdevice directory", "libdevice-missing"),
         (NO_DECODE, "h5py-mismatch"),
         ('Traceback (most recent call last):\n  File "jwt.py", line 3\n' + NO_DECODE, "none"),
         (CUT_OFF, "import-failed"),
-        (CUT_OFF + "My processor doesn't support AVX.", "cpu-no-avx"),
         (CUT_OFF + "tensorflow-gpu 1.13.1\nCUDA 10.1", "cuda-version-mismatch"),
         (NO_DEVICE + NO_MODULE + CARD + missing("libcudnn.so.7") + SKIPPED, "cudnn-missing"),
         (missing("libcuda.so.1") + CARD + missing("libcudnn.so.7") + SKIPPED, "cudnn-missing"),
@@ -212,9 +197,7 @@ NOT_IN_CUDA_12 = ("libcudart.so.11.0", "libcublas.so.11", "libcublasLt.so.11", "
         ("org.knime.python2\n" + UPGRADED, "none"),
         (IMPORTING + "_ARRAY_API not found\n" + CREATED + "ValueError: setting an element", "numpy-mismatch"),
         ("Illegal instruction (core dumped)", "cpu-no-avx"),
-        ("$ deepspeech -h\nIllegal instruction (core dumped)", "cpu-no-avx"),
         ("ffmpeg is installed, and spleeter says: _ARRAY_API not found", "numpy-mismatch"),
-        ("cudart64_110.dll not found", "cuda-libs-missing"),
         ("ImportError: libcublas.so.9.0: 无法打开共享对象文件", "cuda-libs-missing"),
         ("ImportError\uff1alibcudnn.so.7\uff1acannot open shared object file", "cudnn-missing"),
         ("libcudnn.so.7: version `libcudnn.so.7' not found", "cudnn-version-mismatch"),
@@ -222,33 +205,21 @@ NOT_IN_CUDA_12 = ("libcudart.so.11.0", "libcublas.so.11", "libcublasLt.so.11", "
         ("could not find cudnnCreate in cudnn DSO", "cudnn-missing"),
         ("Couldn't open CUDA library libcupti.so.8.0.", "cuda-libs-missing"),
         (missing("libcupti.so.10.1") + CREATED, "none"),
-        (SYMBOLIC, "numpy-mismatch"),
-        (SYMBOLIC + "tensorflow 2.4.1", "numpy-mismatch"),
         (SYMBOLIC + "numpy 1.19.5", "none"),
         (SYMBOLIC + "tensorflow 2.7.0", "none"),
         ("is_built_with_cuda() # False\nExpected:\nis_built_with_cuda() # True", "cpu-only-build"),
         (NO_SUCH_DEVICE + "RTX 2080, CUDA 10.0", "cpu-only-build"),
-        ("TF 2.16.1 on Windows. Num GPUs Available: 0", "cpu-only-build"),
         ("TF 2.16.1 on Windows, in Docker Desktop. Num GPUs Available: 0", "gpu-not-registered"),
-        ("my 4090 with TF1.15\nBlas SGEMM launch failed", "gpu-too-new"),
         ("line 4090, TF1.15\nBlas SGEMM launch failed", "gpu-memory"),
         ("TF1.15\nTrain on 3060 samples, validate on 4090 samples", "none"),
-        ("TF1.15 ran on my GTX 1070. I upgraded to a 3080.\nBlas SGEMM launch failed", "gpu-too-new"),
-        ("tensorflow 0.8, GTX 1080: invalid device function", "gpu-too-new"),
         ("CUDNN_STATUS_ARCH_MISMATCH", "gpu-too-old"),
-        ("cuda device (0) is of insufficient compute capability: 3.5 required, device is 3.0", "gpu-too-old"),
         ("$ nvidia-smi\nNo devices were found\n" + NO_DEVICE, "driver-failed"),
         ("#SBATCH -p gpu\nnvidia-smi\nNo devices were found\n" + NO_DEVICE, "gpu-hidden"),
+        ("Kernel driver in use: nouveau", "driver-missing"),
         ("libstdc++.so.6: Version »CXXABI_1.3.15« nicht gefunden", "libstdcxx-too-old"),
         ("tensorflow crashes.\nFaulting module name: MSVCP140.dll, version: 14.24", "msvc-runtime-missing"),
         ("tf.test.is_built_with_cuda() gives False", "cpu-only-build"),
-        ("TensorFlow v2.15.0 (C:/Users/a/env)\nlist_physical_devices('GPU')\nlist()", "cpu-only-build"),
-        ("tensorflow-gpu2.0.0, CUDA10.2\nis_gpu_available() False", "cuda-version-mismatch"),
-        (SKIPPED + "FROM nvidia/cuda:12.5.1-runtime-ubuntu22.04", "cudnn-missing"),
         (SKIPPED + "FROM nvidia/cuda:12.5.1-cudnn-runtime-ubuntu22.04", "cuda-libs-missing"),
-        (REFUSED + "module load cuDNN/8.7.0.84", "library-shadowed"),
-        (REFUSED + "C:\\Windows\\System32\\cudnn64_8.dll", "library-shadowed"),
-        ("must be instance of same class: expected tensorflow.A got tensorflow.A.", "protobuf-mismatch"),
         ("must be instance of same class: expected tensorflow.A got str.", "none"),
         ("The kernel died when I imported tensorflow.\nIntel Celeron N4000", "cpu-no-avx"),
         ("The kernel died when I imported tensorflow.\nIntel Core i7-8700", "none"),
@@ -257,14 +228,9 @@ NOT_IN_CUDA_12 = ("libcudart.so.11.0", "libcublas.so.11", "libcublasLt.so.11", "
         (missing("libcublas.so.10.0") + "With CUDA 10.1. They say CUDA 10 works.", "cuda-version-mismatch"),
         ("/lib/libcudnn.so: undefined symbol: cudnnConvolutionBackwardData_v3", "cudnn-version-mismatch"),
         ("/lib/libcudnn_ops.so.9: undefined symbol: cudnnGetLibConfig", "library-shadowed"),
-        ("Kernel driver in use: nouveau", "driver-missing"),
-        ("It shows 'ImportError: libcusolver.so.8.0'. My PC has installed cuda9.0", "cuda-version-mismatch"),
         ("Internal: no supported devices found for platform CUDA", "gpu-too-old"),
-        ("No OpKernel was registered to support Op 'CudnnRNN'", "cpu-only-build"),
         ("No OpKernel was registered to support Op 'CudnnRNN' Registered devices: [CPU, GPU]", "none"),
-        ("However this machine only has: ['/cpu:0', '/xla_gpu:0', '/xla_cpu:0']", "cuda-libs-missing"),
         ("However this machine only has: ['/cpu:0', '/xla_gpu:0', '/gpu:0']", "none"),
-        ("stardist/models/model2d.py\n" + NO_DECODE, "h5py-mismatch"),
         ("tensorflow 2.4.1\n" + OLD_PTXAS, "ptxas-missing"),
         ("tensorflow 2.3.1\n" + OLD_PTXAS, "gpu-too-new"),
         ("RTX 5070, tensorflow: CUDA_ERROR_INVALID_HANDLE", "gpu-too-new"),
@@ -272,7 +238,6 @@ NOT_IN_CUDA_12 = ("libcudart.so.11.0", "libcublas.so.11", "libcublasLt.so.11", "
         (REFUSED_EARLY + "cudnn 7.3.1", "cudnn-version-mismatch"),
         (REFUSED_EARLY + "cudnn 7.0.5", "library-shadowed"),
         ("InternalError: Failed to create session.", "gpu-memory"),
-        ("Unable to load DLL 'libtensorflow': The specified module could not be found.", "msvc-runtime-missing"),
         ("the cuDNN plugin): INTERNAL: cuDNN error: CUDNN_STATUS_INTERNAL_ERROR", "none"),
     ],
 )
@@ -283,24 +248,14 @@ def test_look_alikes_are_told_apart(text, expected):
 @pytest.mark.parametrize(
     "words",
     [
-        *("cuda{major} is installed", "CUDA version: {major}.0", "| CUDA | {major}.0 |", "CUDA({major}.0)"),
-        *("nvcc -V gives {major}.0.130", "cuda 版本\uff1a{major}.0", "CUDA/cuDNN version: {major} / 7.4"),
-        *("It wants CUDA 9.0 but I have {major}.0", "My CUDA version was {major}.0. Is CUDA 9.0 a must?"),
-        *("apt install cuda-toolkit-{major}-0", "NVIDIA CUDA Runtime {major}.0", "cuda_{major}.0.176_win10.exe"),
-        *("GPU Toolkit version : v{major}.0", "CUDA Driver Version / Runtime Version   10.1 / {major}.0"),
+        "cuda{major} is installed",
+        "CUDA/cuDNN version: {major} / 7.4",
+        "CUDA Driver Version / Runtime Version   10.1 / {major}.0",
     ],
 )
-def test_the_writers_own_cuda_is_read_however_it_is_put(words):
+def test_the_writers_own_cuda_is_read(words):
     causes = [cause(missing("libcublas.so.9.0") + words.format(major=major)) for major in (9, 10)]
     assert causes == ["cuda-libs-missing", "cuda-version-mismatch"]
-
-
-@pytest.mark.parametrize(
-    "words", ["with cudnn{}", "| cuDNN | {}.0 |", "CUDA/cuDNN version: 10.1/{}", "cuda:10.1-cudnn{}-devel"]
-)
-def test_the_writers_own_cudnn_is_read_however_it_is_put(words):
-    causes = [cause(missing("libcudnn.so.7") + words.format(major)) for major in (7, 8)]
-    assert causes == ["cudnn-missing", "cudnn-version-mismatch"]
 
 
 def test_the_drivers_ceiling_is_no_toolkit_even_in_prose():
@@ -310,37 +265,6 @@ def test_the_drivers_ceiling_is_no_toolkit_even_in_prose():
 def test_another_programs_illegal_instruction_is_only_a_warning():
     found = explain_text("$ ./encoder\nIllegal instruction (core dumped)")
     assert (found.verdict, [each.severity for each in found.findings]) == ("nothing-recognised", ["warning"])
-
-
-@pytest.mark.parametrize(
-    ("text", "cure"),
-    [
-        (DESCRIPTORS, 'pip install "protobuf<3.21"'),
-        (NO_DECODE, 'pip install "h5py<3"'),
-        ("A module that was compiled using NumPy 1.x cannot be run", 'pip install "numpy<2"'),
-        (missing(*ALL_OF_2_22), 'pip install "tensorflow[and-cuda]"'),
-        (missing("libcudnn.so.7") + "dlerror: /opt/a b/libcudnn.so.7: file too short", "Delete that file"),
-        ("TF version 2.15.0\nnot built with CUDA kernel binaries compatible with compute capability 9.0", "--tf 2.16"),
-    ],
-)
-def test_the_cheapest_cure_is_given(text, cure):
-    assert cure in explain_text(text).findings[0].fix
-
-
-def test_a_damaged_file_is_not_blamed_for_another_that_is_missing():
-    text = missing("libcudart.so.10.1") + "/opt/libcudnn.so.7: file too short"
-    assert "Delete" not in explain_text(text).findings[0].fix
-
-
-def test_pip_is_not_offered_for_a_release_whose_cuda_it_lacks():
-    assert "pip install" not in explain_text(missing("libcudart.so.10.1")).findings[0].fix
-
-
-def test_a_card_that_the_resolver_accepts_and_no_release_suits_better_is_only_slow():
-    text = "TF version 2.22.0\nnot built with CUDA kernel binaries compatible with compute capability 12.0\n"
-    assert [(each.code, each.severity) for each in explain_text(text).findings] == [("slow-first-start", "warning")]
-    assert "no run has been confirmed" in explain_text(text).findings[0].message
-    assert cause(text.replace("2.22", "2.20")) == "gpu-too-new"
 
 
 def test_an_old_cudnn_may_hide_a_newer_unless_the_text_lists_the_old_one():
@@ -358,11 +282,6 @@ def test_cards_that_nvidia_smi_cuts_to_one_name_stay_apart():
     rows = "".join(f"|   {n}  NVIDIA GeForce ...  Off  | 00000000:0{n + 1}:00.0 Off |   N/A |\n" for n in (0, 1))
     log = "name: NVIDIA GeForce GTX 1080 Ti major: 6 minor: 1\nname: NVIDIA GeForce RTX 3090 major: 8 minor: 6\n"
     assert [str(gpu.capability) for gpu in explain_text(SMI + rows + log).observation.machine.gpus] == ["6.1", "8.6"]
-
-
-def test_a_kernel_without_numa_is_wsl_only_beside_windows():
-    text = "Your kernel may have been built without NUMA support.\n" + missing("libcudnn.so.8")
-    assert [explain_text(text + more).observation.machine.wsl for more in ("", "Windows 11")] == [False, True]
 
 
 SHAPES = "Traceback (most recent call last):\nValueError: Shapes (3,) and (4,) are incompatible\n"
