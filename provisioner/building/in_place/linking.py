@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from provisioner.building import windows_commands
+from provisioner.building import bytecode, windows_commands
 from provisioner.decide.request import canonical_name
 from provisioner.envs import integrity, overridden_needs, ownership
 from provisioner.envs.drift import Package
@@ -155,11 +155,8 @@ class Linker:
     def compile(self) -> None:
         """Byte-compile the new modules, so that their first import is quick from a read-only folder too."""
         if self._modules and self._env.stack.python:
-            listing = self._journal.folder / "modules.txt"
-            listing.write_text("".join(f"{path}\n" for path in self._modules if path.isascii()), "ascii")
             python = python_of(self._prefix, self._env.stack)
-            command: list[str | Path] = [python, "-I", "-B", "-Wignore", "-m", "compileall", "-qq", "-i", listing]
-            self._log.run(command, env=os.environ, cwd=self._prefix)
+            bytecode.compile_modules(python, self._log, self._modules, self._journal.folder / "modules.json")
 
     def _forget_linked_project(self, link: Path) -> None:
         """Take the folder that an old `pip install -e` linked off Python's path."""
@@ -184,8 +181,8 @@ class Linker:
                 self._keep_beside(path)
         modules = [path for path in paths if path.endswith(".py") and "site-packages/" in path]
         tag = f"cpython-{self._python.replace('.', '')}"
-        bytecode = (re.sub(r"([^/]+)\.py$", rf"__pycache__/\1.{tag}.pyc", path) for path in modules)
-        self._journal.take_out((*paths, *bytecode))
+        compiled = (re.sub(r"([^/]+)\.py$", rf"__pycache__/\1.{tag}.pyc", path) for path in modules)
+        self._journal.take_out((*paths, *compiled))
         self._modules += modules
 
     def _keep_beside(self, path: str) -> None:
