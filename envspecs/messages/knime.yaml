@@ -23,7 +23,9 @@ messages:
         EnvironmentLocationNotFound: Not a conda environment: /opt/conda/envs/dl
       '(?:activate|conda)(?:\.bat)?' is not recognized as
         'activate' is not recognized as an internal or external command,
-      (?:activate|conda): (?:command not found|not found|no such file)
+      conda: (?:command )?not found
+        py3.sh: line 3: conda: command not found
+      activate: (?:command not found|not found|no such file)
         py3.sh: line 4: activate: No such file or directory
       not been properly configured to use 'conda activate
         CommandNotFoundError: Your shell has not been properly configured to use 'conda activate'.

@@ -74,7 +74,9 @@ messages:
         ImportError: /lib64/libc.so.6: version `GLIBC_2.17' not found
   msvc:
     forms: |
-      (?:msvcp|vcruntime)140(?:_1)?\.dll'? (?:was not found|is missing)
+      vcruntime140(?:_1)?\.dll'? (?:was not found|is missing)
+        The code execution cannot proceed because VCRUNTIME140_1.dll was not found.
+      msvcp140(?:_1)?\.dll'? (?:was not found|is missing)
         The code execution cannot proceed because MSVCP140.dll was not found.
       faulting module name: msvcp140
         Faulting module name: MSVCP140.dll, version: 14.24.28127.4

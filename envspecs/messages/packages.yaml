@@ -10,8 +10,12 @@ messages:
         Version: 2.18.0
   package:
     forms: |
-      (numpy|protobuf|h5py)(?:==?| |-|[_ ]version: )(\d\.\d\d?\.\d)
+      (numpy)(?:==?| |-|[_ ]version: )(\d\.\d\d?\.\d)
         numpy 1.23.5
+      (protobuf)(?:==?| |-| version: )(\d\.\d\d?\.\d)
+        protobuf 3.19.6
+      (h5py)(?:==?| |-| version: )(\d\.\d\d?\.\d)
+        h5py 3.8.0
   cuda-installed:
     forms: |
       cuda(?:toolkit|-toolkit|-version|-cudart|-runtime-cu\d\d)(?:==?| |-)(\d\d?\.\d)

@@ -36,17 +36,17 @@ messages:
   card-stated:
     forms: |
       (rtx ?a?\d{3,4}(?: ?(?:ti|super))?)\b
-        name: GeForce RTX 2080 Ti major: 7 minor: 5 memoryClockRate(GHz): 1.545
+        Graphics card: RTX3070
       (gtx ?\d{3,4}m?(?: ?(?:ti|super))?)\b
-        name: GeForce GTX 1050 Ti major: 6 minor: 1 memoryClockRate(GHz): 1.62
+        GPU: Nvidia GTX 750 Ti
       (a[2-6][05]00)(?<![\w./:-].....)\b
-        pciBusID: 0000:1b:00.0 name: NVIDIA RTX A6000 computeCapability: 8.6
+        A6000, conda env with TensorFlow 1.14 and CUDA 10.0
       (?:nvidia|geforce|gpu:?) ([1-5]0[5-9]0(?: ?(?:ti|super))?|a[134]0|a16|[lt]4|l40|k80)\b(?![.:]\d| ?mi?b)
-        name: NVIDIA A30 major: 8 minor: 0 memoryClockRate(GHz): 1.44
+        GPU: NVIDIA 5070 Ti, 2 x 3090
   capability-stated:
     forms: |
       compute capability(?: is|:| of)? (\d\d?)\.(\d)\b
-        device (0): NVIDIA GeForce RTX 3060 Laptop GPU, Compute Capability 8.6
+        GeForce 860M (compute capability 5.0)
   cpu-build:
     forms: |
       built[ _]with[ _](?:cuda|gpu)(?: support)?\W{1,5}false

@@ -167,6 +167,8 @@ def _credible_version(observed: Observation, catalog: Catalog, causes: Causes) -
 
 
 def _can_print(minor: str, message: Message) -> bool:
+    if not (message.since or message.until):
+        return True
     return numbers(message.since or "0") <= numbers(minor) <= numbers(message.until or "99")
 
 

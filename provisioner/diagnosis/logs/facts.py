@@ -14,7 +14,6 @@ from provisioner.model import LINUX, WINDOWS, Capability, Gpu, Machine
 
 _SMI_REACH = 20_000  # characters on each side of nvidia-smi's name that are parsed as its output
 _PROFILES = {"knime-keras": "knime-keras", "knime": "knime-tf2", "r": "r", "jupyter": "jupyter"}  # by message
-_OTHER_PLATFORMS = {"arm": arm.ARM, "mac": "osx-arm64"}
 
 
 def observe_text(log: str, causes: Causes, card_table: cards.CardTable) -> Observation:
@@ -93,10 +92,14 @@ def _packages(observed: Observation) -> Iterable[Package]:
 def _machine(observed: Observation, smi: nvidia_smi.SmiOutput, card_table: cards.CardTable) -> Machine:
     files = [sign.values[0].lower() for sign in observed.signs_of("opened", "not-opened")]
     wsl = smi.wsl or bool(observed.signs_of("wsl"))
-    if other := observed.best_signs(*_OTHER_PLATFORMS):
-        platform = _OTHER_PLATFORMS[other[0].name]
+    if files and files[-1].endswith(".dll"):
+        platform = WINDOWS
+    elif observed.signs_of("arm"):
+        platform = arm.ARM
     elif files:
-        platform = WINDOWS if files[-1].endswith(".dll") else LINUX
+        platform = LINUX
+    elif observed.signs_of("mac"):
+        platform = "osx"
     elif marks := observed.signs_of("windows", "linux"):
         windows = len(observed.signs_of("windows")) > len(marks) / 2 or observed.signs_of("dll-failed")
         inside = wsl and (observed.signs_of("linux") or not any("\\" in line for line in observed.lines("windows")))
