@@ -163,16 +163,20 @@ def test_a_failed_upgrade_leaves_the_earlier_copy_and_a_damaged_one_can_be_remov
         assert uninstall(pc, folder) == 0 and not folder.exists() and registry(python)[1] == {}
 
 
-_PROPERTY = "int %sGetProperty(int which, int *value) { *value = which ? 2 : 11; return 0; }"
-_LIBRARIES = ("cublas64_11", "cublasLt64_11", "cufft64_10", "curand64_10", "cusolver64_11", "cusparse64_11")
-_CUDNN_PARTS = [f"cudnn_{part}_{use}64_8" for part in ("ops", "cnn", "adv") for use in ("infer", "train")]
+_PROPERTY = "int %sGetProperty(int which, int *value) { *value = which ? 2 : %d; return 0; }"
+_MAJORS = {"cublas": 11, "cublasLt": 11, "cufft": 10, "curand": 10, "cusolver": 11, "cusparse": 11}
 CUDA_11 = {
     ("cudatoolkit", "11.2.2"): {
         "cudart64_110.dll": "int cudaRuntimeGetVersion(int *value) { *value = 11020; return 0; }",
-        **{f"{name}.dll": _PROPERTY % name.partition("64")[0] for name in _LIBRARIES},
+        **{f"{name}64_{major}.dll": _PROPERTY % (name, major) for name, major in _MAJORS.items()},
     },
     ("cudnn", "8.1.0.77"): {
-        f"{name}.dll": "long long cudnnGetVersion(void) { return 8100; }" for name in ("cudnn64_8", *_CUDNN_PARTS)
+        "cudnn64_8.dll": "long long cudnnGetVersion(void) { return 8100; }",
+        **{
+            f"cudnn_{part.lower()}_{use.lower()}64_8.dll": f"int cudnn{part}{use}VersionCheck(void) {{ return 0; }}"
+            for part in ("Ops", "Cnn", "Adv")
+            for use in ("Infer", "Train")
+        },
     },
 }
 SHOW = "import tensorflow as tf; print(tf.__version__, len(tf.config.experimental.list_physical_devices('GPU')))"
