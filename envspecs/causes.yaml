@@ -2,6 +2,19 @@
 # `Cause` in provisioner/catalog/causes.py explains each field.
 format: 1
 causes:
+  # Nothing was installed.
+  python-unsupported:
+    group: install
+    cause: The installer found no package for this Python, which is too new or too old for it, or is 32-bit.
+    cure: Use a 64-bit Python of a version that the release is made for.
+    check: The log has "No matching distribution", or says that no wheel or package fits this Python.
+    create: yes
+  install-failed:
+    group: install
+    cause: The install failed.
+    cure: Mend what the installer's message names, or let gpuenv choose the packages.
+    create: yes
+
   # Python stops, so nothing else can be tried.
   cpu-no-avx:
     group: import
@@ -12,6 +25,14 @@ causes:
     group: import
     cause: This Linux is older than TensorFlow or one of its libraries needs.
     cure: Use an older TensorFlow, upgrade the distribution, or work in a container of a newer one.
+    create: yes
+  executable-stack:
+    group: import
+    cause: A library asks for an executable stack, which Linux's C library refuses from glibc 2.41 on.
+    cure: >-
+      Set GLIBC_TUNABLES=glibc.rtld.execstack=2 before Python starts. If your glibc doesn't know that setting, run
+      `patchelf --clear-execstack` on the library's file.
+    cure_kind: outside
     create: yes
   msvc-runtime-missing:
     group: import
@@ -47,6 +68,27 @@ causes:
     create: yes
     rebuild: yes
     package: h5py
+  pandas-mismatch:
+    group: import
+    cause: KNIME's deep learning nodes use parts of pandas that pandas 2 removed.
+    cure: Give KNIME's env a pandas before 2.
+    create: yes
+    package: pandas
+  keras-mismatch:
+    group: import
+    cause: The code or the saved model is for another Keras than this one. TensorFlow has Keras 3 from 2.16 on.
+    cure: For Keras 2, use TensorFlow 2.15 or older, or tf-keras with TF_USE_LEGACY_KERAS=1. For Keras 3, use 2.16 or later.
+    create: yes
+  companion-mismatch:
+    group: import
+    cause: A package that is tied to TensorFlow was made for another release of it.
+    cure: Install the version of that package that was made for this TensorFlow.
+    create: yes
+  tensorflow-1-code:
+    group: import
+    cause: The program uses parts of TensorFlow 1 that this TensorFlow no longer has.
+    cure: Use a release that has them. `--compat` runs TensorFlow 1 code on a card that is too new for 1.15.
+    create: yes
   tensorflow-version-mismatch:
     group: import
     cause: Python imports another TensorFlow than the env's own.
@@ -55,6 +97,12 @@ causes:
     rebuild: yes
 
   # No change of libraries helps until these are mended.
+  no-nvidia-card:
+    group: driver
+    cause: The graphics card isn't NVIDIA's, and TensorFlow's CUDA builds can use no other.
+    cure: Use the CPU, or a computer with an NVIDIA card. For some of its cards, AMD has a TensorFlow of its own (ROCm).
+    check: The Device Manager or `lspci` lists no NVIDIA card.
+    cure_kind: outside
   cpu-only-build:
     group: build
     cause: This TensorFlow has no GPU code. On Windows itself, that is true of every release after 2.10.
@@ -238,8 +286,9 @@ causes:
     cure: Set PYTHONNOUSERSITE=1 wherever Python is started.
   no-tensorflow:
     group: env
-    cause: This Python has no TensorFlow. This is a warning.
-    cure: Examine the Python that your program uses, or build an env with `gpuenv create`.
+    cause: The Python that was started has no TensorFlow. From `doctor`, this is a warning.
+    cure: If another Python has it, make the program start that one.
+    create: yes
 
   # The symptom is known and its cause isn't.
   gpu-not-registered:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from provisioner.catalog.causes import Cause
@@ -33,7 +33,7 @@ def cure_for(hypothesis: Hypothesis, cause: Cause, evidence: Evidence) -> tuple[
     in_place = install_fixes(cause, evidence)
     if evidence.machine.platform not in PLATFORMS and cause.create:
         elsewhere = cause.group == "build" or cause.cure_kind == "adopt"  # their words assume x86-64's packages
-        return advice(None if elsewhere else usual, *in_place, *_not_covered(evidence.machine))
+        return advice(None if elsewhere else usual, *in_place, *not_covered(evidence.machine))
     wants_env = cause.create and not (hypothesis.fix and cause.code == "library-shadowed")
     return advice(usual, *in_place, *(_new_env(cause, evidence) if wants_env else ()))
 
@@ -73,7 +73,7 @@ def _other_version(name: str, evidence: Evidence) -> Fix | None:
     if not wanted or _was_run(evidence, wanted):
         return None
     # Where nothing shows that it is too new, it may be too old, and would then meet the limit as it is.
-    return _pip_install("In that env", *(() if has or asked else ("--upgrade",)), wanted)
+    return pip_install("In that env", *(() if has or asked else ("--upgrade",)), wanted)
 
 
 def _limit(cap: str) -> tuple[int, ...]:
@@ -86,10 +86,10 @@ def _cuda_from_pip(evidence: Evidence) -> Fix | None:
         return None
     if evidence.machine.platform != LINUX or evidence.refusals():
         return None
-    return _pip_install("If pip installed TensorFlow without its CUDA", f"tensorflow[{extras.pop()}]")
+    return pip_install("If pip installed TensorFlow without its CUDA", f"tensorflow[{extras.pop()}]")
 
 
-def _pip_install(text: str, *arguments: str) -> Fix:
+def pip_install(text: str, *arguments: str) -> Fix:
     """Make a `pip install` fix, quoted for Windows: a log may not show its system, and double quotes serve both."""
     return Fix("pip", text, ("python", "-m", "pip", "install", *arguments), WINDOWS)
 
@@ -123,18 +123,21 @@ def _cuda_from_conda(cause: Cause, evidence: Evidence) -> Fix | None:
 
 
 def _new_env(cause: Cause, evidence: Evidence) -> tuple[Fix, ...]:
-    """Suggest the nearest `create` command that works. Where the system is unknown and matters, give one for each."""
+    if evidence.builds and evidence.uses_cuda and not any(WINDOWS in build.platforms for build in evidence.builds):
+        return _nearest_env(cause, evidence, replace(evidence.machine, findings=()))
+    return for_each_system(lambda machine: _nearest_env(cause, evidence, machine), evidence)
+
+
+def for_each_system(suggest: Callable[[Machine], tuple[Fix, ...]], evidence: Evidence) -> tuple[Fix, ...]:
+    """Suggest `create` commands for the machine. Where its system is unknown and matters, give them for each."""
     machine = replace(evidence.machine, findings=())
-    fixes = _nearest_env(cause, evidence, machine)
-    only_linux = evidence.uses_cuda and not any(WINDOWS in build.platforms for build in evidence.builds)
-    if evidence.observed.machine.platform or (evidence.builds and only_linux):
-        return fixes
-    windows = replace(machine, platform=WINDOWS)
-    if all(working(fix.request, windows, evidence.catalog) for fix in fixes if fix.request):
+    fixes, windows = suggest(machine), replace(machine, platform=WINDOWS)
+    requests = (fix.request for fix in fixes if fix.request)
+    if evidence.observed.machine.platform or all(working(request, windows, evidence.catalog) for request in requests):
         return fixes
     return tuple(
         replace(fix, text=f"{_SYSTEMS[system]}, {fix.text[0].lower()}{fix.text[1:]}") if fix.request else fix
-        for system, each in ((LINUX, fixes), (WINDOWS, _nearest_env(cause, evidence, windows)))
+        for system, each in ((LINUX, fixes), (WINDOWS, suggest(windows)))
         for fix in each
         if fix.request or system == LINUX
     )
@@ -170,14 +173,14 @@ def _nearest_env(cause: Cause, evidence: Evidence, machine: Machine) -> tuple[Fi
 def same_or_nearest(minor: str | None, request: Request, machine: Machine, catalog: Catalog) -> tuple[Fix, ...]:
     """Suggest a new env of this release, as an alternative to mending the old one; or else of the nearest."""
     if machine.platform not in PLATFORMS:
-        return _not_covered(machine)
+        return not_covered(machine)
     if (found := nearest_working(minor, request, machine, catalog)) and found.version == minor:
         same = request_for_candidate(found, request, machine, catalog)
         return (replace(create_fix("Build an env that has all it needs", same, machine.platform), alternative=True),)
     return advice(describe_host_needs(request, catalog).strip(), *suggest_alternative(minor, request, machine, catalog))
 
 
-def _not_covered(machine: Machine) -> tuple[Fix, ...]:
+def not_covered(machine: Machine) -> tuple[Fix, ...]:
     only = f"gpuenv builds envs only for x86-64 Linux and Windows, and this machine is {machine.platform}."
     return advice(only, *unsupported_platform(machine).fixes)
 

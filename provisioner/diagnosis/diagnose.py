@@ -12,10 +12,18 @@ from provisioner.diagnosis.cures import same_or_nearest as same_or_nearest
 from provisioner.diagnosis.evidence import Evidence, evidence_from
 from provisioner.diagnosis.hypothesis import Hypothesis
 from provisioner.diagnosis.observation import Observation
-from provisioner.diagnosis.rules import hardware, libraries, stated, tensorflow_import
+from provisioner.diagnosis.rules import hardware, installs, libraries, missing_parts, program, stated, tensorflow_import
 from provisioner.model import Finding, Machine, advice, faults
 
 _RULES = (  # of two hypotheses with one code, the earlier one's words are kept
+    installs.failed_install,
+    program.other_keras,
+    program.companion_of_another_release,
+    program.tensorflow_1_code,
+    program.pandas_in_knime,
+    missing_parts.no_tensorflow,
+    missing_parts.no_nvidia_card,
+    missing_parts.executable_stack,
     libraries.missing_libraries,
     libraries.wrong_cudnn,
     libraries.unnamed_libraries,
@@ -105,6 +113,9 @@ def driver_ceiling_note(machine: Machine) -> list[Finding]:
 def _ordered(found: list[Hypothesis], causes: Causes) -> list[Hypothesis]:
     """Merge and sort the hypotheses, one for each code. Symptoms only add evidence, unless there is nothing else."""
     firm = [hypothesis for hypothesis in found if not hypothesis.weak] or found[:1]
+    if any(hypothesis.code == "no-nvidia-card" for hypothesis in firm):  # then no driver and no CUDA would help
+        futile = set(causes.codes("build", "driver", "hardware", "library")) - {"no-nvidia-card"}
+        firm = [hypothesis for hypothesis in firm if hypothesis.code not in futile]
     merged: dict[str, Hypothesis] = {}
     for hypothesis in sorted(firm, key=lambda hypothesis: causes.rank(hypothesis.code)):
         same = [each for each in found if each.code == hypothesis.code]

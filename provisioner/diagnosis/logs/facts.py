@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from provisioner.catalog.causes import Causes
 from provisioner.decide.request import canonical_name
-from provisioner.diagnosis.logs import clean, latest_run, match
+from provisioner.diagnosis.logs import clean, installs, latest_run, match
 from provisioner.diagnosis.observation import STATED_CUDA, Observation, Package
 from provisioner.machine import arm, cards, nvidia_smi
 from provisioner.model import LINUX, WINDOWS, Capability, Gpu, Machine
@@ -42,6 +42,7 @@ def observe_text(log: str, causes: Causes, card_table: cards.CardTable) -> Obser
     observed = Observation(Machine(""), signs=tuple(every))
     if observed.signs_of("other-library") and not observed.signs_of("tensorflow", "knime", "r"):
         observed = replace(observed, signs=())
+    observed = installs.settle_installs(observed)
     return _facts(latest_run.latest_run(observed, causes), smi or nvidia_smi.SmiOutput(), card_table)
 
 
