@@ -164,6 +164,11 @@ causes:
     cure: Use a Python that isn't from the Store.
     check: The path in `sys.executable` has WindowsApps in it.
     create: yes
+  library-clash:
+    group: library
+    cause: Two of NVIDIA's pip packages own the same file, so one framework gets a library that was built for another CUDA.
+    cure: Run `gpuenv doctor ENV`. It names the package that brought the second one, and the versions that go together.
+    check: "`pip list` shows one of NVIDIA's packages twice, as in nvidia-cudnn-cu12 and nvidia-cudnn-cu13."
   library-shadowed:
     group: library
     cause: Another copy of a CUDA or cuDNN library is found first, and is loaded in place of the right one.
@@ -268,6 +273,10 @@ causes:
     cause: The env's packages differ from its lock.
     cure: Run `gpuenv doctor --fix ENV`.
     rebuild: yes
+  registration-broken:
+    group: env
+    cause: KNIME, Jupyter, R or a module file is set to start an env or a kernel that no longer starts.
+    cure: Run the command that `gpuenv doctor` shows, or undo it with `gpuenv unregister ENV HOST`.
   dead-path-entry:
     group: env
     cause: A search path names a folder that doesn't exist. This is a warning.

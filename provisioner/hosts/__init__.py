@@ -7,15 +7,16 @@ from __future__ import annotations
 
 import importlib
 import re
+import sys
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from provisioner.activation.env_files import activation_of
+from provisioner.activation.env_files import activation_of, host_launcher
 from provisioner.errors import bad_input
 from provisioner.hosts.edits.syntax import WHOLE, Syntax
-from provisioner.model import Env, Finding
+from provisioner.model import WINDOWS, Env, Finding
 
 HOSTS = {  # name: (module, its Host)
     "knime": ("knime.settings", "HOST"),
@@ -63,6 +64,27 @@ class Wiring:
 
 
 @dataclass(frozen=True)
+class Trial:
+    """A command that succeeds if the host can still start what its settings name."""
+
+    command: tuple[str, ...]
+    package: str = ""  # the one that the env lacks if it fails
+    theirs: bool = False  # it tries another party's program, which no change to the env mends
+
+
+def python_trial(program: str | Path) -> Trial:
+    return Trial((str(program), "-c", "pass"))
+
+
+def launcher_trials(env: Env, values: Mapping[str, str]) -> Iterable[Trial]:
+    """The trial of the env's launcher. That of an env with no Python starts gpuenv's."""
+    launcher = host_launcher(env)
+    if env.stack.python:
+        return [python_trial(launcher)]
+    return [] if env.stack.platform == WINDOWS else [Trial((str(launcher), sys.executable, "-I", "-c", "pass"))]
+
+
+@dataclass(frozen=True)
 class Host:
     """A program that an env can be registered with. `wire` says what to change, and changes nothing itself."""
 
@@ -73,6 +95,7 @@ class Host:
     guard: Callable[[Path], None] | None = None  # raises if this file mustn't change now; also asked before an undo
     needs_python: bool = True
     output_is_file: bool = False  # unless a folder of that name exists
+    trials: Callable[[Env, Mapping[str, str]], Iterable[Trial]] = launcher_trials  # given its keys in one file
 
 
 def interpreter_of(env: Env) -> Path:

@@ -5,12 +5,14 @@ from __future__ import annotations
 import json
 import os
 import re
+import sys
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from provisioner.activation.env_files import command_launcher
 from provisioner.errors import GpuenvError, bad_input
-from provisioner.hosts import Edit, Host, Options, Wiring, folders, own_file, short_name
+from provisioner.hosts import Edit, Host, Options, Trial, Wiring, folders, launcher_trials, own_file, short_name
 from provisioner.hosts.edits import transaction
 from provisioner.hosts.edits.syntax import Syntax, values_in
 from provisioner.model import HOME_FOLDER, WINDOWS, Env, describe
@@ -18,6 +20,7 @@ from provisioner.system import process
 
 _MARK = "gpuenv"  # in a kernel's metadata
 _HAS_IPYKERNEL = "import importlib.util as u; print(u.find_spec('ipykernel') is not None)"
+_FINDS_PROGRAM = "import shutil, sys; shutil.which(sys.argv[1]) or sys.exit(sys.argv[1] + ' is gone')"
 _WRAPPER = re.compile(rf".*[\\/]{HOME_FOLDER}[\\/]run\.(sh|exe|bat)")
 
 
@@ -154,4 +157,20 @@ def _spec(folder: Path) -> dict[str, Any]:
     return spec
 
 
-HOST = Host("Jupyter", wire, options=("name", "wrap", "output"), syntaxes=(JSON,), needs_python=False)
+def trials(env: Env, values: Mapping[str, str]) -> Iterator[Trial]:
+    """Start the launcher, and then import ipykernel as the kernel would. Any other kernel is only looked for."""
+    yield from launcher_trials(env, values)
+    argv = _object(values[""]).get("argv") if "" in values else json.loads(values["argv"])
+    if not (isinstance(argv, list) and argv[1:] and all(isinstance(word, str) for word in argv)):
+        raise ValueError('its "argv" isn\'t a command')
+    if argv[0].endswith(".bat") or "{" in argv[1]:  # cmd would misread the code, and only Jupyter can fill that in
+        return
+    wrapped = bool(_WRAPPER.fullmatch(argv[0]))
+    if "ipykernel_launcher" in argv[2:]:
+        command = (*argv[: argv.index("ipykernel_launcher", 2) - 1], "-c", "import ipykernel.kernelapp")
+        yield Trial(command, theirs=True) if wrapped else Trial(command, package="ipykernel")
+    elif wrapped:
+        yield Trial((argv[0], sys.executable, "-I", "-c", _FINDS_PROGRAM, argv[1]), theirs=True)
+
+
+HOST = Host("Jupyter", wire, options=("name", "wrap", "output"), syntaxes=(JSON,), needs_python=False, trials=trials)

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
+from collections.abc import Mapping
 from pathlib import Path
 
 from provisioner.activation.model import PLAIN_PYTHON, PLAIN_WINDOWS_PYTHON
-from provisioner.hosts import Edit, Host, Options, Wiring, folders, interpreter_of
+from provisioner.hosts import Edit, Host, Options, Trial, Wiring, folders, interpreter_of, python_trial
 from provisioner.hosts.edits.syntax import line_syntax
 from provisioner.model import WINDOWS, Env, Finding, advice
 
@@ -58,4 +60,9 @@ def _same(one: Path, other: Path) -> bool:
     return other.exists() and one.samefile(other)
 
 
-HOST = Host("R", wire, options=("output",), syntaxes=(RENVIRON,), output_is_file=True)
+def trials(env: Env, values: Mapping[str, str]) -> list[Trial]:
+    """Start the Python that .Renviron names. What `quoted` writes, a shell reads as R does."""
+    return [python_trial(program) for value in values.values() for program in shlex.split(value)]
+
+
+HOST = Host("R", wire, options=("output",), syntaxes=(RENVIRON,), output_is_file=True, trials=trials)

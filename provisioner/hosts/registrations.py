@@ -58,6 +58,23 @@ def hosts_of(prefix: str) -> set[str]:
     return {entry.host for entry in entries_of(load_entries(), prefix)}
 
 
+def settings_in_force(entry: Entry) -> dict[str, dict[str, str]]:
+    """The keys of a file that still lead to each env, by its prefix. Those that others have changed are left out.
+
+    A file that is wholly gpuenv's counts as it now is, since the host reads that.
+    """
+    path, syntax = Path(entry.path), _syntax(host_named(entry.host), entry)
+    with transaction.file_errors(path):
+        content = transaction.read(path)
+        if syntax is WHOLE:
+            return {layer.prefix: dict(values_in(content, syntax)) for layer in entry.layers[-1:] if content}
+        layers = ledger.with_outside_changes(entry, content, syntax).layers
+    found: dict[str, dict[str, str]] = {}
+    for key, (prefix, value) in {k: (layer.prefix, v) for layer in layers for k, v in layer.values.items()}.items():
+        found.setdefault(prefix, {})[key] = value
+    return found
+
+
 def undo(prefix: str, host: Host, chosen: list[Entry], entries: dict[Path, Entry]) -> Outcome:
     """Take the env's settings out of the `chosen` files, and save `entries`. Call it inside `transaction.locked`."""
     changes, findings = [], []

@@ -13,7 +13,10 @@ from provisioner.activation import env_files
 from provisioner.activation.model import MOVED
 from provisioner.building.ensure import Options
 from provisioner.catalog.load import load_catalog, load_causes
-from provisioner.diagnosis.doctor import fixes, library_search, start_checks
+from provisioner.diagnosis.doctor import fixes, library_search, registration_checks, start_checks
+from provisioner.diagnosis.doctor.clash_cures import with_clashes
+from provisioner.diagnosis.doctor.companions import companion_findings
+from provisioner.diagnosis.doctor.contents import contents_of
 from provisioner.diagnosis.doctor.env_checks import broken_python, general_findings, start_modes_of, with_fixes_in_place
 from provisioner.diagnosis.doctor.fixes import Patient
 from provisioner.diagnosis.doctor.inspection import Inspection, inside, observation_from
@@ -59,7 +62,11 @@ def patient_for(env: str | None = None, python: str | None = None) -> Patient:
     if env is not None and python is not None:
         raise bad_input("conflicting-options", "ENV and --python both say what to examine.", "Give one.")
     if env is not None and not os.path.isfile(env):
-        return _patient(locate(env))
+        try:
+            return _patient(locate(env))
+        except GpuenvError as error:
+            error.hint = "\n".join(filter(None, (error.hint, *registration_checks.left_behind(env))))
+            raise
     python = env if python is None else python
     if python is None:
         found = shutil.which("python") or shutil.which("python3")
@@ -72,8 +79,10 @@ def patient_for(env: str | None = None, python: str | None = None) -> Patient:
             raise bad_input(
                 "no-such-python", f"There is no program {python!r}.", "Give the path of an interpreter or a launcher."
             )
-    if found is None:
-        return Patient()
+    return replace(_patient_of_program(found) if found else Patient(), unnamed=python is None)
+
+
+def _patient_of_program(found: str) -> Patient:
     program = Path(os.path.abspath(found))  # a venv's python is a link, and is another Python once that is resolved
     prefix = env_holding(program)
     if prefix and (_INTERPRETER.fullmatch(program.name) or program.parent.name == HOME_FOLDER):
@@ -92,7 +101,8 @@ def examine(patient: Patient, progress: Progress = silent) -> Examination:
     stack = own.stack if own else None
     inspector = Inspector(catalog, machine.platform, patient.prefix, stack, devices, time_limit(_SECONDS), progress)
     judged: list[tuple[Inspection, list[Finding]]] = []
-    for start in start_modes_of(patient, machine):
+    starts = start_modes_of(patient, machine)
+    for start in starts:
         loaded = [row.path for earlier, _ in judged for row in earlier.rows if row.path]
         inspection = inspector.inspect(start, not hung, loaded)
         if patient.prefix and integrity.forbids_programs(Path(patient.prefix)):
@@ -126,9 +136,15 @@ def examine(patient: Patient, progress: Progress = silent) -> Examination:
     general += fixes.terminal_path_warning(
         last, library_search.by_variable_alone(os.environ, outside), machine, catalog
     )
+    general += registration_checks.findings(None if patient.unnamed else patient.prefix, machine.platform)
+    contents = contents_of(first, patient, machine, catalog) if first.tensorflow else None
+    if contents and first.facts("import"):
+        general += companion_findings(contents, starts[0], progress)
     findings = fixes.merge_findings(patient, judged, general, machine, catalog, causes)
     if patient.prefix and not patient.own and first.tensorflow:
         findings = with_fixes_in_place(findings, patient, first, machine)
+    if contents:
+        findings = with_clashes(findings, contents, first, progress)
     shown = next((inspection for inspection, found in judged if faults(found) and inspection.rows), first)
     return Examination(patient, machine, tuple(inspection for inspection, _ in judged), findings, shown)
 
@@ -148,7 +164,7 @@ def fix(patient: Patient, options: Options | None = None) -> Examination:
         adopt(env.prefix) if env.adopted else env_files.install(env)
         permissions.share(env)
         repairs.append("activation")
-        patient = _patient(Path(env.prefix))
+        patient = replace(_patient(Path(env.prefix)), unnamed=patient.unnamed)
     result = examine(patient, options.progress)
     notes: tuple[Finding, ...] = ()
     if (own := patient.own) and any(map(fixes.rebuild_helps, result.findings)):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath, PureWindowsPath
 
 from provisioner.catalog.causes import Causes
+from provisioner.catalog.load import load_causes
 from provisioner.catalog.schema import Catalog, libraries
 from provisioner.decide.alternatives import nearest_working, request_for_candidate
 from provisioner.decide.commands import adopt_fix, create_fix, repair_fix
@@ -21,15 +22,10 @@ from provisioner.versions import minor_of
 
 OUTDATED, NEEDS_ACTIVATION = "activation-outdated", "activation-needed"
 BROKEN, DAMAGED = "python-broken", "files-damaged"
+_MAY_REPEAT = ("drift", "gpu-memory", "package-import-failed", "package-needs-other-tensorflow", "registration-broken")
 _ONLY_BARE = "With the env activated it works. This is what a program meets that starts its Python directly:"
 _ALSO_BARE = "A program that starts this Python directly, without activating the env, meets this too:"
 _KEEP_USER_SITE_OUT = "Set PYTHONNOUSERSITE=1 wherever Python is started, to keep that folder out."
-_REBUILD_MENDS = (
-    *(code for code in start_checks.LIBRARY_CODES if code not in ("library-shadowed", "store-python")),
-    *("protobuf-mismatch", "numpy-mismatch", "h5py-mismatch", "tensorflow-version-mismatch", "cpu-only-build"),
-    *("msvc-runtime-missing", "libstdcxx-too-old", "import-failed", "probe-crashed", "drift", BROKEN, DAMAGED),
-    tf1_layer.BROKEN,
-)
 
 
 @dataclass(frozen=True)
@@ -40,6 +36,7 @@ class Patient:
     env: Env | None = None  # if gpuenv made or adopted that
     program: str = ""  # an interpreter or a launcher that is started only as given
     by_launcher: bool = False  # the env was named by gpuenv's launcher, so only that start is asked about
+    unnamed: bool = False  # the user named nothing, so every env's registrations are examined
 
     @property
     def own(self) -> Env | None:
@@ -50,7 +47,9 @@ class Patient:
 def rebuild_helps(finding: Finding) -> bool:
     """Say whether the fault lies in the env's own files."""
     outside = any(fix.kind == "outside" for fix in finding.fixes)
-    return finding.severity == "error" and finding.code in _REBUILD_MENDS and not outside
+    cause = load_causes().by_code.get(finding.code)
+    mends = cause.rebuild if cause else finding.code == tf1_layer.BROKEN
+    return finding.severity == "error" and mends and not outside
 
 
 def merge_findings(
@@ -90,13 +89,15 @@ def merge_findings(
 
     def order(finding: Finding) -> tuple[int, bool, float]:
         rank = (
-            causes.rank(finding.code) if finding.code in causes.by_code else causes.rank(start_checks.SYMPTOMS[0]) - 0.5
+            causes.rank(finding.code)
+            if finding.code in causes.by_code
+            else causes.rank(causes.codes("symptom")[0]) - 0.5
         )
         return ("error", "warning", "info").index(finding.severity), finding in later, rank
 
     merged: dict[tuple[str, str], Finding] = {}
     for finding in sorted(found, key=order):
-        merged.setdefault((finding.code, finding.message if finding.code in ("drift", "gpu-memory") else ""), finding)
+        merged.setdefault((finding.code, finding.message if finding.code in _MAY_REPEAT else ""), finding)
     return tuple(merged.values())
 
 
@@ -117,7 +118,7 @@ def _with_fixes(
         absent = any(not row.path for row in inspection.rows)
         elsewhere = absent and not _env_has_them(finding.code, inspection, patient.prefix, platform)
         finding = replace(finding, message=f"{_ONLY_BARE}\n{finding.message}")
-        if finding.code in start_checks.LIBRARY_CODES and (elsewhere or patient.env):
+        if finding.code in load_causes().codes("library") and (elsewhere or patient.env):
             return replace(finding, fixes=_launcher_or_new(inspection, patient, machine, catalog))
         return replace(finding, fixes=advice(_adopt(patient, platform)))
     if not inspection.python.get("tensorflow") and finding.code == "library-shadowed" and not finding.fixes:
@@ -125,17 +126,17 @@ def _with_fixes(
 
     python = inspection.python.get("executable") or "python"
     fixes = tuple(_with_python(fix, python, platform) for fix in finding.fixes)
-    if finding.code in start_checks.LIBRARY_CODES:
+    if finding.code in load_causes().codes("library"):
         fixes = tuple(fix for fix in fixes if fix.kind != "adopt")  # here it is known whether that would help
         if _env_has_them(finding.code, inspection, patient.prefix, platform):
             fixes = (_adopt(patient, platform),)
-        elif finding.code in ("cuda-libs-missing", "cudnn-missing") and (
-            steps := _search_path_fixes(inspection, platform)
-        ):
+        elif finding.code in start_checks.ABSENT and (steps := _search_path_fixes(inspection, platform)):
             fixes = (*steps, *fixes[-1:])
         elif len(fixes) == 1:
             fixes = (replace(fixes[0], alternative=False),)
-    elif finding.code in start_checks.SYMPTOMS:  # their usual cures are for gpuenv's own envs, or say to run doctor
+    elif finding.code in load_causes().codes(
+        "symptom"
+    ):  # their usual cures are for gpuenv's own envs, or say to run doctor
         fixes = (*(fixes if finding.code == "probe-hung" else ()), *_new_env(inspection, machine, catalog))
     return replace(finding, fixes=fixes)
 
@@ -175,7 +176,8 @@ def _search_path_fixes(inspection: Inspection, platform: str) -> list[Fix]:
 
 def _outside_package_advice(finding: Finding, inspection: Inspection, patient: Patient, platform: str) -> str | None:
     """The cure for an unfit package that comes from outside the env, and hides the env's own."""
-    folders = [folder for name, _, folder in inspection.packages if finding.code == f"{name}-mismatch"]
+    cause = load_causes().by_code.get(finding.code)
+    folders = [folder for name, _, folder in inspection.packages if cause and name == cause.package]
     within = [inside(folder, patient.prefix, platform) for folder in folders]
     if not any(within) or within[0]:
         return None

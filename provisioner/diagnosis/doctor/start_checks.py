@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from provisioner.catalog.causes import Causes
+from provisioner.catalog.causes import Causes, Group
 from provisioner.catalog.schema import Catalog
 from provisioner.decide.request import package_name
 from provisioner.diagnosis.diagnose import diagnose
@@ -20,14 +20,9 @@ from provisioner.model import Env, Finding, Machine, Severity, advice, faults
 from provisioner.probe_report import ProbeReport
 from provisioner.versions import minor_of, numbers
 
-LIBRARY_CODES = (
-    *("cuda-libs-missing", "cuda-version-mismatch", "cudnn-missing", "cudnn-version-mismatch", "library-shadowed"),
-    *("zlib-missing", "store-python", "libdevice-missing", "ptxas-missing"),
-)
-HARDWARE_CODES = ("gpu-too-new", "gpu-too-old", "driver-too-old")
-SYMPTOMS = ("gpu-not-registered", "import-failed", "probe-crashed", "probe-hung")
+ABSENT = ("cuda-libs-missing", "cudnn-missing")  # a library doesn't load, and no other version explains that
 
-_SYMPTOMS_OF_A_DAMAGED_FILE = ("cuda-libs-missing", "cudnn-missing", *SYMPTOMS)
+_ABOUT_THE_GPU: tuple[Group, ...] = ("build", "driver", "hardware", "library", "memory")
 _ILLEGAL_INSTRUCTION = (-4, 128 + 4, 0xC000001D)
 _KERAS_USES_XLA = (2, 11)  # from here on, a plain `fit` needs ptxas and libdevice
 _TOO_LITTLE_MIB = 700  # a context, with cuDNN's and cuBLAS's handles, takes about this much
@@ -69,23 +64,20 @@ def _findings_of_start(
     ]
     found = list(diagnose(observed, catalog, causes, more).findings)
     if blocked := list(_shadowing_damaged_file(inspection)):
-        found = [*blocked, *(finding for finding in found if finding.code not in _SYMPTOMS_OF_A_DAMAGED_FILE)]
+        explained = (*ABSENT, *causes.codes("symptom"))
+        found = [*blocked, *(finding for finding in found if finding.code not in explained)]
     if own:  # its stack says more than the catalogue can: which files are its own, and which CUDA was chosen
-        known = (*HARDWARE_CODES, *((*LIBRARY_CODES, *SYMPTOMS) if certain else ()))
+        known = causes.codes("hardware", "library", "symptom") if certain else causes.codes("hardware")
         found = [*certain, *(finding for finding in found if finding.code not in known)]
     if not (cardless or for_cpu):
         return found
-    about_gpu = [finding for finding in found if _needs_card(finding, causes)]
+    about_gpu = [finding for finding in found if finding.code in (*causes.codes(*_ABOUT_THE_GPU), "gpu-not-registered")]
     rest = [finding for finding in found if finding not in about_gpu]
     if own:
-        return rest + [finding for finding in about_gpu if finding.code in LIBRARY_CODES and not for_cpu]
-    later = (finding for finding in about_gpu if finding.code in (*LIBRARY_CODES, "cpu-only-build"))
+        return rest + [finding for finding in about_gpu if finding.code in causes.codes("library") and not for_cpu]
+    later = (finding for finding in about_gpu if finding.code in causes.codes("library", "build"))
     imported = bool(inspection.facts("import"))
     return rest + [replace(finding, severity="warning") if imported else finding for finding in later]
-
-
-def _needs_card(finding: Finding, causes: Causes) -> bool:
-    return causes.rank("cpu-only-build") <= causes.rank(finding.code) <= causes.rank("gpu-not-registered")
 
 
 def _against_stack(
@@ -140,11 +132,12 @@ def _packages_past_caps(evidence: Evidence, own: Env | None) -> Iterator[Hypothe
     build = evidence.catalog.releases.get(minor_of(evidence.observed.tensorflow or ""))
     for cap in own.stack.caps if own else build.caps if build else ():
         name, allowed = package_name(cap), Requirement(cap).specifier
-        for package in evidence.observed.installed(name) if f"{name}-mismatch" in evidence.causes.by_code else ():
+        code = next((each.code for each in evidence.causes.by_code.values() if each.package == name), "")
+        for package in evidence.observed.installed(name) if code else ():
             version = numbers(package.version)[:3]
             limits = [numbers(each.version) for each in allowed if each.operator == "<"]
             if not allowed.contains(".".join(map(str, version))) and (own or any(version[:1] >= x for x in limits)):
-                yield Hypothesis(f"{name}-mismatch", (package.line,), f"{evidence.title} needs {cap}.")
+                yield Hypothesis(code, (package.line,), f"{evidence.title} needs {cap}.")
 
 
 def _probe_failures(inspection: Inspection, cardless: bool) -> Iterator[Hypothesis]:

@@ -11,6 +11,7 @@ from provisioner.catalog.imports import ImportRules, PackageRule, load_import_ru
 from provisioner.decide.request import canonical_name, matching
 from provisioner.diagnosis.verify.import_cures import Cures, is_tied, missing_module
 from provisioner.diagnosis.verify.installed_packages import InstalledPackage, installed_packages, module_of
+from provisioner.diagnosis.verify.installer import Installer
 from provisioner.diagnosis.verify.results import Check
 from provisioner.diagnosis.verify.run_imports import Attempt, Run, attempt_all
 from provisioner.model import Env, Finding, advice
@@ -26,12 +27,20 @@ class PackageChecks:
     log: str = ""
 
 
-def check_packages(env: Env, names: Sequence[str], run: Run, limit: float) -> PackageChecks:
+def check_packages(
+    env: Env,
+    names: Sequence[str],
+    run: Run,
+    limit: float,
+    installed: Mapping[str, InstalledPackage] | None = None,
+    installer: Installer | None = None,
+) -> PackageChecks:
     """Import those of these packages that are installed and have a module. `limit` is the seconds for each.
 
-    One that isn't installed was ruled out by its marker, or is reported as drift.
+    One that isn't installed was ruled out by its marker, or is reported as drift. For a Python that isn't gpuenv's,
+    `installed` is what it can import, and `installer` spells the cures.
     """
-    installed, rules = installed_packages(Path(env.prefix)), load_import_rules()
+    installed, rules = installed or installed_packages(Path(env.prefix)), load_import_rules()
     proofs: dict[str, str] = {}
     unchecked: dict[str, str] = {}
     for name in names:
@@ -52,7 +61,7 @@ def check_packages(env: Env, names: Sequence[str], run: Run, limit: float) -> Pa
             unchecked[attempt.name] = f"{reason} ({_first_line(attempt)})"
         elif attempt.errors:
             failed.append(attempt)
-    findings = _faults(failed, env, installed, rules) if failed else []
+    findings = _faults(failed, env, installed, Cures(env, installed, rules, installer)) if failed else []
     if unchecked:
         lines = tuple(f"{name}: {reason}" for name, reason in unchecked.items())
         fix = "If your code uses one of them, try it where you will run that code."
@@ -109,9 +118,8 @@ def _plugs_into(package: InstalledPackage, host: str) -> bool:
 
 
 def _faults(
-    failed: Sequence[Attempt], env: Env, installed: Mapping[str, InstalledPackage], rules: ImportRules
+    failed: Sequence[Attempt], env: Env, installed: Mapping[str, InstalledPackage], cures: Cures
 ) -> list[Finding]:
-    cures = Cures(env, installed, rules)
     alike: dict[object, list[Attempt]] = {}
     for attempt in failed:  # one broken package can stop many others, all at the same line
         place = attempt.frames[-1:] if attempt.frames and attempt.frames[-1][0] != "<string>" else attempt.name

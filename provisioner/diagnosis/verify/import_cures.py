@@ -13,11 +13,14 @@ from packaging.version import InvalidVersion, Version
 
 from provisioner.catalog.imports import ImportRules, PackageRule
 from provisioner.catalog.load import load_catalog
-from provisioner.decide.commands import rebuild_fix
+from provisioner.decide.commands import create_fix, rebuild_fix
+from provisioner.decide.companions import is_in
 from provisioner.decide.request import TENSORFLOW_PACKAGES, package_name
 from provisioner.diagnosis.verify.installed_packages import InstalledPackage
+from provisioner.diagnosis.verify.installer import Installer
 from provisioner.diagnosis.verify.run_imports import Attempt
-from provisioner.model import Env, Fix
+from provisioner.diagnosis.verify.working_releases import works_on
+from provisioner.model import Env, Fix, Request
 from provisioner.packages.constraints import tied_limits
 from provisioner.packages.overrides import layer_release
 from provisioner.versions import minor_of, numbers
@@ -65,15 +68,23 @@ def missing_module(attempt: Attempt) -> str | None:
 class Cures:
     """Finds cures for the packages of one env."""
 
-    def __init__(self, env: Env, installed: Mapping[str, InstalledPackage], rules: ImportRules) -> None:
-        self._env, self._installed, self._rules = env, installed, rules
+    def __init__(
+        self,
+        env: Env,
+        installed: Mapping[str, InstalledPackage],
+        rules: ImportRules,
+        installer: Installer | None = None,
+    ) -> None:
+        self._env, self._installed, self._rules, self._installer = env, installed, rules, installer
 
     def of(self, attempt: Attempt) -> Cure:
         package, text = self._installed[attempt.name], "\n".join(attempt.errors)
         cure = (
             self._for_library(package, text)
             or self._for_cpp_library(package, text)
+            or self._for_ended_package(package)
             or self._for_known_limit(attempt)
+            or self._for_earlier_release(package)
             or self._for_numpy(text)
             or self._for_python(package, attempt)
             or self._for_missing_module(package, attempt)
@@ -81,8 +92,9 @@ class Cures:
             or self._for_other_version(package, attempt)
         )
         fixes = cure.fixes
-        if not any("drop" in fix.argv[:2] for fix in fixes):
-            fixes += (self._command("If you don't need it, remove it", "drop", attempt.name),)
+        removal = self._command("If you don't need it, remove it", "drop", attempt.name)
+        if not any(fix.argv == removal.argv for fix in fixes):
+            fixes += (removal,)
         if self._env.source:  # its packages must stay as its lock has them
             changes = [" ".join(fix.argv[3:]) for fix in fixes if fix.argv[1:2] == ("add",)][:1]
             words = f"add {changes[0]}" if changes else f"change or remove {attempt.name}"
@@ -131,6 +143,32 @@ class Cures:
             self._command("Then add pip's", "add", pip_name),
         )
         return Cure("TensorFlow has loaded the system's libstdc++, which is too old for conda's build.", fixes)
+
+    def _for_ended_package(self, package: InstalledPackage) -> Cure | None:
+        """Cure a tied package of which no version works with this release."""
+        catalog, release = load_catalog(), minor_of(self._env.stack.version_for_code or "")
+        tied = catalog.tied.get(package.name)
+        if not (tied and release) or package.from_source or is_in(release, tied.tensorflow):
+            return None
+        suited = [each for each in catalog.releases if is_in(each, tied.tensorflow)]
+        by_distance = suited if numbers(release) < numbers(suited[0]) else suited[::-1]
+        nearest = next(filter(self._suits_machine, by_distance), by_distance[0])
+        fix = self._move("To keep it, move the env to one of those", nearest, package.name)
+        cause = f"It has versions for TensorFlow {suited[0]} to {suited[-1]}, and none for {release}."
+        return Cure(cause, (fix,), True)
+
+    def _for_earlier_release(self, package: InstalledPackage) -> Cure | None:
+        """Cure a tied package that was made for an earlier release, by naming the version for this one."""
+        catalog, stack = load_catalog(), self._env.stack
+        if not (tied := catalog.tied.get(package.name)) or not stack.tensorflow or package.from_source:
+            return None
+        release = minor_of((stack.tensorflow if tied.follows_build else stack.version_for_code) or "")
+        fitting = release if tied.same_number else tied.newest.get(release)
+        if not fitting or numbers(package.version)[:2] >= numbers(fitting)[:2]:
+            return None
+        spec = f"{package.name}=={fitting}{'.*' if tied.same_number else ''}"
+        fix = self._command("Install the version that fits", "add", *self._spec(package, spec))
+        return Cure(f"It is older than the version for TensorFlow {release}, which is {fitting}.", (fix,), True)
 
     def _for_known_limit(self, attempt: Attempt) -> Cure | None:
         """Cure a failure in a package whose version lies outside what is known to work with this TensorFlow."""
@@ -198,7 +236,7 @@ class Cures:
         if "tensorflow.contrib" in text or "no attribute 'contrib'" in text:
             if layer_release(self._env.stack):
                 return Cure("It needs a part of tf.contrib that the compatibility mode lacks.", (), True)
-            fix = self._command("Move the env to it", "update", "--tf", "1.15")
+            fix = self._move("Move the env to it", "1.15", package.name)
             return Cure(f"It needs TensorFlow 1, and this env has {self._env.stack.tensorflow}.", (fix,), True)
         newer = re.search(r"(?i)TensorFlow(?: version)? *>= *(\d+\.\d+)", text)
         return self._other_tensorflow(package, newer=bool(newer), release=newer[1] if newer else None)
@@ -210,9 +248,8 @@ class Cures:
             other = _older(package) if newer else f"{package.name}!={package.version}"
             text = "Try an older version" if newer else "Try another version, from this TensorFlow's time"
             fixes.append(self._command(text, "add", *self._spec(package, other)))
-        words = self._command("", "update", "--tf", release or "VERSION").argv
-        text, platform = "Move the env to the TensorFlow that it needs", self._env.stack.platform
-        fixes.append(Fix("run" if release else "manual", text, words, platform, alternative=bool(fixes)))
+        move = self._move("Move the env to the TensorFlow that it needs", release or "VERSION", package.name)
+        fixes.append(replace(move, kind=move.kind if release else "manual", alternative=bool(fixes)))
         return Cure(f"It is made for another TensorFlow than {self._env.stack.version_for_code}.", tuple(fixes), True)
 
     def _for_other_version(self, package: InstalledPackage, attempt: Attempt) -> Cure:
@@ -233,8 +270,24 @@ class Cures:
     def _spec(self, package: InstalledPackage, spec: str) -> tuple[str, ...]:
         return ("--conda", spec) if package.conda else (spec,)
 
+    def _suits_machine(self, release: str) -> bool:
+        return works_on(release, self._env.machine, load_catalog())
+
+    def _move(self, text: str, release: str, name: str) -> Fix:
+        """Suggest another release for the package `name`. An env that isn't gpuenv's is left for a new one."""
+        if self._installer is None:
+            return self._command(text, "update", "--tf", release)
+        cpu = release in load_catalog().releases and not self._suits_machine(release)
+        request, machine = Request(tensorflow=release, pip=(name,), cpu=cpu), self._env.machine
+        where = ", on the CPU since it can't use this card" if request.cpu else ""
+        return create_fix(f"Build an env with the TensorFlow that it needs{where}", request, machine.platform)
+
     def _command(self, text: str, command: str, *words: str, alternative: bool = False) -> Fix:
-        argv = ("gpuenv", command, self._env.prefix, *words)
+        argv: tuple[str, ...] = ("gpuenv", command, self._env.prefix, *words)
+        if self._installer and command == "drop":
+            argv = self._installer.remove(*words, conda=self._installed[words[0]].conda)
+        elif self._installer:
+            argv = self._installer.install(*(word for word in words if word != "--conda"), conda="--conda" in words)
         return Fix("run", text, argv, self._env.stack.platform, alternative=alternative)
 
 

@@ -5,10 +5,13 @@ from __future__ import annotations
 import contextlib
 import json
 import posixpath
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from importlib import metadata
 from pathlib import Path
+
+from packaging.requirements import Requirement
 
 from provisioner.decide.request import canonical_name
 from provisioner.diagnosis.verify.main_module import has_module, linked_files, main_module
@@ -25,12 +28,25 @@ class InstalledPackage:
     paths: tuple[str, ...]  # from the site-packages folder
     site: Path
     needs: tuple[str, ...] = ()  # the names of its dependencies; known only for conda's
-    info: Path | None = None  # its .dist-info or .egg-info; known only for pip's
+    info: Path | None = None  # its .dist-info or .egg-info; `installed_packages` gives it only for pip's
+
+    @cached_property
+    def requirements(self) -> tuple[Requirement, ...]:
+        """What its metadata says it needs, with the markers. A line that can't be read is left out, as by pip."""
+        found = []
+        with contextlib.suppress(OSError, ValueError, TypeError):
+            for line in (metadata.Distribution.at(self.info).requires or ()) if self.info else ():
+                with contextlib.suppress(ValueError):
+                    found.append(Requirement(line))
+                    found[-1].name = canonical_name(found[-1].name)
+        return tuple(found)
 
     @cached_property
     def from_source(self) -> bool:
         """Whether it comes from a folder, a file or a repository, and not from an index."""
-        return self.info is not None and (self.info.suffix == ".egg-link" or (self.info / "direct_url.json").exists())
+        if self.conda or self.info is None:
+            return False
+        return self.info.suffix == ".egg-link" or (self.info / "direct_url.json").exists()
 
     @cached_property
     def module(self) -> str | None:
@@ -69,6 +85,20 @@ def installed_packages(prefix: Path) -> dict[str, InstalledPackage]:
             found[each.name] = InstalledPackage(each.name, each.version, False, paths, site, info=prefix / each.info)
         elif each.name not in found:
             found[each.name] = of_conda[each.info]
+    return found
+
+
+def importable_packages(prefix: Path, folders: Sequence[Path]) -> dict[str, InstalledPackage]:
+    """The packages of a Python that looks in these folders, in this order. They may lie outside its env."""
+    of_conda = {name: each for name, each in installed_packages(prefix).items() if each.conda}
+    found: dict[str, InstalledPackage] = {}
+    for folder in reversed(folders):
+        for each in inventory.distributions(folder, "."):
+            paths = tuple(file.path for file in each.files if not file.path.endswith(".pyc"))
+            package = InstalledPackage(each.name, each.version, False, paths, folder, info=folder / each.info)
+            same = of_conda.get(each.name)
+            conda = same and same.version == each.version and same.site.resolve() == folder.resolve()
+            found[each.name] = replace(same, info=package.info) if same and conda else package
     return found
 
 

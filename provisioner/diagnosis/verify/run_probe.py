@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from provisioner.activation import env_files
 from provisioner.activation.start_command import program_variables
 from provisioner.catalog.load import load_knime_nodes
 from provisioner.diagnosis.explain_failure import explainer
-from provisioner.diagnosis.verify import checks, step_progress, tf1_layer
+from provisioner.diagnosis.verify import checks, run_imports, step_progress, tf1_layer
 from provisioner.diagnosis.verify.asked_packages import asked_names
 from provisioner.diagnosis.verify.device import choose_device
 from provisioner.diagnosis.verify.drift_findings import drift_findings
@@ -89,29 +89,40 @@ def _never_started(report: ProbeReport) -> bool:
 def _with_packages(
     result: Verification, env: Env, names: Sequence[str], tensorflow: bool, progress: Callable[[str], None]
 ) -> Verification:
-    """Add the checks of these packages. They run with the GPU hidden, so that none can claim it or wait for it."""
-    from provisioner.diagnosis.verify import import_checks, run_imports
+    """Add the checks of these packages."""
+    from provisioner.diagnosis.verify import import_checks
 
-    limit = time_limit(_SECONDS_FOR_A_PACKAGE)
-
-    def run(packages: Sequence[tuple[str, str]]) -> ProbeReport:
-        others = f" and {len(packages) - 1} more" if packages[1:] else ""
-        progress(f"Importing {packages[0][0]}{others}")
-        return probe.run(
-            _python_command(env),
-            run_imports.PROBES,
-            {"tensorflow": tensorflow, "packages": packages, "seconds": limit},
-            timeout=min(time_limit(_SECONDS) + limit * len(packages), _MOST_SECONDS),
-            variables={"TF_CPP_MIN_LOG_LEVEL": "3", "KERAS_BACKEND": "tensorflow", "CUDA_VISIBLE_DEVICES": "-1"},
-        )
-
-    found = import_checks.check_packages(env, names, run, limit)
+    found = import_checks.check_packages(env, names, *package_runner(_python_command(env), tensorflow, progress))
     return replace(
         result,
         checks=(*result.checks, *found.checks),
         findings=(*result.findings, *found.findings),
         log="\n".join(filter(None, (result.log, found.log))),
     )
+
+
+def package_runner(
+    python: Sequence[str | os.PathLike[str]],
+    tensorflow: bool,
+    progress: Callable[[str], None],
+    inherited: Mapping[str, str] = os.environ,
+) -> tuple[run_imports.Run, float]:
+    """How to import packages with this Python, and the seconds for each. The GPU is hidden, so that none claims it."""
+    limit = time_limit(_SECONDS_FOR_A_PACKAGE)
+
+    def run(packages: Sequence[tuple[str, str]]) -> ProbeReport:
+        others = f" and {len(packages) - 1} more" if packages[1:] else ""
+        progress(f"Importing {packages[0][0]}{others}")
+        return probe.run(
+            python,
+            run_imports.PROBES,
+            {"tensorflow": tensorflow, "packages": packages, "seconds": limit},
+            timeout=min(time_limit(_SECONDS) + limit * len(packages), _MOST_SECONDS),
+            variables={"TF_CPP_MIN_LOG_LEVEL": "3", "KERAS_BACKEND": "tensorflow", "CUDA_VISIBLE_DEVICES": "-1"},
+            inherited=inherited,
+        )
+
+    return run, limit
 
 
 def _python_command(env: Env) -> list[str | os.PathLike[str]]:
