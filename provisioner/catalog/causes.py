@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from provisioner.catalog.fields import Version
@@ -74,3 +75,8 @@ class Causes:
     def codes(self, *groups: Group) -> tuple[str, ...]:
         """List the codes of the causes in these groups, the first to fix first."""
         return tuple(code for code, cause in self.by_code.items() if cause.group in groups)
+
+
+def diagnosis_modules() -> list[Path]:
+    """List the source files that may ask for a message by its name."""
+    return sorted((Path(__file__).parents[1] / "diagnosis").rglob("*.py"))

@@ -49,7 +49,7 @@ def load_import_rules() -> ImportRules:
     def make() -> Any:
         from dataclasses import asdict
 
-        from provisioner.catalog.validate import checked_row
+        from provisioner.catalog.rows import checked_row
 
         return asdict(checked_row(ImportRules, datafiles.parse(_FILE), _FILE))
 

@@ -32,7 +32,7 @@ _PROFILES = "hosts/profiles.yaml"
 _CODE = (
     *(
         Path(__file__).with_name(f"{name}.py")
-        for name in ("causes", "fields", "libraries", "load", "messages", "schema", "validate")
+        for name in ("causes", "fields", "libraries", "load", "messages", "rows", "schema", "validate")
     ),
     Path(model.__file__),
 )
@@ -57,13 +57,10 @@ def load_card_names() -> CardNames:
 
 @cache
 def load_causes() -> Causes:
+    from provisioner.catalog.causes import diagnosis_modules
+
     messages = sorted(f"messages/{file.name}" for file in (datafiles.ENVSPECS / "messages").glob("*.yaml"))
     return cast("Causes", _load("causes", "causes", "causes.yaml", *messages, code=diagnosis_modules()))
-
-
-def diagnosis_modules() -> list[Path]:
-    """List the source files that may ask for a message by its name."""
-    return sorted((Path(model.__file__).parent / "diagnosis").rglob("*.py"))
 
 
 @cache

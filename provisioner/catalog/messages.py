@@ -12,7 +12,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from provisioner.catalog.causes import Form, Message
-from provisioner.catalog.validate import Table, checked_row
+from provisioner.catalog.rows import Table, checked_row
 from provisioner.system.datafiles import bad_catalogue, parse
 
 _ASKING = ("signs_of", "best_signs", "lines", "value", "last", "dropping")  # the methods of Observation that take names

@@ -5,14 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import cache
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
-
-from provisioner.catalog.causes import Cause, Causes
+from provisioner.catalog.causes import Cause, Causes, diagnosis_modules
 from provisioner.catalog.fields import Card, Day, Version
 from provisioner.catalog.libraries import CudaLibrary
+from provisioner.catalog.messages import check_asked_names, read_messages
+from provisioner.catalog.rows import DataFile, Table, checked_row, read_rows, read_table
 from provisioner.catalog.schema import (
     Build,
     CardNames,
@@ -30,26 +29,14 @@ from provisioner.system.datafiles import bad_catalogue, parse
 from provisioner.versions import minor_of, numbers
 
 T = TypeVar("T")
-Table = dict[str, dict[str, Any]]  # rows by name, not yet checked
-_PLAINER = {
-    "missing": "it is missing",
-    "extra_forbidden": "there is no such key",
-    "unexpected_keyword_argument": "there is no such key",
-    "tuple_type": "it should be a list",
-    "dataclass_type": "it should be a table of keys and values",
-}
 
 
-class _File(BaseModel, extra="forbid", defer_build=True):
-    format: Literal["1"]
-
-
-class _BuildsFile(_File):
+class _BuildsFile(DataFile):
     variants: Table
     builds: list[dict[str, Any]]
 
 
-class _CudaFile(_File):
+class _CudaFile(DataFile):
     ptx_drivers: dict[Version, Drivers]
     card_drivers: dict[Card, Drivers]
     cuda_majors: Table
@@ -57,7 +44,7 @@ class _CudaFile(_File):
     cudnn: Table
 
 
-class _CompanionsFile(_File):
+class _CompanionsFile(DataFile):
     tools: tuple[str, ...]
     keras_2: dict[str, Any]
     tied: Table
@@ -65,7 +52,7 @@ class _CompanionsFile(_File):
     parts: tuple[str, ...]
 
 
-class _DatesFile(_File):
+class _DatesFile(DataFile):
     dates: dict[Version, Day]
     newest: Table
 
@@ -91,7 +78,7 @@ def read_catalog(
         cudnn=_oldest_first(cudnn),
         ptx_drivers=nvidia.ptx_drivers,
         card_drivers=tuple(nvidia.card_drivers.items()),
-        profiles=_rows(Profile, profiles_file, "profiles"),
+        profiles=read_rows(Profile, profiles_file, "profiles"),
         tools=companions.tools,
         dates=dated.dates,
         tied={
@@ -121,27 +108,24 @@ def read_catalog(
 
 
 def read_libraries(file: str) -> Mapping[str, CudaLibrary]:
-    return _rows(CudaLibrary, file, "libraries")
+    return read_rows(CudaLibrary, file, "libraries")
 
 
 def read_card_names(file: str) -> CardNames:
     content = checked_row(dict[str, Any], parse(file), file)
-    checked_row(_File, {"format": content.pop("format", None)}, file)
+    checked_row(DataFile, {"format": content.pop("format", None)}, file)
     return checked_row(CardNames, content, file)
 
 
 def read_causes(causes_file: str, *message_files: str) -> Causes:
-    from provisioner.catalog.load import diagnosis_modules
-    from provisioner.catalog.messages import check_asked_names, read_messages
-
-    causes = _rows(Cause, causes_file, "causes", key="code")
+    causes = read_rows(Cause, causes_file, "causes", key="code")
     messages = read_messages(message_files, causes)
     check_asked_names(diagnosis_modules(), messages)
     return Causes(causes, messages)
 
 
 def read_knime_nodes(file: str, profiles_file: str) -> tuple[KnimeNodes, ...]:
-    profiles, table = _rows(Profile, profiles_file, "profiles"), _table(file, "nodes")
+    profiles, table = read_rows(Profile, profiles_file, "profiles"), read_table(file, "nodes")
     if unknown := [name for name in table if name not in profiles]:
         raise bad_catalogue(f"{file}, row {unknown[0]}", f"{profiles_file} has no profile of that name")
     return tuple(
@@ -221,37 +205,6 @@ def _contradictions(build: Build, catalog: Catalog) -> Iterator[str]:
             yield "`sass` is empty"
         if (kernels.ptx or kernels.ptx_exact) and kernels.isa not in catalog.ptx_drivers:
             yield f"cuda.yaml lists no driver for its `isa`, {kernels.isa!r}"
-
-
-def _rows(kind: type[T], file: str, table: str, key: str = "name") -> dict[str, T]:
-    """A table's rows by name. Each row gets its name in the field `key`."""
-    return {
-        name: checked_row(kind, {**row, key: name}, f"{file}, row {name}") for name, row in _table(file, table).items()
-    }
-
-
-def _table(file: str, table: str) -> Table:
-    """The rows of a file that holds one table."""
-    content = checked_row(dict[str, Any], parse(file), file)
-    rows = checked_row(Table, content.pop(table, None), f"{file}, `{table}`")
-    checked_row(_File, content, file)
-    return rows
-
-
-def checked_row(kind: type[T], data: Any, place: str) -> T:
-    try:
-        return cast(T, _adapter(cast(Any, kind)).validate_python([data])[0])
-    except ValidationError as error:
-        first = min(error.errors(), key=lambda each: each["type"] == "missing")  # a misspelt key is also a missing one
-        key = ".".join(str(part) for part in first["loc"][1:] if part != "[key]")
-        problem = _PLAINER.get(first["type"]) or first["msg"].removeprefix("Value error, ").replace("Input", "it", 1)
-        raise bad_catalogue(f"{place}, `{key}`" if key else place, problem) from error
-
-
-@cache
-def _adapter(kind: Any) -> TypeAdapter[Any]:
-    """Checks a list of one value, because pydantic takes a config for a dataclass only from a type around it."""
-    return TypeAdapter(list[kind], config=ConfigDict(extra="forbid"))
 
 
 def _oldest_first(table: Mapping[str, T]) -> dict[str, T]:

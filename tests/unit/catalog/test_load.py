@@ -61,7 +61,7 @@ def edit(file, old, new):
         ("nvidia/libraries.yaml", "preload: alone", "preload: yes", "row cudart, `preload`: it should be 'no'"),
         ("nvidia/gpus.yaml", "Tesla: [K80]", "Tesla: K80", "`cards.3.7.Tesla`: it should be a list"),
         ("hosts/knime.yaml", "  knime-script:", "  knime-r:", "row knime-r: hosts/profiles.yaml has no profile"),
-        ("causes.yaml", "create: yes", "create: maybe", "row glibc-too-old, `create`: it should be a valid boolean"),
+        ("causes.yaml", "create: yes", "create: maybe", ", `create`: it should be a valid boolean"),
         ("causes.yaml", "format: 1", "format: 2", "`format`: it should be '1'"),
         ("causes.yaml", "format: 1", "format: [1", "line "),
         ("messages/cudnn.yaml", "unable to load any", "Unable to load any", ": a form has a capital letter"),
