@@ -26,7 +26,7 @@ from provisioner.model import HOME_FOLDER, WINDOWS, Env, Finding, LockedStack, M
 from provisioner.quoting import shell_join
 from provisioner.system.files import absolute
 from provisioner.system.folders import envs_folder
-from provisioner.system.log import Log, Progress, silent
+from provisioner.system.log import Log, Notice, Progress, silent
 
 if TYPE_CHECKING:
     from provisioner.building.rebuild import Prepare
@@ -153,7 +153,7 @@ def ensure_env(
     if on_trial := needed and not repairing and experiment.must_prove_itself(env):
         experiment.check_card_is_usable(env)
         options = replace(options, verify="kernels")
-        log.say(experiment.NOTICE)
+        log.say(Notice(experiment.NOTICE))
     if needed:
         before()
         permissions.make_parent_folders(env)
@@ -162,9 +162,9 @@ def ensure_env(
             from provisioner.building.rebuild import build
 
             prefixes.check_removable(target)
-            log.note(f"{chosen.stack}\n{here}")
+            log.note(f"{target}\n{chosen.stack}\n{here}")
             fetch = f"up to {chosen.download_mb} MB to download, " if chosen.download_mb else ""
-            log.say(f"Building {target}: {fetch}about {chosen.disk_mb} MB on disk")
+            log.say(f"Building {env.name}: {fetch}about {chosen.disk_mb} MB on disk")
             check_before_replacing = None if options.verify == "none" else check
             built = build(
                 env, prepare, check_before_replacing, log, fresh=options.fresh, repairing=repairing, on_trial=on_trial
@@ -174,7 +174,8 @@ def ensure_env(
         else:
             env, changed = _bring_up_to_date(env, options)
     if changed and (closed := permissions.closed_parent(env)):
-        log.say(f"Other accounts can't enter {closed}. If they are to use this env, run chmod go+x on that folder.")
+        cure = "If they are to use this env, run chmod go+x on that folder."
+        log.say(Notice(f"Other accounts can't enter {closed}. {cure}"))
     registry.remember(target)
 
     verification = built.verification if built else None

@@ -6,7 +6,6 @@ import contextlib
 import os
 import re
 import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -25,11 +24,11 @@ from provisioner.packages.conda.tool import Conda
 from provisioner.packages.lockfile import write_lock
 from provisioner.packages.pypi import sources
 from provisioner.packages.pypi.uv import Pip, python_of
+from provisioner.packages.pypi.wheel_meter import WheelMeter
 from provisioner.project import environment_writer
 from provisioner.system import files, parallel, process
 from provisioner.system.log import Log
-
-_SECONDS_BETWEEN_REPORTS = 5
+from provisioner.system.meters import Meter
 
 
 @dataclass(frozen=True)
@@ -54,36 +53,26 @@ def fetch(locked: LockedStack, conda: Conda, pip: Pip) -> bool:
     for source in locked.stack.sources:
         sources.check_present(source)
     log, cancelled = conda.log, threading.Event()
-    sizes = {package: 0 for package in locked.conda if not package_cache.is_ready(package)}
-    busy: set[str] = set()
-    last = time.monotonic()
+    missing = [package for package in locked.conda if not package_cache.is_ready(package)]
+    meter, wheels = Meter("conda"), WheelMeter()
+    for package in missing:
+        meter.expect(package.name, package.size)
 
     def conda_job(package: CondaPackage) -> bool:
-        busy.add(package.name)
-        on_size = partial(sizes.__setitem__, package) if package in sizes else lambda size: None
-        try:
-            return conda.cache(package, on_size, cancelled)
-        finally:
-            busy.discard(package.name)
+        meter.advance(package.name, 0)
+        cached = conda.cache(package, partial(meter.advance, package.name), cancelled)
+        meter.finish(package.name)
+        return cached
 
     def pip_job() -> bool:
-        busy.add("the pip packages")
         pip.prefetch(locked.stack, locked.pip)
-        busy.discard("the pip packages")
         return True
 
-    def report() -> None:
-        nonlocal last
-        if time.monotonic() - last >= _SECONDS_BETWEEN_REPORTS:
-            last = time.monotonic()
-            done, total = sum(sizes.values()) // 10**6, sum(package.size for package in sizes) // 10**6
-            so_far = f"{done} of {total} MB of conda packages downloaded; " if done < total else ""
-            log.say(f"  {so_far}working on {', '.join(sorted(busy.copy()))}")
-
-    log.say(f"Fetching {len(locked.conda)} conda packages ({len(sizes)} not cached) and {len(locked.pip)} pip packages")
+    log.say(f"Fetching {len(locked.conda)} conda packages ({len(missing)} new) and {len(locked.pip)} pip packages")
     slowest_first = sorted(locked.conda, key=lambda p: -p.size * (10 if p.filename.endswith(".bz2") else 1))
     jobs: list[Callable[[], bool]] = [pip_job, *(partial(conda_job, package) for package in slowest_first)]
-    return all(parallel.run(jobs, cancelled, report))
+    with log.metering(meter, wheels, listener=wheels.hear) as tick:
+        return all(parallel.run(jobs, cancelled, tick))
 
 
 @contextlib.contextmanager

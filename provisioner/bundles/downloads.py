@@ -25,6 +25,7 @@ def fetch(
     network: Network,
     on_size: Callable[[int], None] = lambda size: None,
     cancelled: threading.Event | None = None,
+    on_total: Callable[[int], None] = lambda size: None,
 ) -> Path:
     """Download the package into the cache, and return its file."""
     from filelock import FileLock
@@ -32,7 +33,7 @@ def fetch(
     file = _place(package)
     file.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(file.parent / "lock"):
-        download(url, file, package.sha256, network, on_size, cancelled)
+        download(url, file, package.sha256, network, on_size, cancelled, on_total)
     return file
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import threading
-import time
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -13,9 +12,9 @@ from provisioner.model import CondaPackage, LockedStack, PipPackage
 from provisioner.packages.conda.tool import Conda
 from provisioner.packages.pypi.uv import Pip
 from provisioner.system import parallel
+from provisioner.system.meters import Meter
 
 Package = CondaPackage | PipPackage
-_SECONDS_BETWEEN_REPORTS = 5
 
 
 def fetch_all(stacks: Sequence[LockedStack], conda: Conda, pip: Pip) -> dict[Package, Path]:
@@ -29,21 +28,19 @@ def fetch_all(stacks: Sequence[LockedStack], conda: Conda, pip: Pip) -> dict[Pac
     for locked in stacks:
         wanted = [package for package in locked.pip if package not in have and package not in places]
         places.update(pip.locate(locked.stack, wanted).items())
-    cancelled, sizes, last = threading.Event(), dict.fromkeys(missing, 0), time.monotonic()
+    cancelled, meter = threading.Event(), Meter("files")
+    for package in missing:
+        if isinstance(package, CondaPackage):
+            meter.expect(package.filename, package.size)
 
     def job(package: Package) -> None:
         network = conda.settings.network if isinstance(package, CondaPackage) else pip.network(places[package])
-        have[package] = downloads.fetch(
-            package, places[package], network, partial(sizes.__setitem__, package), cancelled
-        )
-
-    def report() -> None:
-        nonlocal last
-        if time.monotonic() - last >= _SECONDS_BETWEEN_REPORTS:
-            last = time.monotonic()
-            conda.log.say(f"  {len(have)} of {len(packages)} packages; {sum(sizes.values()) // 10**6} MB downloaded")
+        on_size, on_total = partial(meter.advance, package.filename), partial(meter.expect, package.filename)
+        have[package] = downloads.fetch(package, places[package], network, on_size, cancelled, on_total)
+        meter.finish(package.filename)
 
     # A lock has no size for a wheel, and TensorFlow's is the largest.
     missing.sort(key=lambda p: (not p.name.startswith("tensorflow"), -p.size if isinstance(p, CondaPackage) else 0))
-    parallel.run([partial(job, package) for package in missing], cancelled, report)
+    with conda.log.metering(meter) as tick:
+        parallel.run([partial(job, package) for package in missing], cancelled, tick)
     return have

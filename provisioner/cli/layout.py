@@ -52,6 +52,13 @@ def once(remarks: Iterable[tuple[str, str]]) -> list[str]:
     return ["", *(Prose(f"{', '.join(each)}: {remark}") for remark, each in names.items())] if names else []
 
 
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(int(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60} h {minutes % 60} min"
+    return f"{minutes} min {rest} s" if minutes else f"{rest} s"
+
+
 def plain(words: str) -> str:
     """The text without its colours."""
     return re.sub(r"\x1b\[[0-9;]*m", "", words)

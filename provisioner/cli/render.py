@@ -1,4 +1,4 @@
-"""The one module that prints. Results go to stdout, as text or as one JSON object; progress goes to stderr."""
+"""Prints. Results go to stdout, as text or as one JSON object; progress goes to stderr."""
 
 from __future__ import annotations
 
@@ -12,9 +12,10 @@ from typing import Any, TextIO
 
 import typer
 
-from provisioner.cli.layout import Prose, fitted, plain
+from provisioner.cli.layout import Prose, duration, fitted, plain
 from provisioner.cli.layout import once as once
 from provisioner.cli.layout import table as table
+from provisioner.cli.steps import Steps
 from provisioner.errors import Exit, GpuenvError
 from provisioner.machine.machine_file import SCHEMA, finding_to_json
 from provisioner.model import Finding
@@ -47,12 +48,28 @@ def progress(message: str) -> None:
         _write(message, sys.stderr)
 
 
+def _step_line(message: str, seconds: float | None) -> None:
+    clock = f"  {typer.style(duration(seconds), dim=True)}" if seconds and seconds >= 1 else ""
+    aside(sentence(line + clock * message.endswith(line)) if line else "" for line in message.split("\n"))
+
+
+steps = Steps(_step_line)  # what a command passes as `progress`
+
+
+def begin(*, quiet: bool, verbose: bool) -> None:
+    """Settle how this command's steps are shown."""
+    # On Windows, rich judges and steers the console through standard output.
+    streams = (sys.stderr, sys.stdout) if sys.platform == "win32" else (sys.stderr,)
+    drawn = all(map(_columns, streams)) and os.environ.get("TERM") not in ("dumb", "unknown")
+    steps.reset(drawn=drawn, quiet=quiet, verbose=verbose)
+
+
 def error(problem: GpuenvError, as_json: bool) -> None:
     failure = error_json(problem)
     if as_json:
         _json({"error": failure, "findings": findings_json(problem.findings)})
     first, *rest = failure["message"].rstrip().split("\n")
-    aside([_sentence(colored(first, "red")), *map(_sentence, (*rest, *failure["hint"].rstrip().splitlines()))])
+    aside([sentence(colored(first, "red")), *map(sentence, (*rest, *failure["hint"].rstrip().splitlines()))])
 
 
 def error_json(problem: GpuenvError) -> dict[str, str]:
@@ -81,7 +98,8 @@ def confirm(question: str) -> bool | None:
     """Ask a yes-or-no question. Returns None if there is no terminal to ask on."""
     if not (sys.stdin and sys.stdin.isatty()):
         return None
-    return typer.confirm(question, err=True)
+    with steps.cleared():
+        return typer.confirm(question, err=True)
 
 
 def findings_json(found: Iterable[Finding]) -> list[dict[str, Any]]:
@@ -94,9 +112,9 @@ def findings(found: Iterable[Finding]) -> list[str]:
     for finding in found:
         label, color = _SEVERITY[finding.severity]
         first, *rest = finding.message.split("\n")
-        lines += ["", _sentence(first, f"{colored(label + ':', color)} "), *(_sentence(line, "  ") for line in rest)]
+        lines += ["", sentence(first, f"{colored(label + ':', color)} "), *(sentence(line, "  ") for line in rest)]
         lines += [f"    | {line}" for line in finding.evidence]
-        lines += [_sentence(line, "  ") for line in finding.fix.splitlines()]
+        lines += [sentence(line, "  ") for line in finding.fix.splitlines()]
     return lines
 
 
@@ -104,7 +122,7 @@ def colored(words: str, color: str) -> str:
     return typer.style(words, fg=color, bold=True)
 
 
-def _sentence(line: str, before: str = "") -> str:
+def sentence(line: str, before: str = "") -> str:
     """Let a line of a message wrap, unless it is quoted from a tool or may hold something to copy."""
     words = re.sub(r"`[^`]*`", "", line.partition(":  ")[0])
     literal = line.startswith(" ") or re.search(r" --?\w|[=/\\]|: (?:gpuenv|conda|pip|python|sudo) ", words)
@@ -134,8 +152,9 @@ def _write(words: str, stream: TextIO | None, end: str = "\n") -> None:
     if not _has_color(stream):
         words = plain(words)
     encoding = stream.encoding or "utf-8"
-    stream.write(words.encode(encoding, "backslashreplace").decode(encoding) + end)
-    stream.flush()
+    with steps.cleared():
+        stream.write(words.encode(encoding, "backslashreplace").decode(encoding) + end)
+        stream.flush()
 
 
 def _has_color(stream: TextIO) -> bool:

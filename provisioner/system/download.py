@@ -61,6 +61,7 @@ def download(
     network: Network,
     on_size: Callable[[int], None] = lambda size: None,
     cancelled: threading.Event | None = None,
+    on_total: Callable[[int], None] = lambda size: None,
 ) -> None:
     """Make `target` the file with this hash. The caller sees to it that nobody else fetches `target` meanwhile."""
     if target.is_file() and sha256_of(target) == sha256:
@@ -75,7 +76,7 @@ def download(
     while True:
         resumed = partial.stat().st_size > 0
         try:
-            for size in _transfer(url, partial, network):
+            for size in _transfer(url, partial, network, on_total):
                 on_size(size)
                 if cancelled.is_set():
                     raise KeyboardInterrupt
@@ -140,7 +141,7 @@ def open_url(method: str, url: str, network: Network, start: int = 0) -> Iterato
         yield answer
 
 
-def _transfer(url: str, partial: Path, network: Network) -> Iterator[int]:
+def _transfer(url: str, partial: Path, network: Network, on_total: Callable[[int], None]) -> Iterator[int]:
     """Add the rest of the file to `partial`, giving its size as it grows."""
     import requests
 
@@ -163,6 +164,8 @@ def _transfer(url: str, partial: Path, network: Network) -> Iterator[int]:
             if status not in (200, 206):
                 hint = "Check that the channel or mirror has this file."
                 raise GpuenvError("not-found", f"The server doesn't have {shown} (it answered {status}).", hint)
+            if (length := response.headers.get("Content-Length", "")).isdecimal():
+                on_total(int(length) + (have if status == 206 else 0))
             yield from _write(response.iter_content(_CHUNK), partial, "ab" if status == 206 else "wb")
     except requests.RequestException as error:
         if "CERTIFICATE_VERIFY_FAILED" in str(error) or "CertVerification" in str(error):

@@ -2,20 +2,44 @@
 
 from __future__ import annotations
 
+import abc
 import contextlib
 import os
 import shlex
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from provisioner.system import process
 from provisioner.system.folders import home_folder
 from provisioner.system.redact import without_credentials
 
+if TYPE_CHECKING:
+    from provisioner.system.meters import Meter
+
 Progress = Callable[[str], None]
+_SECONDS_BETWEEN_REPORTS = 5
+
+
+class Passing(str):
+    """A message about a small part of the current step, which needs no line of its own."""
+
+
+class Notice(str):
+    """A message that is no step, and that the user should see even with --quiet."""
+
+
+class Display(abc.ABC):
+    """A Progress that may be able to draw bars."""
+
+    @abc.abstractmethod
+    def __call__(self, message: str) -> None: ...
+
+    @abc.abstractmethod
+    def showing(self, meters: Sequence[Meter]) -> contextlib.AbstractContextManager[bool]:
+        """Draw the meters during the block. Gives false if they are to be told in lines instead."""
 
 
 def silent(message: str) -> None:
@@ -30,16 +54,43 @@ class Log:
         self._progress = progress
         self._detail = detail
         self._lock = threading.Lock()
+        self._listener: Progress = silent
 
     def say(self, message: str) -> None:
         """Log a message and show it as progress."""
         self._write(message)
-        self._progress(without_credentials(message))
+        self._progress(type(message)(without_credentials(message)))
 
     def note(self, message: str) -> None:
         """Log a message that is shown only with --verbose."""
         self._write(message)
+        self._listener(message)
         self._detail(without_credentials(message))
+
+    @contextlib.contextmanager
+    def metering(self, *meters: Meter, listener: Progress = silent) -> Iterator[Callable[[], None]]:
+        """Show these downloads during the block, which calls what it is given every second or so.
+
+        `listener` gets each line that a tool prints meanwhile. Without bars, a line is said only if it has news.
+        """
+        display, last = self._progress, time.monotonic()
+        said: set[str] = set()
+
+        def tick() -> None:
+            nonlocal last
+            readings = [meter.read() for meter in meters]
+            line = "; ".join(str(each) for each in readings if each.busy)
+            if line and line not in said and time.monotonic() - last >= _SECONDS_BETWEEN_REPORTS:
+                last = time.monotonic()
+                said.add(line)
+                (self._write if drawn else self.say)(f"  {line}")
+
+        self._listener = listener
+        try:
+            with display.showing(meters) if isinstance(display, Display) else contextlib.nullcontext(False) as drawn:
+                yield tick
+        finally:
+            self._listener = silent
 
     def run(
         self, command: Sequence[str | Path], *, env: Mapping[str, str], quiet: bool = False, **options: Any

@@ -20,7 +20,7 @@ def test_a_plain_env_starts_no_second_probe(toy):
     toy.change(pip=("tensorflow-cpu==2.10.1",), conda=("python=3.10", "pip"))
     said = []
     assert [check.name for check in toy.verify(progress=said.append).checks] == ["import"]
-    assert said == ["Importing TensorFlow"]
+    assert said == ["Checking the env", "Importing TensorFlow"]
 
 
 def test_a_hundred_packages_that_pass_take_one_line(toy):

@@ -105,7 +105,8 @@ def test_a_healthy_env_passes_and_nothing_is_left_behind(env, prefix, tmp_path, 
         (f"{prefix}/lib/libcublas.so.11", "11.4.4"),
         (f"{prefix}/lib/libcudnn.so.8", "8.1.1"),
     ]
-    assert said[0] == "Importing TensorFlow" and result.import_seconds > 0 and "noise" in result.log
+    assert said[:2] == ["Checking the env", "Importing TensorFlow"]
+    assert result.import_seconds > 0 and "noise" in result.log
     assert set(tmp_path.rglob("*")) == before
     scratch = Path(result.log.partition("scratch ")[2].splitlines()[0])
     assert scratch.parent == Path(tempfile.gettempdir()) and not scratch.exists()

@@ -38,5 +38,5 @@ def adopt(
     data |= {**views.stack_json(env.stack), "findings": render.findings_json(adopted.findings)}
     rows = [("Launcher", launcher), ("Check it", views.command("verify", env.name))]
     rows += [("Undo", views.command("remove", env.name))]
-    lines = [f"Adopted {env.prefix}.", *(f"  {row}" for row in render.table(rows)), *render.findings(adopted.findings)]
+    lines = [f"Adopted {env.prefix}.", *render.table(rows, indent=2), *render.findings(adopted.findings)]
     render.result(as_json, data, lines)

@@ -38,7 +38,7 @@ def bundle(
         installer=not no_installer,
         channels=tuple(channel or ()),
         conda_exe=conda_exe,
-        progress=render.progress,
+        progress=render.steps,
         detail=render.progress if verbose else silent,
     )
     stacks = [locked.stack for locked in done.lock.stacks]

@@ -42,7 +42,7 @@ def export(
         output=output,
         channels=tuple(channel or ()),
         conda_exe=conda_exe,
-        progress=render.progress,
+        progress=render.steps,
     )
     data = {**views.stack_json(done.locked.stack), "format": form, "file": output, "changed": done.changed}
     if done.findings and not as_json:

@@ -38,7 +38,7 @@ def lock(
         upgrade=upgrade,
         machine=machine,
         conda_exe=conda_exe,
-        progress=render.progress,
+        progress=render.steps,
         detail=render.progress if verbose else silent,
     )
     stacks = list(enumerate(done.lock.stacks, 1))
@@ -68,5 +68,5 @@ def lock(
         "",
     ]
     state = "is written" if done.changed else "is up to date; nothing changed"
-    lines.append(f"The lock {state}. To install it:  {views.command('create', '--lock', output)}")
+    lines.append(render.sentence(f"The lock {state}. To install it:  {views.command('create', '--lock', output)}"))
     render.result(as_json, data, lines)

@@ -31,7 +31,7 @@ def remove(
         if not render.confirm(f"Delete {'all of' if everything else 'the packages in'} {env.prefix}?"):
             message = f"{env.name} wasn't removed, because that wasn't confirmed."
             raise bad_input("not-confirmed", message, "To remove it without being asked, add --yes.")
-    removed = envs.remove(env, render.progress, everything)
+    removed = envs.remove(env, render.steps, everything)
     lines = [f"Removed {'the launchers and the hook from ' if env.adopted else ''}{env.name}."]
     if removed.kept and not env.adopted:
         why = "are mounted or can't be deleted" if everything else "gpuenv didn't install"

@@ -60,7 +60,8 @@ def setup(
     names = [guided_name(word) for text in hosts or () for word in text.split(",")] or ([KNIME] if workspace else [])
     asking = not yes and render.can_ask()
     machine, found = detect(), operation.find_hosts()
-    render.progress("\n".join(views.machine_lines(machine)))
+    if asking or not render.steps.quiet:
+        render.aside(views.machine_lines(machine))
     check_platform(machine)
     names = names or _hosts(found, yes, asking)
     places = tuple(workspace or ())
@@ -68,14 +69,14 @@ def setup(
         places = _workspaces(next(host for host in found if host.name == KNIME), yes, asking)
     plan = partial(operation.plan_setup, names, places, channels=channel or (), machine=machine)
     chosen = _asking_about_cpu(plan) if asking and not allow_cpu else plan(allow_cpu=allow_cpu)
-    render.progress("\n".join(_plan_lines(chosen)))
+    render.aside(_plan_lines(chosen))
     if not yes and any(part.has_work for part in chosen.parts):
         if not asking:
             raise dialogue.not_confirmed("Nothing was changed, because there is no terminal to ask on.")
         if not dialogue.agrees("Go on?", default=True):
             raise bad_input("not-confirmed", "Nothing was changed.", "")
     detail = render.progress if verbose else silent
-    options = Options(verify=verify, conda_exe=conda_exe, progress=render.progress, detail=detail)
+    options = Options(verify=verify, conda_exe=conda_exe, progress=render.steps, detail=detail)
     done = operation.setup(chosen, options, dialogue.wait_for_knime if asking else lambda error: False)
     again = ["setup", *dict.fromkeys(names), *(word for place in places for word in ("--workspace", str(place)))]
     again += [word for each in channel or () for word in ("--channel", without_credentials(each))]
@@ -85,7 +86,7 @@ def setup(
 
 def _hosts(found: tuple["FoundHost", ...], yes: bool, asking: bool) -> list[str]:
     rows = [(f"  {n}", host.title, str(host.folder or "not found")) for n, host in enumerate(found, 1)]
-    render.progress("\n".join(["", "Programs:", *render.table(rows)]))
+    render.aside(["", "Programs:", *render.table(rows)])
     if asking:
         return dialogue.which_hosts(found)
     if not (names := [host.name for host in found if host.folder]):
@@ -116,7 +117,7 @@ def _asking_about_cpu(plan: Callable[..., "SetupPlan"]) -> "SetupPlan":
     gained = [new for old, new in zip(chosen.parts, on_cpu.parts, strict=True) if new.stack and not old.stack]
     if not gained:
         return chosen
-    render.progress("\n".join(_problem_lines([(part, part.refusal) for part in gained])))
+    render.aside(_problem_lines([(part, part.refusal) for part in gained]))
     titles = " and ".join(part.title for part in gained)
     return on_cpu if dialogue.agrees(f"\nSet up {titles} for the CPU, which is much slower?", default=False) else chosen
 
@@ -158,7 +159,11 @@ def _problem_lines(problems: list[tuple["Part", GpuenvError | None]]) -> list[st
     return [
         line
         for lines, stopped in titles.items()
-        for line in ("", render.colored(f"{' and '.join(stopped)}:", "red"), *(f"  {each}" for each in lines))
+        for line in (
+            "",
+            render.colored(f"{' and '.join(stopped)}:", "red"),
+            *(render.sentence(each, "  ") for each in lines),
+        )
     ]
 
 
@@ -172,7 +177,9 @@ def _result_lines(done: "SetUp", on_cpu: list[str]) -> list[str]:
     lines += ["Nothing was changed."] if not done.changed and all(each.env for each in done.results) else []
     backups = [path for each in done.results if _replaces_a_python(each.part) for path in each.backups]
     lines += [f"The earlier settings are saved in {backups[0].parent}"] if backups else []
-    return [*lines, "", "What to do now:", *(f"  {step}" for step in done.steps)] if done.steps else lines
+    return (
+        [*lines, "", "What to do now:", *(render.sentence(step, "  ") for step in done.steps)] if done.steps else lines
+    )
 
 
 def _replaces_a_python(part: "Part") -> bool:

@@ -25,7 +25,7 @@ def verify(
     from provisioner.operations import verify as operation
 
     env = envs.find(name)
-    verification = operation.verify(env, level, progress=render.progress, allow_cpu=allow_cpu)
+    verification = operation.verify(env, level, progress=render.steps, allow_cpu=allow_cpu)
     if verbose:
         render.progress(verification.log)
     data = {"prefix": env.prefix, **views.verification_json(verification)}

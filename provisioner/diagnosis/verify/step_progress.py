@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 
 from provisioner.probe_report import Step
-from provisioner.system.log import Progress
+from provisioner.system.log import Passing, Progress
 
 _SECONDS_BETWEEN_REPORTS = 60.0
 
@@ -22,7 +22,7 @@ def reporting(progress: Progress, limit: float) -> Iterator[Callable[[Step], Non
         nonlocal current
         current = step
         slow = " (a first start can take many minutes)" if step.name == "matmul GPU:0" else ""
-        progress(step.doing[0].upper() + step.doing[1:] + slow)
+        progress(Passing(step.doing[0].upper() + step.doing[1:] + slow))
 
     def keep_reporting() -> None:
         while not ended.wait(_SECONDS_BETWEEN_REPORTS):
@@ -32,6 +32,7 @@ def reporting(progress: Progress, limit: float) -> Iterator[Callable[[Step], Non
                     "minutes. The driver may be compiling TensorFlow for this card, and keeps the result."
                 )
 
+    progress("Checking the env")
     reporter = threading.Thread(target=keep_reporting, daemon=True)
     reporter.start()
     try:

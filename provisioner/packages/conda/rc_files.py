@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from provisioner.system.folders import settings_folder
-from provisioner.system.log import Log
+from provisioner.system.log import Log, Notice
 from provisioner.system.text import decode
 
 SYSTEM_FOLDERS = ("C:/ProgramData/conda",) if sys.platform == "win32" else ("/etc/conda", "/var/lib/conda")
@@ -111,7 +111,7 @@ def _read_file(file: Path, log: Log) -> tuple[dict[str, Any], set[str]]:
             marked = re.findall(r"^(\w+) *:.*#!final", text, re.MULTILINE)
             return _known(values), {_OTHER_NAMES.get(key, key) for key in marked}
         problem = "it holds no lines such as `name: value`"
-    log.say(f"Not using the settings in {file}: {problem}.")
+    log.say(Notice(f"Not using the settings in {file}: {problem}."))
     return {}, set()
 
 
