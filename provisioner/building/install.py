@@ -54,7 +54,8 @@ def fetch(locked: LockedStack, conda: Conda, pip: Pip) -> bool:
         sources.check_present(source)
     log, cancelled = conda.log, threading.Event()
     missing = [package for package in locked.conda if not package_cache.is_ready(package)]
-    meter, wheels = Meter("conda"), WheelMeter()
+    meter = Meter("conda")
+    wheels = WheelMeter(beside=meter)
     for package in missing:
         meter.expect(package.name, package.size)
 

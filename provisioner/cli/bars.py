@@ -14,7 +14,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from provisioner.cli.layout import duration
-from provisioner.system.meters import Reading, amount
+from provisioner.system.meters import Reading
 
 _SECONDS_OF_RATE = 10  # the rate is the mean over this long
 
@@ -59,12 +59,12 @@ class Bars:
 
     def _bar(self, reading: Reading) -> RenderableType:
         width = self._console.width - 1
-        columns = (Column(width=7), Column(width=max(width // 4, 1)), Column(width=13, justify="right"), Column())
+        columns = (Column(width=7), Column(width=max(width // 4, 1)), Column(width=14, justify="right"), Column())
         row = Table.grid(*columns, padding=(0, 1))
         rest = self._text(self._remark(reading), "dim")
-        rest.truncate(max(width - width // 4 - 23, 0))
+        rest.truncate(max(width - width // 4 - 24, 0))
         bar = ProgressBar(reading.total, reading.done, complete_style="cyan", finished_style="green")
-        row.add_row(self._text(f"  {reading.name}"), bar, self._text(amount(reading.done, reading.total)), rest)
+        row.add_row(self._text(f"  {reading.name}"), bar, self._text(reading.amount), rest)
         return row
 
     def _remark(self, reading: Reading) -> str:
@@ -72,8 +72,6 @@ class Bars:
         names = ", ".join(reading.busy)
         if reading.done >= reading.total:
             return names and f"unpacking {names}"
-        if not reading.steady:
-            return f"fetching {names}"
         seen, now = self._seen.setdefault(reading.name, deque()), time.monotonic()
         seen.append((now, reading.done))
         while now - seen[0][0] > _SECONDS_OF_RATE:

@@ -71,18 +71,19 @@ class Log:
     def metering(self, *meters: Meter, listener: Progress = silent) -> Iterator[Callable[[], None]]:
         """Show these downloads during the block, which calls what it is given every second or so.
 
-        `listener` gets each line that a tool prints meanwhile. Without bars, a line is said only if it has news.
+        `listener` gets each line that a tool prints meanwhile. Without bars, each further tenth gets a line.
         """
         display, last = self._progress, time.monotonic()
-        said: set[str] = set()
+        said: set[tuple[int, ...]] = set()
 
         def tick() -> None:
             nonlocal last
             readings = [meter.read() for meter in meters]
             line = "; ".join(str(each) for each in readings if each.busy)
-            if line and line not in said and time.monotonic() - last >= _SECONDS_BETWEEN_REPORTS:
+            tenths = tuple(10 * each.done // (each.total or 1) for each in readings)
+            if line and tenths not in said and time.monotonic() - last >= _SECONDS_BETWEEN_REPORTS:
                 last = time.monotonic()
-                said.add(line)
+                said.add(tenths)
                 (self._write if drawn else self.say)(f"  {line}")
 
         self._listener = listener
