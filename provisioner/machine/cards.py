@@ -31,6 +31,7 @@ _FILLER = re.compile(
     "|generation|edition|founders|collectors|workstation|server|active|lovelace|litehashrate|refresh"
 )
 _SERIES = re.compile("geforce|quadro|tesla|gtx|gts|gt|rtx|pro|ada|blackwell|pascal")  # people leave these out
+_TIMES = re.compile(r"(?i)([1-9]\d?) ?[x\u00d7*] ?(.+)|(.+?)(?: \(?[x\u00d7] ?|(?<=\d)[x\u00d7])([1-9]\d?)\)?")
 _CAPABILITY = re.compile(
     r"(?:(?:sm|cc|compute|capability|cap)[ _:=-]*){0,2}"
     r"(?:(\d{1,2})[.,](\d)|(?<=\D)(\d{1,2})(\d)[af]?|(\d)(\d))(?: ?\+ ?ptx| gpu)?"
@@ -60,6 +61,12 @@ def build_card_table(names: CardNames) -> CardTable:
                 name = f"{family} {model}"
                 cards.append(Card(name, _capability(capability), *_split(name)))
     return CardTable(tuple(cards), frozenset(map(_capability, [*names.cards, *names.other_capabilities])))
+
+
+def counted(text: str) -> list[str]:
+    """The name once for each card, where the text may give their number: "8xH100", "2 x RTX 3090", "A100 (x4)"."""
+    times = _TIMES.fullmatch(" ".join(text[:_LONGEST].split()))
+    return [times[2] or times[3]] * int(times[1] or times[4]) if times else [text]
 
 
 def parse_gpu(text: str, known: CardTable) -> Gpu:

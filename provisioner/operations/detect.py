@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from provisioner.errors import bad_input
-from provisioner.machine import arm, driver_findings, hardware
+from provisioner.machine import arm, cards, driver_findings, hardware
 from provisioner.machine import detect as detection
 from provisioner.machine.description import parse_driver, parse_platform
 from provisioner.model import Machine
@@ -41,6 +41,7 @@ def target(
     """Return the machine that --gpu, --driver, --platform and --machine describe; this one if none is given."""
     driver = None if driver is None else parse_driver(driver)
     platform = None if platform is None else parse_platform(platform)
+    gpus = [name for text in gpus for name in cards.counted(text)]
     named = tuple(arm.card_named(text, detection.card_table()) for text in gpus if text.strip().lower() != "none")
     if named and len(named) < len(gpus):
         raise bad_input("bad-gpu", "--gpu none contradicts the other --gpu.", "Give either the cards or none.")

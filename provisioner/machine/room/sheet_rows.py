@@ -22,7 +22,6 @@ _NO_CARD = re.compile(
     r"|(?!.*(nvidia|geforce|quadro|[gr]tx))(intel|amd|ati|radeon|apple|aspeed|matrox|microsoft|vmware)\b.*"
 )
 _NO_DRIVER = re.compile(r"(?i)none|missing|not installed|nouveau")
-_TIMES = re.compile(r"(?i)(\d\d?) ?[x\u00d7*] ?(.+)|(.+?) \(?[x\u00d7] ?(\d\d?)\)?")
 _DEVICE_MANAGER = re.compile(r"\d+(\.\d+){3}")
 _WSL = "wsl"
 _SYSTEMS = {
@@ -135,8 +134,7 @@ def _names(cell: str) -> Iterator[str]:
     """Each card of a cell such as "2x RTX 3090 + GTX 1080"."""
     for part in re.split(r"[+;\n]|,(?!\d$)| and | & | / ", cell):
         if name := " ".join(part[:200].split()):
-            times = _TIMES.fullmatch(name)
-            yield from [times[2] or times[3]] * int(times[1] or times[4]) if times else [name]
+            yield from cards.counted(name)
 
 
 def _card(name: str, capability: Capability | None, known: cards.CardTable, printed: bool) -> Gpu:
