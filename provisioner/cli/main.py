@@ -10,13 +10,14 @@ from typing import Annotated
 import typer
 
 from provisioner import __version__
-from provisioner.cli import render
+from provisioner.cli import habits, render
 from provisioner.cli.option_groups import expanded
+from provisioner.cli.parsing import Command, Commands
 from provisioner.errors import Exit, GpuenvError, bad_input, file_error
 from provisioner.system.folders import no_home
 from provisioner.system.redact import without_credentials
 
-# In the order of --help. Each is a function in a module of cli/commands.
+# Each is a function in a module of cli/commands. TASKS in parsing.py gives it its place in --help.
 COMMANDS = {
     "setup": "setup.setup",
     "create": "create.create",
@@ -49,18 +50,21 @@ def application(first_word: str = "") -> typer.Typer:
     Loading them all is a tenth of what `plan` takes.
     """
     app = typer.Typer(
-        rich_markup_mode=None, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
+        cls=Commands,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback(invoke_without_command=True)(gpuenv)
     for name in [first_word] if first_word in COMMANDS else COMMANDS:
         module, function = COMMANDS[name].split(".")
         command = getattr(importlib.import_module(f"provisioner.cli.commands.{module}"), function)
-        app.command(name, context_settings={"allow_interspersed_args": name != "run"})(expanded(command))
+        app.command(name, cls=Command, context_settings={"allow_interspersed_args": name != "run"})(expanded(command))
     return app
 
 
 def gpuenv(
-    context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False
+    context: typer.Context, version: Annotated[bool, typer.Option("--version", "-V", help="Show the version.")] = False
 ) -> None:
     """Build a TensorFlow that uses your NVIDIA GPU, whichever program starts Python.
 
@@ -89,9 +93,7 @@ def _stop(number: int, frame: object) -> None:
 
 def main() -> None:
     gc.set_threshold(200_000)  # start-up makes many objects and no garbage
-    arguments = sys.argv[1:]
-    if arguments[:1] == ["help"]:
-        arguments = [*arguments[1:2], "--help"]
+    arguments = habits.with_command_first(sys.argv[1:])
     own = arguments[: arguments.index("--")] if "--" in arguments else arguments
     as_json = "--json" in own and own[0] != "run"
     for number in _STOPPING:
@@ -111,6 +113,7 @@ def main() -> None:
         render.error(problem, as_json)
         sys.exit(int(problem.status))
     finally:
+        render.steps.finish()
         gc.freeze()  # spares the interpreter a last collection
 
 

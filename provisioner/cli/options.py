@@ -10,6 +10,14 @@ from provisioner.decide.request import canonical_name
 from provisioner.errors import bad_input
 from provisioner.model import Machine, Origin, Request
 
+_VERSIONS = "Choose the versions"
+_PACKAGES = "Add packages"
+FILES = "Start from a file"
+PLACE = "Name and place the env"
+REBUILD = "Rebuild an env"
+_TARGET = "Choose for another PC"
+OPTION_TASKS = (_VERSIONS, _PACKAGES, PLACE, FILES, REBUILD, _TARGET)  # in the order of --help
+
 
 def option(flag: str, metavar: str | None, help: str, panel: str | None = None) -> Any:
     return typer.Option(flag, metavar=metavar, help=help, rich_help_panel=panel, show_default=False)
@@ -22,47 +30,53 @@ def env_names(incomplete: str) -> list[str]:
 
 
 Json = Annotated[bool, option("--json", None, "Print one JSON object.")]
-Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Show what the tools say as they run.")]
+Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Show every check, and what the tools say.")]
 EnvName = Annotated[str, typer.Argument(metavar="ENV", help="An env's name or folder.", autocompletion=env_names)]
 
-_TARGET = "Another machine"
-Gpus = Annotated[list[str] | None, option("--gpu", "CARD", '"RTX 3080", or a capability: 8.6. Repeatable.', _TARGET)]
+Gpus = Annotated[list[str] | None, option("--gpu", "CARD", '"RTX 3080", 8xH100, or 8.6. Repeatable.', _TARGET)]
 Driver = Annotated[str | None, option("--driver", "VERSION", "Its NVIDIA driver, such as 536.23.", _TARGET)]
 Platform = Annotated[str | None, option("--platform", "NAME", "linux-64 or win-64.", _TARGET)]
 MachineFile = Annotated[str | None, option("--machine", "FILE", "Saved `detect --json` or nvidia-smi output.", _TARGET)]
 
-_STACK = "What to install"
 Project = Annotated[
     str | None,
     typer.Argument(metavar="PROJECT", help="A project's folder or file, or a spec.", show_default=False),
 ]
-SpecFile = Annotated[str | None, option("--spec", "FILE", "A spec, or a project. Options add to it.", _STACK)]
-OneEnv = Annotated[str | None, option("--env", "KEY", "Only this one of the envs in a spec, a lock or a bundle.")]
-Tf = Annotated[str | None, option("--tf", "VERSION", "2.3, 2.3.1 or a range. Default: the newest that suits.", _STACK)]
-Python = Annotated[str | None, option("--python", "VERSION", "Default: the tested one.", _STACK)]
-Cuda = Annotated[str | None, option("--cuda", "VERSION", "Default: the one that TensorFlow needs.", _STACK)]
-Cudnn = Annotated[str | None, option("--cudnn", "VERSION", "Default: the one that TensorFlow needs.", _STACK)]
-CondaPackages = Annotated[list[str] | None, option("--conda", "PACKAGE", "Add a conda package. Repeatable.", _STACK)]
-PipPackages = Annotated[list[str] | None, option("--pip", "PACKAGE", "Add a pip package. Repeatable.", _STACK)]
+SpecFile = Annotated[str | None, option("--spec", "FILE", "A spec, or a project. Options add to it.", FILES)]
+OneEnv = Annotated[
+    str | None, option("--env", "KEY", "Only this one of the envs in a spec, a lock or a bundle.", FILES)
+]
+Tf = Annotated[
+    str | None, option("--tf", "VERSION", "2.3, 2.3.1 or a range. Default: the newest that suits.", _VERSIONS)
+]
+Python = Annotated[str | None, option("--python", "VERSION", "Default: the tested one.", _VERSIONS)]
+Cuda = Annotated[str | None, option("--cuda", "VERSION", "Default: the one that TensorFlow needs.", _VERSIONS)]
+Cudnn = Annotated[str | None, option("--cudnn", "VERSION", "Default: the one that TensorFlow needs.", _VERSIONS)]
+CondaPackages = Annotated[list[str] | None, option("--conda", "PACKAGE", "Add a conda package. Repeatable.", _PACKAGES)]
+PipPackages = Annotated[list[str] | None, option("--pip", "PACKAGE", "Add a pip package. Repeatable.", _PACKAGES)]
 Channels = Annotated[
-    list[str] | None, option("--channel", "CHANNEL", "A conda channel's name or address. Repeatable.", _STACK)
+    list[str] | None, option("--channel", "CHANNEL", "A conda channel's name or address. Repeatable.", _PACKAGES)
 ]
 Profiles = Annotated[
-    list[str] | None, option("--for", "HOST", "knime-tf2, knime-keras, knime-script, jupyter or r. Repeatable.", _STACK)
+    list[str] | None,
+    option("--for", "HOST", "knime-tf2, knime-keras, knime-script, jupyter or r. Repeatable.", _VERSIONS),
 ]
-Keras = Annotated[str | None, option("--keras", "2|3", "Which Keras the code is written for.", _STACK)]
-AsOf = Annotated[str | None, option("--as-of", "DATE", "Take unpinned packages from this day: 2021-06-30.", _STACK)]
-Extras = Annotated[list[str] | None, option("--extra", "NAME", "Add a project's optional group. Repeatable.", _STACK)]
+Keras = Annotated[str | None, option("--keras", "2|3", "Which Keras the code is written for.", _VERSIONS)]
+AsOf = Annotated[str | None, option("--as-of", "DATE", "Take unpinned packages from this day: 2021-06-30.", _PACKAGES)]
+Extras = Annotated[list[str] | None, option("--extra", "NAME", "Add a project's optional group. Repeatable.", FILES)]
 Without = Annotated[
-    list[str] | None, option("--without", "PACKAGE", "Leave out a package that the project lists. Repeatable.", _STACK)
+    list[str] | None,
+    option("--without", "PACKAGE", "Leave out a package that the project lists. Repeatable.", _PACKAGES),
 ]
-Compat = Annotated[bool, option("--compat", None, "On too new a card, run --tf's code on a later build.", _STACK)]
-Build = Annotated[str | None, option("--build", "NAME", "Another build of TensorFlow, such as conda-forge.", _STACK)]
-NoTf = Annotated[bool, option("--no-tf", None, "Only CUDA and cuDNN, for another program.", _STACK)]
-Cpu = Annotated[bool, option("--cpu", None, "Leave out CUDA; run on the CPU.", _STACK)]
-Force = Annotated[bool, option("--force", None, "Go on with versions that gpuenv would refuse.", _STACK)]
-RequireGpu = Annotated[bool, option("--require-gpu", None, "Refuse if there is no NVIDIA card.", _STACK)]
-Fresh = Annotated[bool, option("--fresh", None, "In a rebuild, drop the packages and settings that you added.")]
+Compat = Annotated[bool, option("--compat", None, "On too new a card, run --tf's code on a later build.", _VERSIONS)]
+Build = Annotated[str | None, option("--build", "NAME", "Another build of TensorFlow, such as conda-forge.", _VERSIONS)]
+NoTf = Annotated[bool, option("--no-tf", None, "Only CUDA and cuDNN, for another program.", _VERSIONS)]
+Cpu = Annotated[bool, option("--cpu", None, "Leave out CUDA; run on the CPU.", _VERSIONS)]
+Force = Annotated[bool, option("--force", None, "Go on with versions that gpuenv would refuse.", _VERSIONS)]
+RequireGpu = Annotated[bool, option("--require-gpu", None, "Refuse if there is no NVIDIA card.", _VERSIONS)]
+Fresh = Annotated[
+    bool, option("--fresh", None, "In a rebuild, drop the packages and settings that you added.", REBUILD)
+]
 CondaExe = Annotated[
     str | None, option("--conda-exe", "PROGRAM", "conda, mamba, micromamba or a path. Default: the quickest found.")
 ]

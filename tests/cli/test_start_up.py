@@ -6,7 +6,15 @@ import pytest
 
 from tests.support import gpuenv
 
-SLOW = {"requests", "ruamel.yaml", "charset_normalizer", "elftools", "packaging.tags", "provisioner.catalog.validate"}
+SLOW = {
+    "rich",
+    "requests",
+    "ruamel.yaml",
+    "charset_normalizer",
+    "elftools",
+    "packaging.tags",
+    "provisioner.catalog.validate",
+}
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ def export(
     """Write one stack of a lock for conda, pip or pixi.
 
     \b
-    gpuenv export course.lock --format pixi --platform win-64 --gpu "RTX 3080" -o pixi.toml
+    gpuenv export course.lock --format pixi --stack 1 -o pixi.toml
     gpuenv export tf-2.3 --format requirements
     """
     from provisioner.operations import export as operation
@@ -46,7 +46,7 @@ def export(
     )
     data = {**views.stack_json(done.locked.stack), "format": form, "file": output, "changed": done.changed}
     if done.findings and not as_json:
-        render.progress("\n".join(render.findings(done.findings)).strip())
+        render.aside(render.findings(done.findings)[1:])
     wrote = f"{output} holds {describe(done.locked.stack)}, for {done.locked.stack.platform}."
     data |= {"text": done.text, "findings": render.findings_json(done.findings)}
     render.result(as_json, data, [wrote if output else done.text.rstrip()])
