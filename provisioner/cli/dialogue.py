@@ -52,7 +52,7 @@ def which_workspaces(found: Sequence[Path]) -> tuple[Path, ...]:
 
     listed = found or workspaces.chosen((), ())
     rows = [(f"  {number}", str(folder), "" if found else "(new)") for number, folder in enumerate(listed, 1)]
-    render.progress("\n".join(["", "KNIME's workspaces:" if found else "No workspace was found.", *render.table(rows)]))
+    render.aside(["", "KNIME's workspaces:" if found else "No workspace was found.", *render.table(rows)])
 
     def read(text: str) -> tuple[Path, ...]:
         words = _words(text) or ["1"]

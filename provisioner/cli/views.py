@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from provisioner.cli import render
-from provisioner.cli.layout import Whole
+from provisioner.cli.layout import Prose, Whole
 from provisioner.machine import machine_file
 from provisioner.model import LINUX, WINDOWS, Change, Gpu, LockedStack, Machine, Plan, Stack, describe
 from provisioner.quoting import shell_join
@@ -46,11 +47,15 @@ def machine_lines(machine: Machine) -> list[str]:
     system = [machine.platform, machine.os, machine.wsl and "WSL2", machine.glibc and f"glibc {machine.glibc}"]
     with_avx = "AVX but no AVX2" if machine.avx2 is False else "AVX"
     system.append({True: with_avx, False: "no AVX", None: None}[machine.avx])
+    cards = Counter(map(card, machine.gpus))
     ceiling = f" (runs CUDA up to {machine.driver_cuda})" if machine.driver_cuda else ""
     return render.table(
         [
             ("System", ", ".join(part for part in system if part)),
-            *([("Card", card(gpu)) for gpu in machine.gpus] or [("Card", "none found")]),
+            *(
+                [("Card", f"{count} x " * (count > 1) + each) for each, count in cards.items()]
+                or [("Card", "none found")]
+            ),
             ("Driver", (machine.driver or ("unknown" if machine.gpus else "none")) + ceiling),
         ]
     )
@@ -82,7 +87,7 @@ def plan_json(plan: Plan) -> dict[str, Any]:
 
 
 def plan_lines(plan: Plan) -> list[str]:
-    return [*machine_lines(plan.machine), f"Choice  {render.colored(describe(plan.stack), 'green')}"]
+    return [*machine_lines(plan.machine), Prose(f"Choice  {render.colored(describe(plan.stack), 'green')}")]
 
 
 def changes_json(changes: Sequence[Change]) -> list[dict[str, Any]]:
@@ -97,7 +102,7 @@ def change_lines(changes: Sequence[Change], most: int | None = 12) -> list[str]:
         by_reason.setdefault(change.why, []).append(
             f"{asked} -> {change.got}" if change.got else f"{asked} is left out"
         )
-    lines = [line for why, each in by_reason.items() for line in (f"- {why}", *(f"    {text}" for text in each))]
+    lines = [line for why, each in by_reason.items() for line in (Prose(f"- {why}"), *(f"    {text}" for text in each))]
     if most is not None and changes[most:]:
         lines.append(f"- There are {len(changes) - most} more, which --json lists.")
     return ["", "Changes:", *lines] if lines else []
@@ -123,10 +128,17 @@ def verification_json(verification: Verification) -> dict[str, Any]:
     return data | {"findings": render.findings_json(verification.findings)}
 
 
-def verification_lines(verification: Verification) -> list[str]:
+def brief_verification_lines(verification: Verification) -> list[str]:
+    """Say what was proved after a build. The checks that passed are listed only with --verbose."""
+    lines = verification_lines(verification, render.steps.verbose)
+    return ["", *lines] if lines[0] else lines
+
+
+def verification_lines(verification: Verification, passed_too: bool = True) -> list[str]:
     rows = [
         (render.colored("ok", "green") if check.passed else render.colored("FAILED", "red"), check.name, check.detail)
         for check in verification.checks
+        if passed_too or not check.passed
     ]
     if not verification.ok:
         outcome = render.colored("Verification failed.", "red")

@@ -20,6 +20,7 @@ from provisioner.packages.constraints import conda_cap, condas_tensorflow
 from provisioner.packages.pypi.uv import Pip
 from provisioner.packages.unsolvable import Unsolvable
 from provisioner.system import parallel
+from provisioner.system.log import Notice
 
 if TYPE_CHECKING:
     from provisioner.packages.pypi.resolution import Resolution
@@ -76,7 +77,8 @@ def _solve(
         except Unsolvable:
             if condas_tensorflow(stack) and set(map(package_name, differing)) & _built_against(stack):
                 raise
-            conda.log.say(f"conda has no {', '.join(differing)}, which TensorFlow needs; pip's will replace conda's")
+            lacking = ", ".join(differing)
+            conda.log.say(Notice(f"conda has no {lacking}, which TensorFlow needs; pip's will replace conda's"))
     from_conda = _python_packages(solution)
     rest = (package for package in found.files if not _same(from_conda.get(package.name), package.version))
     versions = {package.name: package.version for package in found.files}

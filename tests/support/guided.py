@@ -2,9 +2,11 @@
 
 import os
 import pty
+import re
 import select
 import signal
 import sys
+import termios
 from pathlib import Path
 
 from provisioner.envs import registry
@@ -21,12 +23,14 @@ RECENT = "configuration/.settings/org.eclipse.ui.ide.prefs"
 class Terminal:
     """gpuenv on a pseudo-terminal that it controls, so that Ctrl-C and Ctrl-D are real. Use it in a `with`."""
 
-    def __init__(self, *arguments, machine=None, env=None):
-        environment = environment_on(machine, {"NO_COLOR": "1", **(env or {})})
+    def __init__(self, *arguments, machine=None, env=None, columns=80):
+        environment = environment_on(machine, {"NO_COLOR": "1", "TERM": "xterm", **(env or {})})
         self.text, self._seen, self._status = "", 0, None
+        self._written, self._columns = b"", columns
         self._pid, self._fd = pty.fork()
         if not self._pid:
             signal.signal(signal.SIGINT, signal.SIG_DFL)
+            termios.tcsetwinsize(0, (24, columns))
             os.execve(sys.executable, [sys.executable, "-m", "provisioner", *map(str, arguments)], environment)
 
     def __enter__(self):
@@ -42,6 +46,20 @@ class Terminal:
         while (at := self.text.find(words, self._seen)) < 0:
             assert self._read(), f"{words!r} never came:\n{self.text}"
         self._seen = at + len(words)
+
+    def screen(self):
+        """The lines that a person sees now, with those that have scrolled away."""
+        import pyte
+
+        screen = pyte.Screen(self._columns, 1 + len(self._written) // self._columns + self._written.count(b"\n"))
+        pyte.ByteStream(screen).feed(self._written)
+        rows = (screen.buffer[y] for y in range(max(screen.buffer, default=0) + 1))
+        return "\n".join("".join(row[x].data for x in range(self._columns)).rstrip() for row in rows).rstrip()
+
+    def see(self, pattern):
+        """Wait until the screen shows this."""
+        while not re.search(pattern, self.screen()):
+            assert self._read(), f"{pattern!r} never came:\n{self.screen()}"
 
     def answer(self, question, line=""):
         self.expect(question)
@@ -63,6 +81,7 @@ class Terminal:
             more = os.read(self._fd, 1 << 16)
         except OSError:  # as Linux reports the end
             return False
+        self._written += more
         self.text += more.decode(errors="replace").replace("\r", "")
         return bool(more)
 

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from provisioner.cli import next_steps, render, views
 from provisioner.cli import options as o
+from provisioner.cli.layout import Prose
 from provisioner.cli.several_envs import Report, for_each, one_or_several
 from provisioner.decide.request import Request
 from provisioner.decide.several_envs import full_name
 from provisioner.errors import Exit, bad_input
-from provisioner.model import Env, Finding, Plan
+from provisioner.model import Env, Finding, Plan, describe
 from provisioner.system.files import absolute
 
 if TYPE_CHECKING:
@@ -24,16 +25,16 @@ def create(
     *,
     request: o.MachineRequest,
     target: o.Target,
-    lock: Annotated[str | None, o.option("--lock", "FILE", "Install this machine's packages from a lock.")] = None,
-    bundle: Annotated[str | None, o.option("--bundle", "FILE", "Install from a bundle, with no network.")] = None,
+    lock: Annotated[str | None, o.option("--lock", "FILE", "Install what a lock names.", o.FILES)] = None,
+    bundle: Annotated[str | None, o.option("--bundle", "FILE", "Install a bundle, with no network.", o.FILES)] = None,
     env: o.OneEnv = None,
-    name: Annotated[str | None, o.option("--name", "NAME", "The env's name. Default: one like tf-2.3.")] = None,
-    prefix: Annotated[str | None, o.option("--prefix", "DIR", "The env's folder, in place of a name.")] = None,
-    replace: Annotated[bool, o.option("--replace", None, "Rebuild an env that gpuenv made.")] = False,
-    update: Annotated[bool, o.option("--update", None, "Rebuild only if the env there differs.")] = False,
+    name: Annotated[str | None, o.option("--name", "NAME", "Default: a name like tf-2.3.", o.PLACE)] = None,
+    prefix: Annotated[str | None, o.option("--prefix", "DIR", "A folder, in place of a name.", o.PLACE)] = None,
+    replace: Annotated[bool, o.option("--replace", None, "Rebuild an env that gpuenv made.", o.REBUILD)] = False,
+    update: Annotated[bool, o.option("--update", None, "Rebuild only if the env there differs.", o.REBUILD)] = False,
     dry_run: Annotated[bool, o.option("--dry-run", None, "Choose the packages and show them. Build nothing.")] = False,
     fresh: o.Fresh = False,
-    shared: Annotated[bool, o.option("--shared", None, "Let every account read the installed files.")] = False,
+    shared: Annotated[bool, o.option("--shared", None, "Let every account read the installed files.", o.PLACE)] = False,
     verify: Annotated[
         Literal["none", "libraries", "kernels"], o.option("--verify", None, "How far to check. Default: kernels.")
     ] = "kernels",
@@ -57,7 +58,7 @@ def create(
     given = [flag for flag, file in files if file is not None]
     unread = () if given or request != Request() else unread_project(Path())
     if unread:
-        render.progress("\n".join([*render.findings(unread), ""]))
+        render.aside([*render.findings(unread), ""])
     if len(given) > 1:
         raise bad_input("conflicting-options", f"{given[0]} can't go with {given[1]}.", "Give one of them.")
     o.check_env_has_file(env, spec, lock, bundle)
@@ -72,7 +73,7 @@ def create(
         verify=verify,
         conda_exe=conda_exe,
         on_plan=_announce,
-        progress=render.progress,
+        progress=render.steps,
         detail=render.progress if verbose else silent,
     )
     if lock is not None or bundle is not None:
@@ -108,7 +109,7 @@ def create(
     if not dry_run:
         steps = next_steps.to_register(made)
         data["next"] = [list(step.argv) for step in steps]
-        lines += ["", *map(str, steps)] if steps else []
+        lines += ["", *(Prose(step) for step in steps)] if steps else []
     render.result(as_json, data, lines, status)
 
 
@@ -131,9 +132,14 @@ def _check_nothing_else_chooses(request: Request, option: str) -> None:
 
 
 def _announce(plan: Plan) -> None:
-    render.progress(
-        "\n".join([*views.plan_lines(plan), *views.change_lines(plan.changes), *render.findings(plan.findings), ""])
-    )
+    if not render.steps.quiet:
+        render.aside([*views.plan_lines(plan), *views.change_lines(plan.changes), *render.findings(plan.findings), ""])
+    elif lines := [*views.change_lines(plan.changes), *render.findings(_warnings(plan))]:
+        render.aside(lines[1:])
+
+
+def _warnings(plan: Plan) -> list[Finding]:
+    return [finding for finding in plan.findings if finding.severity != "info"]
 
 
 def _report_dry_run(found: "DryRun", unread: tuple[Finding, ...]) -> Report:
@@ -176,10 +182,10 @@ def _report(created: "Created", unread: tuple[Finding, ...]) -> Report:
         "findings": render.findings_json(found),
     }
     if verification:
-        lines = ["", *views.verification_lines(verification)]
+        lines = views.brief_verification_lines(verification)
     else:
-        warnings = [finding for finding in created.plan.findings if finding.severity == "warning"]
-        lines = [*render.findings(warnings), "", f"Not verified. To check it:  {views.command('verify', env.name)}"]
+        unchecked = Prose(f"Not verified. To check it:  {views.command('verify', env.name)}")
+        lines = [*render.findings(() if render.steps.quiet else _warnings(created.plan)), "", unchecked]
     lines += [*render.findings(created.findings), ""] if created.findings else []
     if not created.ok:
         state = "is as it was before" if created.put_back else "was kept"
@@ -188,9 +194,10 @@ def _report(created: "Created", unread: tuple[Finding, ...]) -> Report:
         state = "is built, but has not been checked on a GPU" if unproved else "is ready"
     else:
         state = "is there already; nothing changed"
-    rows = [("Folder", env.prefix), ("Launcher", str(host_launcher(env)))]
-    rows += [("Log", str(created.log))] if created.log else []
+    rows = [("Holds", describe(env.stack))] if created.ok else []
+    rows += [("Folder", env.prefix), ("Launcher", str(host_launcher(env)))]
+    rows += [("Log", str(created.log))] if created.log and (render.steps.verbose or not created.ok) else []
     program = "python" if env.stack.python else "PROGRAM"
     rows += [("Try", views.command("run", env.name, "--", program))] if created.ok else []
-    lines += [f"The env {env.name} {state}.", *(f"  {row}" for row in render.table(rows))]
+    lines += [Prose(f"The env {env.name} {state}."), *render.table(rows, indent=2)]
     return Report(data, lines, Exit.DONE if created.ok else Exit.FAULT)

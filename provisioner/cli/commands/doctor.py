@@ -57,9 +57,9 @@ def doctor(
     if output is not None and Path(output).exists() and not files.read_text(output).startswith(f"## {_TITLE}"):
         raise bad_input("file-exists", f"{output} exists, and isn't an earlier report.", "Choose another name.")
     detail = render.progress if verbose else silent
-    options = Options(fresh=fresh, conda_exe=conda_exe, bundle=bundle, progress=render.progress, detail=detail)
+    options = Options(fresh=fresh, conda_exe=conda_exe, bundle=bundle, progress=render.steps, detail=detail)
     try:
-        examination = operation.fix(patient, options) if fix else operation.examine(patient, render.progress)
+        examination = operation.fix(patient, options) if fix else operation.examine(patient, render.steps)
     except GpuenvError as error:
         if report or output is not None:  # the user will post the error instead
             error.message, error.hint = (anonymous(text, private_names()) for text in (error.message, error.hint))

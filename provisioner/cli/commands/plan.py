@@ -4,6 +4,7 @@ from functools import partial
 
 from provisioner.cli import options as o
 from provisioner.cli import render, views
+from provisioner.cli.layout import Prose
 from provisioner.cli.several_envs import Report, for_each, one_or_several
 from provisioner.model import Machine, Request
 
@@ -46,5 +47,12 @@ def _report(spec: str | None, request: Request, machine: Machine, env: str | Non
         f"Size    up to {chosen.download_mb} MB to download, about {chosen.disk_mb} MB on disk",
     ]
     lines += views.change_lines(chosen.changes)
-    lines += ["", "Why:", *(f"- {reason}" for reason in chosen.reasons), "", "environment.yml:", environment.rstrip()]
+    lines += [
+        "",
+        "Why:",
+        *(Prose(f"- {reason}") for reason in chosen.reasons),
+        "",
+        "environment.yml:",
+        environment.rstrip(),
+    ]
     return Report({**views.plan_json(chosen), "environment": environment}, [*lines, *render.findings(chosen.findings)])

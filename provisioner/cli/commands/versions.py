@@ -1,5 +1,7 @@
 """The versions command."""
 
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from provisioner.cli import options as o
@@ -26,15 +28,14 @@ def versions(
 
     machine = target.machine()
     found = operation.versions(machine)
-    rows = [("TensorFlow", "Python", "CUDA", "cuDNN", "Verdict", ""), *map(_row, found)]
+    rows = [("TensorFlow", "Python", "CUDA", "cuDNN", "Verdict"), *map(_row, found)]
     data = {
         "machine": machine_file.to_json(machine),
         "versions": [{**_json(each), "route": each.route and _json(each.route)} for each in found],
         "findings": render.findings_json(machine.findings),
     }
-    render.result(
-        as_json, data, [*views.machine_lines(machine), "", *render.table(rows), *render.findings(machine.findings)]
-    )
+    lines = [*views.machine_lines(machine), "", *render.table(rows), *render.once(_remarks(found))]
+    render.result(as_json, data, [*lines, *render.findings(machine.findings)])
 
 
 def _json(judged: "Version | Route") -> dict[str, Any]:
@@ -44,11 +45,22 @@ def _json(judged: "Version | Route") -> dict[str, Any]:
 def _row(release: "Version") -> tuple[str, ...]:
     """Make a release's line. For one that is refused as it is, it shows the route to the GPU if there is one."""
     shown = release.route or release
-    first = next((finding.message for finding in shown.findings if finding.severity != "info"), "")
-    why = first.rpartition("\n")[2].replace(f"TensorFlow {release.tensorflow} was", "It was")
-    why, verdict = why.removeprefix(f"TensorFlow {release.tensorflow} "), str(shown.verdict)
-    if route := release.route:
-        verdict, why = f"with {' '.join(route.options)}", f"TensorFlow {route.tensorflow} runs its code."
-        why += " `plan` gives its caveats." * (route.verdict == "caveat")
+    verdict = f"with {' '.join(release.route.options)}" if release.route else str(shown.verdict)
     colored = render.colored(verdict, _COLORS[shown.verdict])
-    return release.tensorflow, shown.python or "", shown.cuda or "", shown.cudnn or "", colored, why
+    return release.tensorflow, shown.python or "", shown.cuda or "", shown.cudnn or "", colored
+
+
+def _remarks(releases: Sequence["Version"]) -> Iterator[tuple[str, str]]:
+    """Each run of releases that have the same remark, with that remark."""
+    for remark, same in groupby(releases, _remark):
+        first, *rest = (release.tensorflow for release in same)
+        yield f"{first} to {rest[-1]}" if rest[1:] else ", ".join((first, *rest)), remark
+
+
+def _remark(release: "Version") -> str:
+    if route := release.route:
+        caveats = f" `gpuenv plan --tf VERSION {' '.join(route.options)}` gives its caveats."
+        return f"TensorFlow {route.tensorflow} runs its code." + caveats * (route.verdict == "caveat")
+    first = next((finding.message for finding in release.findings if finding.severity != "info"), "")
+    why, title = first.rpartition("\n")[2], f"TensorFlow {release.tensorflow} "
+    return why.replace(f"{title}was", "It was").replace(title, "This release ", why.startswith(title))

@@ -37,7 +37,7 @@ from provisioner.system.folders import (
     scratch,
     settings_folder,
 )
-from provisioner.system.log import Log
+from provisioner.system.log import Log, Notice
 from provisioner.system.redact import without_credentials
 
 _ONLY_THE_TOOL_CAN = ("access-denied", "bad-address", "untrusted-certificate")  # it may have a login or a plug-in
@@ -115,7 +115,7 @@ class Conda:
         for name in others:
             with contextlib.suppress(GpuenvError):
                 self._solve(replace(stack, channels=(name,), conda=("python", "pip")), ())
-                self.log.say(f"conda-forge can't be used at {usual}, so the channel {name} takes its place.")
+                self.log.say(Notice(f"conda-forge can't be used at {usual}, so the channel {name} takes its place."))
                 self._stand_in = name
                 return True
         return False

@@ -16,6 +16,7 @@ from provisioner.packages.pypi import pylock
 from provisioner.packages.pypi.compiler import ANY_DAY, Compiler, Terms
 from provisioner.packages.pypi.fitting import UPLOAD_SPAN, Fitter
 from provisioner.packages.pypi.uv_output import Chosen
+from provisioner.system.log import Notice
 
 _EVERY_DATED_FILE = Terms((), day=ANY_DAY)
 _LATEST_PYTHON = "3.99"
@@ -154,7 +155,7 @@ class Dating:
     def _say_that_the_day_failed(self, terms: Terms, chosen: Chosen) -> None:
         dated = any(file.uploaded for file in self._compiler.files(terms, chosen.versions))
         why = f"The packages of {self._day} don't fit together" if dated else "The package index gives no upload times"
-        self._compiler.uv.log.say(f"{why}, so those that nothing limits are the newest that fit.")
+        self._compiler.uv.log.say(Notice(f"{why}, so those that nothing limits are the newest that fit."))
 
 
 def _is_exact(requirement: Requirement) -> bool:
