@@ -10,6 +10,7 @@ import pytest
 import typer
 
 from provisioner.catalog.load import load_catalog, load_causes
+from provisioner.cli import habits
 from provisioner.cli.main import application
 from provisioner.errors import Exit
 from provisioner.hosts import HOSTS
@@ -262,7 +263,8 @@ def examples(page):
 
 def parse(words):
     """Raises if the real command line wouldn't accept these words. Nothing is run."""
-    command_line().commands[words[0]].make_context(words[0], words[1:])
+    name, *rest = habits.with_command_first(words)
+    command_line().commands[name].make_context(name, rest)
 
 
 @pytest.mark.parametrize("words", ["crate", "create --tff 2.3", "verify", "verify a --level all", "list a"])
