@@ -20,7 +20,7 @@ from provisioner.packages.conda.tool import Conda
 from provisioner.packages.conda.vc_runtime import supply_runtime
 from provisioner.packages.pypi.uv import Pip
 from provisioner.packages.tools import package_tools
-from provisioner.system import parallel
+from provisioner.system import cache_use, parallel
 from provisioner.system.folders import cache_folder, package_folder
 from provisioner.system.log import Log, Progress
 
@@ -34,6 +34,7 @@ def tools_from(bundle: Bundle, prefix: Path, stack: Stack, log: Log, conda_exe: 
     """Set up conda and uv for a bundle. Its own micromamba is used, unless the user names a tool."""
     if conda_exe or os.environ.get("GPUENV_CONDA"):
         return package_tools(log, conda_exe, (), prefix)
+    cache_use.hold(log)
     folder = manifest.micromamba_name(stack.platform).rpartition("/")[0]
     program = micromamba_place(stack.platform, bundle.manifest.micromamba)
     for name in bundle.members:

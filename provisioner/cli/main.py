@@ -37,6 +37,7 @@ COMMANDS = {
     "unregister": "register.unregister",
     "adopt": "adopt.adopt",
     "remove": "remove.remove",
+    "clean": "clean.clean",
     "fleet": "fleet.fleet",
     "lock": "lock.lock",
     "bundle": "bundle.bundle",

@@ -10,7 +10,6 @@ import json
 import os
 import posixpath
 import re
-import stat
 import sys
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
@@ -19,6 +18,7 @@ from pathlib import Path
 from provisioner.model import HOME_FOLDER
 from provisioner.packages import inventory
 from provisioner.system import files
+from provisioner.system.disk_usage import is_real_folder
 
 _PLANNED = f"{HOME_FOLDER}/planned.json"  # what the packages will put there; it exists only until they have
 UNLISTED = f"{HOME_FOLDER}/unlisted.json"  # what packages' install scripts made, which conda-meta leaves out
@@ -138,7 +138,7 @@ def is_listing(path: str) -> bool:
 def is_folder(path: Path) -> bool:
     """Whether the path is a real folder, and no link or junction to one."""
     try:
-        return _is_real_folder(path.lstat())
+        return is_real_folder(path.lstat())
     except OSError:
         return False
 
@@ -157,12 +157,7 @@ def mount_points(folder: Path) -> set[str]:
 def _kind(entry: os.DirEntry[str]) -> str:
     if not entry.is_dir(follow_symlinks=False):
         return "file"
-    return "folder" if sys.platform != "win32" or _is_real_folder(entry.stat(follow_symlinks=False)) else "junction"
-
-
-def _is_real_folder(status: os.stat_result) -> bool:
-    junction = sys.platform == "win32" and status.st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT
-    return stat.S_ISDIR(status.st_mode) and not junction
+    return "folder" if sys.platform != "win32" or is_real_folder(entry.stat(follow_symlinks=False)) else "junction"
 
 
 def _key(path: str) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from provisioner.model import Variables
+from provisioner.system import cache_use
 from provisioner.system.log import Log
 
 if TYPE_CHECKING:
@@ -22,5 +23,6 @@ def package_tools(
     from provisioner.packages.conda.tool import Conda
     from provisioner.packages.pypi.uv import Pip
 
+    cache_use.hold(log)
     conda = Conda(locate.find(log, conda_exe, prefix, channels), log, channels)
     return conda, Pip(log, conda.settings.network, pip_settings, partial(build_python, conda))

@@ -63,6 +63,17 @@ def private_cache(name: str) -> Path | None:
     return folder
 
 
+def can_write(folder: Path) -> bool:
+    """Whether this account may make a file in the folder. On Windows only an attempt tells."""
+    if sys.platform != "win32":
+        return os.access(folder, os.W_OK | os.X_OK)
+    try:
+        os.close(os.open(folder / f".{os.urandom(4).hex()}.0.partial", os.O_CREAT | os.O_EXCL | os.O_TEMPORARY))
+    except OSError as error:
+        return not isinstance(error, PermissionError)
+    return True
+
+
 def envs_folder() -> Path:
     """The folder of named envs. conda looks there too, so `conda activate NAME` works."""
     return (home_folder() if os.environ.get("GPUENV_HOME") else user_folder() / ".conda") / "envs"

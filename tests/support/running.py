@@ -127,6 +127,12 @@ class Gates:
     def reached(self, stage):
         return (self._folder / f"{stage}.reached").exists()
 
+    def pass_on(self, stage):
+        """Open one gate, and leave the later ones closed."""
+        (self._folder / stage).unlink()
+        held, self._opened = self._opened, threading.Event()
+        held.set()
+
     def open(self):
         for stage in self.STAGES:
             for name in (stage, f"{stage}.reached"):

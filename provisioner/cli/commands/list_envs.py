@@ -2,20 +2,22 @@
 
 from provisioner.cli import options as o
 from provisioner.cli import render, views
+from provisioner.cli.layout import Whole
 from provisioner.model import describe
 
 
 def list_envs(as_json: o.Json = False) -> None:
-    """Show the envs that gpuenv looks after.
+    """Show the envs, and what they take on the disk.
 
     \b
     gpuenv list
     gpuenv list --json
     """
     from provisioner.activation.env_files import launcher_of
-    from provisioner.operations import envs
+    from provisioner.operations import clean, envs
 
     found = envs.list_envs()
+    use = clean.disk_use(found)
     data = [
         {
             "name": env.name,
@@ -23,9 +25,28 @@ def list_envs(as_json: o.Json = False) -> None:
             "launcher": str(launcher_of(env)),
             "ready": env.ready,
             "adopted": env.adopted,
+            "disk_mb": _mb(use.envs[env.prefix]),
         }
         | views.stack_json(env.stack)
         for env in found
     ]
-    rows = [(env.name, describe(env.stack) if env.ready else "unfinished or moved", env.prefix) for env in found]
-    render.result(as_json, {"envs": data}, render.table(rows) or ["There are no envs yet. Make one:  gpuenv create"])
+    rows = [
+        (
+            env.name,
+            describe(env.stack) if env.ready else "unfinished or moved",
+            Whole(views.size(use.envs[env.prefix])),
+            env.prefix,
+        )
+        for env in found
+    ]
+    lines = render.table(rows) or ["There are no envs yet. Make one:  gpuenv create"]
+    if use.cache >= 10**6:
+        together = f" It shares files with the envs, so all together take {views.size(use.total)}." if found else ""
+        words = f"The cache takes {views.size(use.cache)}.{together} To free what no env needs:  gpuenv clean"
+        lines += ["", render.sentence(words)]
+    cache = {"path": str(use.cache_folder), "disk_mb": _mb(use.cache)}
+    render.result(as_json, {"envs": data, "cache": cache, "disk_mb": _mb(use.total)}, lines)
+
+
+def _mb(size: int) -> int:
+    return round(size / 10**6)

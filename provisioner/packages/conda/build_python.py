@@ -18,7 +18,7 @@ def build_python(conda: Conda, version: str) -> Path:
     from filelock import FileLock
 
     windows = sys.platform == "win32"
-    prefix = cache_folder() / "python" / version
+    prefix = cache_folder() / "build-python" / version  # the cache's folder may hold a python/3.8 of the user's
     program, finished = prefix / ("python.exe" if windows else "bin/python"), prefix / "finished"
     prefix.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{prefix}.lock"):

@@ -14,7 +14,7 @@ from provisioner.errors import GpuenvError
 from provisioner.model import WINDOWS, Stack, Variables
 from provisioner.packages.pypi import indexes, pip_config
 from provisioner.packages.tool_errors import tool_failure
-from provisioner.system import process
+from provisioner.system import cache_use, process
 from provisioner.system.download import Network
 from provisioner.system.folders import private_cache
 from provisioner.system.log import Log
@@ -28,6 +28,7 @@ class Uv:
     def __init__(self, log: Log, network: Network, settings: Variables) -> None:
         import uv
 
+        cache_use.hold(log)
         self.log = log
         self.program = uv.find_uv_bin()
         self.environment = pip_config.uv_environment(os.environ, network, settings)
