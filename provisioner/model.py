@@ -64,6 +64,8 @@ class Origin:
     prefix: str | None = None
     rebuild: tuple[str, ...] = ()  # such as --replace, which is meant for that very env
     others: tuple[tuple[str, ...], ...] = ()  # any other option with its value: ("--driver", "536.23")
+    command: tuple[str, ...] = ()  # the start of a command other than `create`: ("lock", "course.yml", "-o", "a.lock")
+    shell: str | None = None  # the platform that `command` is typed on, which needn't be the one that it is for
 
 
 @dataclass(frozen=True)

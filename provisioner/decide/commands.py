@@ -15,8 +15,15 @@ COMPAT_STATED = ("--compat", "")  # in `Origin.stated`
 
 
 def create_fix(text: str, request: Request, platform: str) -> Fix:
-    """Suggest the `create` command for `request`. `text` leads up to it."""
-    return Fix("create", text, ("gpuenv", "create", *create_arguments(request)), platform, request)
+    """Suggest the command for `request`: `create`, unless the user gave another. `text` leads up to it."""
+    origin = request.origin
+    if not origin.command or request.force:  # only `create` can try what the catalogue doesn't vouch for
+        return Fix("create", text, ("gpuenv", "create", *create_arguments(request)), platform, request)
+    options = [word for option in _stack_options(request) for word in option]
+    if origin.env:  # an option would hold for all of the spec's envs
+        return Fix("manual", f"{text}. In the spec, give the env {origin.env} the keys for:  {' '.join(options)}")
+    others = (word for option in origin.others for word in option)
+    return Fix("run", text, ("gpuenv", *origin.command, *options, *others), origin.shell or platform, request)
 
 
 def create_arguments(request: Request) -> list[str]:
@@ -25,16 +32,23 @@ def create_arguments(request: Request) -> list[str]:
     given: list[tuple[str, ...]] = [("--spec", origin.spec)] if origin.spec else []
     given += [("--env", origin.env)] if origin.env else []
     given += [("--no-tf",)] if request.no_tf else []
-    given += [option for option in choice_options(request) if option not in origin.stated]
-    given += [("--compat",)] if request.compat and COMPAT_STATED not in origin.stated else []
-    flags = {"--cpu": request.cpu, "--force": request.force, "--require-gpu": request.require_gpu}
-    given += [(flag,) for flag, is_set in flags.items() if is_set]
-    given += origin.added if origin.spec else package_options(request)
+    given += _stack_options(request)
     given += [("--without", name) for name in request.dropped]
     given += [("--name", origin.name)] if origin.name and ("--name", origin.name) not in origin.stated else []
     given += [("--prefix", origin.prefix)] if origin.prefix else []
     rebuild = origin.rebuild if origin.name or origin.prefix else ()  # a default name changes with the version
     return [word for option in (rebuild, *given, *origin.others) for word in option]
+
+
+def _stack_options(request: Request) -> list[tuple[str, ...]]:
+    """List the options that say what to install, less those that the request's spec states."""
+    origin = request.origin
+    given: list[tuple[str, ...]] = [option for option in choice_options(request) if option not in origin.stated]
+    given += [("--compat",)] if request.compat and COMPAT_STATED not in origin.stated else []
+    flags = {"--cpu": request.cpu, "--force": request.force, "--require-gpu": request.require_gpu}
+    given += [(flag,) for flag, is_set in flags.items() if is_set]
+    given += origin.added if origin.spec else package_options(request)
+    return given
 
 
 def choice_options(request: Request) -> tuple[tuple[str, str], ...]:

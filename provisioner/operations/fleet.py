@@ -13,11 +13,11 @@ from provisioner.decide.several_envs import full_name, split_by_hosts
 from provisioner.errors import bad_input
 from provisioner.machine.room.saved_files import read_pcs
 from provisioner.model import PLATFORMS, Finding, Pc, faults
-from provisioner.operations.spec import read_spec
+from provisioner.operations.spec import read_spec, typed_as
 from provisioner.project import spec_writer
 from provisioner.project.spec import Spec, is_name
 from provisioner.project.spec_machines import entry_for
-from provisioner.project.spec_request import LoadedSpec, request_for_room
+from provisioner.project.spec_request import LoadedSpec, request_for_room, with_spec
 from provisioner.system import generated_file
 
 __all__ = ["Covered", "fleet"]
@@ -51,8 +51,11 @@ def fleet(
     if not pcs:
         hint = "On each PC, run `gpuenv detect --json > NAME.json`. Then:  gpuenv fleet FOLDER"
         raise bad_input("no-machines", "No machines were given.", hint)
-    given, name = request or Request(), name or loaded.spec.name
-    asked = {each.env: (each.spec, given) for each in loaded.each(given)}
+    given = request or Request()
+    options = (("--spec", spec_file), ("--name", name), ("-o", output))
+    typed = typed_as(given, "fleet", *places, *(str(word) for option in options if option[1] for word in option))
+    name = name or loaded.spec.name
+    asked = {each.env: (each.spec, with_spec(typed, each)) for each in loaded.each(given)}
     if not loaded.spec.envs and (split := split_by_hosts(given, load_catalog())):
         asked = {key: (loaded.spec, each) for key, each in split.items()}
     done = {key: _covered(*each, pcs, output) for key, each in asked.items()}

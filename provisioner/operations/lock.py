@@ -21,7 +21,7 @@ from provisioner.decide.variables import check_variables
 from provisioner.errors import GpuenvError, bad_input
 from provisioner.model import Finding, Lock, LockedStack, Machine, Pc, Plan, advice, describe
 from provisioner.operations.detect import detect
-from provisioner.operations.spec import plan_from_spec, read_spec
+from provisioner.operations.spec import plan_from_spec, read_spec, typed_as
 from provisioner.packages.conda.tool import Conda
 from provisioner.packages.lockfile import read_lock, write_lock
 from provisioner.packages.pypi.uv import Pip
@@ -58,6 +58,8 @@ def lock(
     `request` adds to the spec, as the command line's options do.
     """
     given = request or Request()
+    command = ("lock", str(spec_file), "-o", str(output), *(["--upgrade"] if upgrade else []))
+    given = typed_as(given, *command, *(["--conda-exe", conda_exe] if conda_exe else []))
     loaded, file = read_spec(spec_file), Path(os.path.realpath(os.path.expanduser(output)))
     if machine and loaded.pcs:
         hint = "Add that machine to the spec, and leave out --gpu, --driver, --platform and --machine."

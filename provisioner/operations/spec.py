@@ -13,7 +13,7 @@ from provisioner.building.lacking_build import for_usual_build
 from provisioner.building.prepare import create_planned
 from provisioner.decide.reconcile import with_constraints
 from provisioner.decide.request import Request
-from provisioner.model import Machine, Plan
+from provisioner.model import LINUX, WINDOWS, Machine, Plan
 from provisioner.project.folder_choice import read_folder
 from provisioner.project.formats import read_file, source_name
 from provisioner.project.spec import NodeReader
@@ -42,6 +42,12 @@ def read_spec(path: str | Path, force: bool = False) -> LoadedSpec:
             check_spec(each, pcs, read, force)
         parsed = with_env_for_each_host(parsed)
     return LoadedSpec(parsed, pcs, str(path))
+
+
+def typed_as(request: Request, *command: str) -> Request:
+    """Note the command that the request came with, so that a refusal suggests that one and not `create`."""
+    shell = WINDOWS if os.name == "nt" else LINUX
+    return replace(request, origin=replace(request.origin, command=command, shell=shell))
 
 
 def read_env(path: str | Path, given: Request, env: str | None) -> LoadedSpec:

@@ -1,5 +1,6 @@
 """The lock command."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -31,10 +32,14 @@ def lock(
     from provisioner.system.log import silent
 
     machine = target.other_machine()
+    request = target.noted_in(request)
+    if target.platform:
+        others = (*request.origin.others, ("--platform", target.platform))
+        request = replace(request, origin=replace(request.origin, others=others))
     done = operation.lock(
         spec,
         output,
-        request=target.noted_in(request),
+        request=request,
         upgrade=upgrade,
         machine=machine,
         conda_exe=conda_exe,

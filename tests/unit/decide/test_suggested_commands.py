@@ -135,3 +135,33 @@ def test_a_suggested_request_can_be_planned(minor, asked, card, driver, platform
             plan(fix.request, machine)
         except GpuenvError as error:  # no release that runs on this machine allows the package
             assert error.code == "package-conflict" and asked.pip == ("protobuf>=4",)
+
+
+def offered(*words, cwd, status=3):
+    """Each command in the refusal of any command."""
+    hint = answer(*words, status=status, cwd=cwd)["error"]["hint"]
+    return [shlex.split(command) for command in re.findall(r"  gpuenv (.*)", hint)]
+
+
+def test_a_refused_lock_suggests_that_lock_with_one_thing_changed(tmp_path):
+    (tmp_path / "my course.yml").write_text("name: course\ntensorflow: 2.3\npip: [tqdm]\n")
+    start, target = (
+        ["lock", "my course.yml", "-o", "a.lock", "--upgrade"],
+        [*CARD[2:], *CARD[:2], "--platform", "win-64"],
+    )
+    assert offered(*start, "--pip", "rich", *target, cwd=tmp_path) == [
+        [*start, "--compat", "--pip", "rich", *target],
+        [*start, "--tf", "2.4", "--pip", "rich", *target],
+    ]
+
+
+@pytest.mark.parametrize("start", [["lock", "lab.yml", "-o", "a.lock"], ["fleet", "--spec", "lab.yml", "-o", "b.yml"]])
+def test_a_refusal_for_a_room_keeps_its_command(start, tmp_path):
+    (tmp_path / "lab.yml").write_text("tensorflow: 2.10\nmachines: [{gpu: RTX 3080, platform: linux-64}]\n")
+    assert offered(*start, "--python", "3.12", "--pip", "rich", cwd=tmp_path) == [[*start, "--pip", "rich"]]
+
+
+def test_one_of_several_envs_is_changed_in_the_spec_since_an_option_would_hold_for_all(tmp_path):
+    (tmp_path / "lab.yml").write_text("format: 2\nname: lab\nenvs:\n  old: {tensorflow: 2.3}\n  new: {}\n")
+    hint = answer("lock", "lab.yml", "-o", "a.lock", *CARD, status=3, cwd=tmp_path)["error"]["hint"]
+    assert "give the env old the keys for:  --tf 2.4" in hint and "gpuenv create" not in hint
