@@ -131,6 +131,14 @@ def driver_needed(pairing: Pairing, machine: Machine, catalog: Catalog) -> str |
     return max(needs, key=numbers)
 
 
+def driver_made_for(pairing: Pairing, machine: Machine, catalog: Catalog) -> str | None:
+    """Return the oldest driver that runs this pairing with no caveat about the driver, or None if it has no CUDA."""
+    if not (pairing.cuda and (needed := driver_needed(pairing, machine, catalog))):
+        return None
+    built = catalog.cuda[pairing.build.built_cuda] if pairing.build else pairing.cuda
+    return max(needed, built.driver[_driver_system(machine)], key=numbers)
+
+
 def unsupported_platform(machine: Machine) -> Finding:
     """Say why a machine whose platform is none of PLATFORMS gets no env."""
     message = f"TensorFlow's NVIDIA builds don't run on {machine.platform}: "
@@ -269,7 +277,7 @@ def _driver_findings(pairing: Pairing, cuda: Cuda, machine: Machine, catalog: Ca
     system = _driver_system(machine)
     needed = driver_needed(pairing, machine, catalog) or cuda.floor[system]
     built = catalog.cuda[pairing.build.built_cuda] if pairing.build else cuda
-    safe = max(needed, built.driver[system], key=numbers)
+    safe = driver_made_for(pairing, machine, catalog) or needed
     if machine.driver:
         has = f"yours is {machine.driver}"
         too_old = numbers(machine.driver) < numbers(needed)[: len(numbers(machine.driver))]  # "450" is a branch

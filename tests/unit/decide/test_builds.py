@@ -126,7 +126,8 @@ def test_the_experiment_is_chosen_only_by_name():
 def test_a_room_gets_the_fewest_builds_and_its_lock_gives_each_pc_the_same(release, machines, builds):
     fleet = room(machines, Request(release))
     assert [build_of(stack) for stack in fleet.stacks] == builds
-    assert ({seat.verdict for seat in fleet.seats}, common_release(fleet), fleet.findings) == ({"gpu"}, release, ())
+    assert ({seat.verdict for seat in fleet.seats}, common_release(fleet)) == ({"gpu"}, release)
+    assert [each.code for each in fleet.findings] == ["driver-saves-stack"] * (len(builds) - 1)
     lock = Lock(tuple(LockedStack(stack, (), ()) for stack in fleet.stacks))
     for seat in fleet.seats:
         found, _ = choose_from_lock(lock, seat.pc.machine, load.load_catalog(), Request())

@@ -5,7 +5,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from provisioner.catalog.load import load_catalog
-from provisioner.decide.fleet import common_release
 from provisioner.decide.request import Request
 from provisioner.model import LINUX, WINDOWS
 from provisioner.operations.plan import plan, versions
@@ -72,8 +71,9 @@ def test_no_pc_of_a_room_gets_a_risk_that_it_would_be_spared_alone(found):
             assert warnings(plan(Request(), seat.pc.machine)) & {"driver-behind", "slow-first-start"}
 
 
-def test_a_room_shares_the_release_that_its_oldest_driver_was_made_for():
-    assert common_release(room([machine("8.0", driver="535.183.01"), machine("8.9"), machine()])) == "2.15"
+def test_only_the_pc_with_an_old_driver_gets_the_release_that_it_was_made_for():
+    fleet = room([machine("8.0", driver="535.183.01"), machine("8.9"), machine()])
+    assert [fleet.releases[seat.stack] for seat in fleet.seats] == ["2.15", "2.22", "2.22"]
 
 
 @pytest.mark.parametrize("release", ["2.20", "2.21", "2.22", None])

@@ -129,13 +129,13 @@ def test_of_several_versions_a_cpu_stack_takes_its_own_platforms():
 def test_an_old_driver_gets_an_older_tensorflow_unless_one_is_asked_for():
     found = [pc("8.6"), pc("7.5", driver="440.100")]
     assert [version for _, version, _ in shape(room(found))] == ["2.22.0", "2.3.4"]
-    assert "With newer drivers, 2.22" in room(found).findings[0].fix
+    assert [each.code for each in room(found).findings] == ["several-versions", "driver-saves-stack"]
     seat = room(found, Request("2.10")).seats[1]
     assert (seat.verdict, seat.driver) == ("update-driver", "450.80.02")
 
 
 def test_a_stack_suits_the_oldest_system_and_the_pc_with_most_cards():
-    (stack,) = room([pc("8.0", "8.0", glibc="2.35"), pc("7.5", glibc="2.17"), pc()]).stacks
+    (stack,) = room([pc("8.0", "8.0", glibc="2.35"), pc("7.5", glibc="2.17"), pc()], Request("2.17")).stacks
     assert (stack.tensorflow, stack.glibc) == ("2.17.1", "2.17") and "nccl" in stack.conda
 
 
