@@ -25,7 +25,7 @@ from provisioner.machine.detect import detect
 from provisioner.model import HOME_FOLDER, WINDOWS, Env, Finding, LockedStack, Machine, Origin, Plan, Stack, describe
 from provisioner.quoting import shell_join
 from provisioner.system.files import absolute
-from provisioner.system.folders import envs_folder
+from provisioner.system.folders import envs_folder, named_env
 from provisioner.system.log import Log, Notice, Progress, silent
 
 if TYPE_CHECKING:
@@ -211,7 +211,7 @@ def env_place(name: str | None, prefix: str | Path | None, stack: Stack) -> Path
             f"{name!r} can't be an env's name.",
             "Use up to 64 letters, digits, dots and dashes, other than base. For a folder, use --prefix.",
         )
-    return absolute(envs_folder() / (name or default_name(stack)) if prefix is None else prefix)
+    return absolute(named_env(name or default_name(stack)) if prefix is None else prefix)
 
 
 def env_folder(name: str | None, prefix: str | Path | None, stack: Stack) -> Path:

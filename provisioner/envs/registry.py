@@ -5,12 +5,11 @@ from __future__ import annotations
 import contextlib
 import json
 import os
-import sys
 import zlib
 from pathlib import Path
 
 from provisioner.system import files
-from provisioner.system.folders import envs_folder, home_folder, settings_folder
+from provisioner.system.folders import envs_folder, home_folder, lab_home, settings_folder
 
 FORMAT = 1
 
@@ -22,8 +21,8 @@ def prefixes() -> list[Path]:
         with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
             found.append(Path(json.loads(entry.read_bytes())["prefix"]))
     found += envs_folder().glob("[!.]*")
-    if Path(sys.prefix, "gpuenv-ready").exists():  # a bundle's script put this gpuenv in HOME/runtime, for any account
-        found += Path(sys.prefix).parent.parent.glob("envs/[!.]*")
+    if lab := lab_home():
+        found += lab.glob("envs/[!.]*")
     return sorted(set(found), key=lambda prefix: (prefix.name, prefix))
 
 

@@ -6,6 +6,7 @@ import contextlib
 import os
 import sys
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from provisioner.errors import GpuenvError, bad_input
@@ -33,10 +34,32 @@ def settings_folder() -> Path:
 
 
 def home_folder() -> Path:
-    """The folder with the list of envs, the logs and the cache. It is short, because Windows limits a path's length."""
+    """The folder with the list of envs, the logs and the cache."""
+    return _chosen_home() or account_home()
+
+
+def account_home() -> Path:
+    """The home of any gpuenv that isn't a lab's. It is short, because Windows limits a path's length."""
     if chosen := os.environ.get("GPUENV_HOME"):
         return Path(os.path.abspath(os.path.expanduser(chosen)))
     return user_folder() / ("gpuenv" if sys.platform == "win32" else ".gpuenv")
+
+
+@cache
+def lab_home() -> Path | None:
+    """The GPUENV_HOME in which a bundle's script installed this very gpuenv, as HOME/runtime/ID."""
+    home = Path(sys.prefix).parent.parent
+    return home if os.path.exists(Path(sys.prefix, "gpuenv-ready")) and os.path.isdir(home / "envs") else None
+
+
+def _chosen_home() -> Path | None:
+    return account_home() if os.environ.get("GPUENV_HOME") else _writable_lab_home()
+
+
+@cache
+def _writable_lab_home() -> Path | None:
+    """An account that can only read a lab's home keeps its logs, its cache and its own envs in the usual places."""
+    return home if (home := lab_home()) and can_write(home) else None
 
 
 def cache_folder() -> Path:
@@ -76,7 +99,14 @@ def can_write(folder: Path) -> bool:
 
 def envs_folder() -> Path:
     """The folder of named envs. conda looks there too, so `conda activate NAME` works."""
-    return (home_folder() if os.environ.get("GPUENV_HOME") else user_folder() / ".conda") / "envs"
+    return (_chosen_home() or user_folder() / ".conda") / "envs"
+
+
+def named_env(name: str) -> Path:
+    """The folder that a name stands for. A lab's env keeps its name in every account, so none builds a second one."""
+    own, lab = envs_folder() / name, lab_home()
+    is_chosen = os.environ.get("GPUENV_HOME") and os.path.lexists(own)
+    return lab / "envs" / name if lab and os.path.lexists(lab / "envs" / name) and not is_chosen else own
 
 
 @contextlib.contextmanager

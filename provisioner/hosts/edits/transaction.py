@@ -18,7 +18,7 @@ from provisioner.errors import GpuenvError, bad_input
 from provisioner.hosts.edits.ledger import as_bytes, as_text
 from provisioner.system import documents, files
 from provisioner.system.files import SMALL_FILE_LIMIT
-from provisioner.system.folders import home_folder
+from provisioner.system.folders import account_home
 
 FORMAT = 1
 
@@ -32,7 +32,7 @@ class Change:
 
 def folder() -> Path:
     """The folder of the ledger, the journal and the backups. Only its owner may look in: .Renviron holds passwords."""
-    return home_folder() / "registrations"
+    return account_home() / "registrations"
 
 
 def real(path: str | Path) -> Path:
