@@ -13,7 +13,8 @@ if TYPE_CHECKING:  # they bring the catalogue, which `run` and `list` don't need
     from provisioner.activation.card_guard import CardGuard
     from provisioner.activation.old_release import OldRelease
 
-MODULES = ("_gpuenv_hook", "_gpuenv_cuda", "_gpuenv_cards", "_gpuenv_paths")
+FOR_PIP = "_gpuenv_pip"
+MODULES = ("_gpuenv_hook", "_gpuenv_cuda", "_gpuenv_cards", "_gpuenv_paths", FOR_PIP)
 TF1_PACKAGE = "_gpuenv_tf1"
 _TF1_SOURCE = Path(__file__).parent.parent / "tf1"
 
@@ -25,13 +26,15 @@ def files(activation: Activation, guard: CardGuard | None, old: OldRelease) -> d
     """
     if not activation.site_packages:
         return {}
-    watcher, loader, cards, paths = MODULES
+    watcher, loader, cards, paths, _ = MODULES
     variables = dict(activation.configured + activation.variables)
     texts = {f"{cards}.py": _cards(activation, guard)} if guard else {}
     texts |= _tf1_package() if old.acts_as else {}
     needs_ascii = activation.windows and activation.xla_flag
     if needs_ascii:
         texts[f"{paths}.py"] = Path(__file__).with_name("ascii_paths.py").read_text(encoding="utf-8")
+    if activation.personal:
+        texts[f"{FOR_PIP}.py"] = fill("pip.py.in")
     texts[f"{loader}.py"] = fill(
         "cuda.py.in",
         prefix=ascii(activation.prefix),
@@ -49,6 +52,7 @@ def files(activation: Activation, guard: CardGuard | None, old: OldRelease) -> d
         site_packages=ascii(activation.path(activation.site_packages)),
         caps=ascii(activation.caps),
         keeps_user_site=ascii(activation.keeps_user_site),
+        personal=ascii(activation.personal),
         guarded=ascii(guard is not None),
         without_tf32=ascii(old.without_tf32),
         acts_as=ascii(old.acts_as),

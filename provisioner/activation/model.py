@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import PureWindowsPath
 from urllib.parse import quote
 
+from provisioner.activation import personal
 from provisioner.decide.variables import CONTROL_CHARACTERS, SEARCH_PATHS, check_variables, variable_fault
 from provisioner.errors import GpuenvError, bad_input
 from provisioner.model import ACTIVE, HOME_FOLDER, WINDOWS, Env, Stack, Variables
@@ -80,6 +81,7 @@ class Activation:
     links: tuple[tuple[str, str], ...]  # (link, target); copies on Windows
     caps: str  # the address of the env's constraints file, or "" if it has none
     keeps_user_site: bool
+    personal: tuple[str, ...]  # the steps from an account's home folder to its own packages for this env
 
     @property
     def windows(self) -> bool:
@@ -142,6 +144,7 @@ def build_activation(env: Env, contents: Contents) -> Activation:
         links=tuple(links),
         caps=file_address(f"{env.prefix}/{CAPS_FILE}", stack.platform) if contents.has_caps else "",
         keeps_user_site=keeps_user_site,
+        personal=personal.place(env),
     )
 
 

@@ -12,6 +12,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from provisioner.activation import personal
 from provisioner.activation.env_files import activation_of, command_launcher
 from provisioner.activation.launchers import SCRIPT_NAME
 from provisioner.activation.model import Activation, variables_set_by
@@ -95,7 +96,10 @@ def likely_shells() -> list[str]:
 def program_variables(env: Env) -> dict[str, str]:
     """The variables that a program started from this process needs in the env. PYTHONHOME must be unset too."""
     inherited = inherited_variables()
-    return {**variables_set_by(checked_activation(env), inherited), **after_package_scripts(env, inherited)}
+    found = {**variables_set_by(checked_activation(env), inherited), **after_package_scripts(env, inherited)}
+    if own := personal.existing_folder(env):
+        found["PATH"] += os.pathsep + str(own / ("Scripts" if env.stack.platform == WINDOWS else "bin"))
+    return found
 
 
 def inherited_variables() -> dict[str, str]:

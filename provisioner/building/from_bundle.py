@@ -40,7 +40,8 @@ def tools_from(bundle: Bundle, prefix: Path, stack: Stack, log: Log, conda_exe: 
     for name in bundle.members:
         if name.rpartition("/")[0] == folder:
             bundle.extract(name, program.with_name(name.rpartition("/")[2]))
-    program.chmod(0o755)
+    if not os.access(program, os.X_OK):  # in a group's cache, it may be another account's
+        program.chmod(0o755)
     if sys.platform == "win32":
         supply_runtime(program)
     conda = Conda(program, log)

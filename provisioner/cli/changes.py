@@ -37,6 +37,7 @@ def report(done: "Changed", as_json: bool) -> None:
         "changed": done.changed,
         "ok": done.ok,
         **{kind: [asdict(each) for each in packages] for kind, packages in kinds.items()},
+        "personal_folder": done.personal_folder and str(done.personal_folder),
         "log": done.log and str(done.log),
         "verification": verification and views.verification_json(verification),
         "findings": render.findings_json((*(verification.findings if verification else ()), *done.findings)),
@@ -50,6 +51,8 @@ def report(done: "Changed", as_json: bool) -> None:
     lines += [*(["", *render.table(rows)] if rows else []), *render.findings(done.findings)]
     if not done.changed:
         outcome = f"The env {env.name} is as it was before." if not done.ok else f"Nothing changed in {env.name}."
+    elif done.personal_folder:
+        outcome = f"Only your account has this change to {env.name}. Your packages are in:  {done.personal_folder}"
     elif not done.ok:
         outcome = f"The env {env.name} was changed, and still fails its check."
     else:

@@ -5,12 +5,14 @@ from __future__ import annotations
 import contextlib
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from provisioner.activation import personal
+from provisioner.building import personal_packages
 from provisioner.building.ensure import Created, Options, with_build_options
-from provisioner.building.in_place.change import apply
+from provisioner.building.in_place.change import Applied, apply
 from provisioner.catalog.load import load_catalog
 from provisioner.decide import request_edits
 from provisioner.decide.commands import create_fix, rebuild_fix, with_release_of
@@ -30,8 +32,10 @@ from provisioner.operations.envs import find
 from provisioner.operations.plan import plan
 from provisioner.operations.spec import create_from_spec, plan_from_spec, read_spec
 from provisioner.packages import inventory
+from provisioner.packages.unsolvable import Unsolvable
 from provisioner.project.typed_sources import with_typed_sources
 from provisioner.quoting import shell_join
+from provisioner.system.folders import can_write
 
 __all__ = ["Changed", "PackageChange", "add", "drop", "update"]
 
@@ -61,6 +65,7 @@ class Changed:
     verification: Verification | None = None
     findings: tuple[Finding, ...] = ()
     log: Path | None = None
+    personal_folder: Path | None = None  # which was changed in the env's place, since this account can't change that
 
     @property
     def ok(self) -> bool:
@@ -78,7 +83,8 @@ def add(
     """Add packages to the env's request, and install them in place. As few other packages move as can.
 
     A pip package is a requirement, a path or a `git+` address. Of the options, only `verify`, `conda_exe`, `progress`
-    and `detail` count. If anything fails, the env stays as it was.
+    and `detail` count. If anything fails, the env stays as it was. On an env that this account can't change, pip's
+    packages go into the account's own folder for that env.
     """
     if not pip and not conda:
         raise bad_input("usage", "No package was named.", "Name at least one, such as pandas.")
@@ -95,6 +101,11 @@ def add(
         pip=tuple(dict.fromkeys(map(pip_requirement, more.pip))),
         channels=tuple(channels),
     )
+    if _is_read_only(env):
+        if conda:
+            message = f"This account can't change {env.name}, and only pip's packages can go on top of it."
+            raise bad_input("not-changeable", message, "Leave out --conda, or ask the env's owner to add the package.")
+        return _change_personal(env, lambda env: personal_packages.add(env, more, options))
     more = for_the_record(more, Path(env.prefix))
     named = {package_name(spec) for spec in (*more.conda, *more.pip)}
     with _held(env, options) as (env, request, locked):
@@ -105,7 +116,7 @@ def add(
         if request_edits.asks_for(request, more) and not _lacking(env, locked, named):
             return Changed(env, False)
         wanted = request_edits.with_packages(request, more)
-        with _saying_how_to_update(env):
+        with _saying_how_to_update(env, named):
             return _change(env, request, wanted, locked, named, tuple(channels), options)
 
 
@@ -115,6 +126,8 @@ def drop(env: Env, packages: Sequence[str], options: Options = _QUICK_CHECK) -> 
     A finding names each that isn't there, or that stays because another needs it. The options count as in `add`.
     """
     names = list(dict.fromkeys(map(_name_to_drop, packages)))
+    if _is_read_only(env):
+        return _drop_personal(env, names, options)
     with _held(env, options) as (env, request, locked):
         installed, wanted = _installed(env), request_edits.without_packages(request, names)
         in_lock = {package_name(each.name) for each in locked.conda} | {each.name for each in locked.pip}
@@ -175,6 +188,32 @@ def update(
     return _after_rebuild(created, wanted, before, options)
 
 
+def _is_read_only(env: Env) -> bool:
+    """Whether this account can only put packages on top of the env."""
+    sites = inventory.site_folders(Path(env.prefix)) if personal.place(env) else ()
+    return any(not can_write(Path(env.prefix, site)) for site in sites)
+
+
+def _change_personal(env: Env, change: Callable[[Env], Applied]) -> Changed:
+    env = find(env.prefix)
+    own = personal_packages.as_env(env)
+    before, applied = _installed(own), change(env)
+    done = _with_differences(Changed(own, False, verification=applied.verification, log=applied.log), before)
+    return replace(done, env=env, findings=applied.findings, personal_folder=Path(own.prefix))
+
+
+def _drop_personal(env: Env, names: Sequence[str], options: Options) -> Changed:
+    own = personal_packages.as_env(env)
+    installed = _installed(own)
+    if theirs := [name for name in names if name not in installed and name in _installed(env)]:
+        message = f"{theirs[0]} belongs to the env {env.name}, which this account can't change."
+        raise bad_input("not-changeable", message, "You can drop only what you added. Ask the env's owner.")
+    done = _change_personal(env, lambda env: personal_packages.drop(env, names, options))
+    found = [_still_there(own, name) for name in names if name in _installed(own)]
+    found += [_not_there(env, name, installed) for name in names if name not in installed]
+    return replace(done, findings=tuple(found))
+
+
 @contextlib.contextmanager
 def _held(env: Env, options: Options) -> Iterator[tuple[Env, Request, LockedStack]]:
     """Lock the env for the block, and give it as it is then, with its request and its locked stack."""
@@ -219,12 +258,14 @@ def _change(
 
 
 @contextlib.contextmanager
-def _saying_how_to_update(env: Env) -> Iterator[None]:
-    """Add to a failed solve the next step that `add` has besides: another TensorFlow."""
+def _saying_how_to_update(env: Env, named: Collection[str]) -> Iterator[None]:
+    """Add to a failed solve the next step that `add` has besides, another TensorFlow, if the env is in the way."""
     try:
         yield
-    except GpuenvError as error:
-        if error.code == "unsolvable" and env.stack.tensorflow:
+    except Unsolvable as error:
+        limited = {*map(package_name, env.stack.caps), *STACK_PACKAGES}
+        in_the_way = any(name in limited or name not in named for name in error.packages)
+        if env.stack.tensorflow and (in_the_way or error.without_wheel):
             command = shell_join(env.stack.platform, "gpuenv", "update", env.prefix, "--tf", "VERSION")
             error.hint += f"\nThe env is as it was. To move it to another TensorFlow first:  {command}"
         raise

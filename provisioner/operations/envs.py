@@ -100,7 +100,9 @@ def remove(env: Env, progress: Progress = silent, everything: bool = False) -> R
             undone = unregister_all(env.prefix)  # while the record is there, a second `remove` can finish this
         registry.forget(prefix)
         kept_folders.note_removal(prefix)
-    return Removed(env.prefix, tuple(kept), undone.files, undone.findings, size)
+    message = "Other accounts keep any settings that name this env. `gpuenv list` shows each of them how to undo those."
+    others = (Finding("registered-by-others", "info", message),) if env.shared else ()
+    return Removed(env.prefix, tuple(kept), undone.files, (*undone.findings, *others), size)
 
 
 def _read(prefix: Path) -> Env | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from provisioner.activation.env_files import host_launcher
 from provisioner.catalog.load import load_catalog
+from provisioner.envs import prefixes
 from provisioner.errors import GpuenvError, bad_input
 from provisioner.hosts import Edit, Host, Options, host_named
 from provisioner.hosts.edits import ledger, transaction
@@ -16,7 +18,7 @@ from provisioner.hosts.edits.ledger import Entry, Layer
 from provisioner.hosts.edits.syntax import WHOLE
 from provisioner.hosts.edits.transaction import Change
 from provisioner.hosts.registrations import Outcome, backup_of, commit, current_entry, entries_of, load_entries, undo
-from provisioner.model import Env, Finding, advice
+from provisioner.model import LINUX, WINDOWS, Env, Finding, Fix, advice
 from provisioner.operations import envs
 from provisioner.quoting import shell_join
 from provisioner.system.files import absolute
@@ -113,6 +115,23 @@ def unregister(prefix: str, host_name: str, options: Options = _NO_OPTIONS) -> O
         entries = load_entries()
         chosen = [each for each in entries_of(entries, prefix) if each.host == host_name and _is_named(each, options)]
         return undo(prefix, host, chosen, entries)
+
+
+def left_behind() -> tuple[Finding, ...]:
+    """Warn of each of this account's registrations whose env is gone, as when another account has removed it."""
+    try:
+        entries = load_entries().values()
+    except (GpuenvError, OSError):  # `register` and `doctor` say what is wrong with the ledger
+        return ()
+    found = []
+    for prefix, host in dict.fromkeys((layer.prefix, entry.host) for entry in entries for layer in entry.layers):
+        with contextlib.suppress(GpuenvError, OSError):
+            if prefixes.read(Path(prefix)) is None:
+                message = f"{host_named(host).title}'s settings still name the env {Path(prefix).name}, which is gone."
+                command = ("gpuenv", "unregister", prefix, host)
+                undo = Fix("run", "To undo that", command, WINDOWS if os.name == "nt" else LINUX)
+                found.append(Finding("still-registered", "warning", message, fixes=(undo,)))
+    return tuple(found)
 
 
 def prefix_of(text: str) -> str:

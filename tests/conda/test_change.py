@@ -155,3 +155,15 @@ def test_a_folder_is_added_and_dropped_though_another_package_is_broken(mirror, 
     assert not (prefix / SITE / "own").exists() and find(NAME).stack.sources == ()
     answer("add", NAME, built.parent, *UNCHECKED)
     assert "packages-kept" in codes(tiny.create(*UNCHECKED, "--replace")) and (prefix / SITE / "own").exists()
+
+
+def test_another_release_is_offered_only_if_the_env_is_in_the_way(mirror):
+    tiny.create(*UNCHECKED)
+    for words, offered in (
+        (["tqmd"], False),
+        (["tqdm==99"], False),
+        (["--conda", "helo"], False),
+        (["futuristic"], True),
+    ):
+        error = answer("add", NAME, *words, status=1)["error"]
+        assert (error["code"], "--tf VERSION" in error["hint"]) == ("unsolvable", offered), error

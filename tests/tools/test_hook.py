@@ -115,7 +115,7 @@ print(len({{{str(user)!r}, {str(tmp_path)!r}}} & set(sys.path)))"""
 
 def test_the_hook_is_python_3_6(env):
     modules = list(Path(env.prefix, SITE).glob("_gpuenv_*.py"))
-    assert len([ast.parse(module.read_bytes(), feature_version=(3, 6)) for module in modules]) == 3
+    assert len([ast.parse(module.read_bytes(), feature_version=(3, 6)) for module in modules]) == 4
 
 
 @pytest.mark.parametrize(("version", "loaded"), [("6.0.999", True), ("6.0.1", False)])

@@ -33,7 +33,7 @@ def clean(
             message = f"Nothing was deleted, because that wasn't confirmed. It would free {amount}."
             raise bad_input("not-confirmed", message, "To clean without being asked, add --yes.")
     if done is None or done.freed:
-        done = operation.clean(everything, render.progress)
+        done = operation.clean(everything, render.steps)
     lines = [f"Freed {views.size(done.freed_bytes)}." if done.freed else "There is nothing to delete."]
     lines += _kinds(done) if yes else []
     if done.kept >= 10**6:

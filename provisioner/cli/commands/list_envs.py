@@ -14,7 +14,7 @@ def list_envs(as_json: o.Json = False) -> None:
     gpuenv list --json
     """
     from provisioner.activation.env_files import launcher_of
-    from provisioner.operations import clean, envs
+    from provisioner.operations import clean, envs, register
 
     found = envs.list_envs()
     use = clean.disk_use(found)
@@ -45,7 +45,9 @@ def list_envs(as_json: o.Json = False) -> None:
         words = f"The cache takes {views.size(use.cache)}.{together} To free what no env needs:  gpuenv clean"
         lines += ["", render.sentence(words)]
     cache = {"path": str(use.cache_folder), "disk_mb": _mb(use.cache)}
-    render.result(as_json, {"envs": data, "cache": cache, "disk_mb": _mb(use.total)}, lines)
+    findings = register.left_behind()
+    whole = {"envs": data, "cache": cache, "disk_mb": _mb(use.total), "findings": render.findings_json(findings)}
+    render.result(as_json, whole, [*lines, *render.findings(findings)])
 
 
 def _mb(size: int) -> int:

@@ -52,7 +52,8 @@ def pinned_micromamba(platform: str, settings: CondaSettings, log: Log) -> Path:
             _fetch(platform, target, settings, log)
         elif have == shipped:
             files.write(target, shipped.read_bytes())
-        target.chmod(0o755)
+        if not os.access(target, os.X_OK):  # in a group's cache, it may be another account's
+            target.chmod(0o755)
         if sys.platform == "win32" and platform.startswith("win"):
             supply_runtime(target, partial(_fetch_runtime, platform, settings, log))
     return target
