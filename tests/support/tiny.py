@@ -42,6 +42,10 @@ def _devices(kind):
     return ["GPU:0"]
 config = Names(experimental=Names(list_physical_devices=_devices))
 """
+KERAS = """from types import SimpleNamespace as Names
+__version__ = '3.0.0'
+layers = Names(Input=lambda shape: shape, Dense=lambda units: repr)
+"""
 # Builds the wheel that the sdist holds, and needs nothing for it.
 BACKEND = """import glob, shutil
 def build_wheel(folder, *more, **options):
@@ -59,10 +63,11 @@ def build(root):
     """Fill `root` with conda/conda-forge/, simple/ and files/."""
     _build_channel(root / "conda/conda-forge", root / "work")
     wheel(root, "tensorflow", "2.22.0", ["numpy", "protobuf", "h5py", "keras"], TENSORFLOW)
-    versions = {"numpy": "2.0.0 2.1.0 2.2.0 3.0.0", "protobuf": "7.0.0 8.0.0", "h5py": "3.15.0", "keras": "3.0.0"}
+    versions = {"numpy": "2.0.0 2.1.0 2.2.0 3.0.0", "protobuf": "7.0.0 8.0.0", "h5py": "3.15.0"}
     for name, listed in versions.items():
         for version in listed.split():
             wheel(root, name, version)
+    wheel(root, "keras", "3.0.0", source=KERAS)
     wheel(root, "tqdm", "4.0.0")
     wheel(root, "futuristic", "1.0.0", ["numpy>=3"])
     wheel(root, "modest", "1.0.0", ["protobuf"])
