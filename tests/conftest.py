@@ -64,6 +64,12 @@ def tiny_bundle(tools, tiny_packages, tmp_path_factory):
     return bundles.make(tmp_path_factory.mktemp("bundle"), tiny_packages, tools["micromamba"])
 
 
+@pytest.fixture(scope="session")
+def week_5(tools, tiny_bundle):
+    """A bundle with only what is new since the tiny bundle, and with its lock beside it."""
+    return bundles.make_update(tiny_bundle, tools["micromamba"])
+
+
 @pytest.fixture(params=["sh", "bash", "zsh", "fish"], scope="module")
 def shell(request):
     """Each shell in turn. Only the tools tier may count on them."""

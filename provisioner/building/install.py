@@ -42,6 +42,10 @@ class Parts:
     channels: tuple[str, ...] = ()  # as the user gave them, for the environment.yml
     wheels: Path | None = None  # a folder with the pip packages, in place of the index
     thorough: bool = False  # read every cached wheel, whatever its files' times say
+    installer: Installer | None = None  # in place of `installed`, if only the files that differ were fetched
+
+
+Installer = Callable[[Env, Parts, Carryover], contextlib.AbstractContextManager[prefixes.DisplacedFiles]]
 
 
 def environment_file(env: Env) -> Path:

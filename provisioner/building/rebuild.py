@@ -49,9 +49,9 @@ def build(
     notes = tuple(carryover.findings(kept, env, parts.locked))
     for note in notes:  # the log keeps them, should gpuenv be killed before it can print them
         log.note("\n".join((note.message, *note.evidence)))
-    verification = None
+    verification, installed = None, parts.installer or install.installed
     try:
-        with install.installed(env, parts, kept) as outcome:
+        with installed(env, parts, kept) as outcome:
             if check and (kept.old or on_trial) and not (verification := check(env)).ok:
                 if on_trial:
                     raise experiment.failure(verification.findings, str(log.path))
@@ -66,7 +66,7 @@ def build(
             fix += f"\n{carryover.FRESH_HINT}" if kept.packages or kept.edits.files else ""
             return Built(False, verification, (Finding("old-env-kept", "error", message, fixes=advice(fix.strip())),))
         log.say("It does, so the new env takes its place")
-        with install.installed(env, parts, kept) as outcome:
+        with installed(env, parts, kept) as outcome:
             pass
     return Built(True, verification, (*notes, *_findings_about_files(outcome)))
 

@@ -12,7 +12,7 @@ from provisioner.building import install
 from provisioner.building.carryover import Carryover, solve_with, tools_for_rebuild
 from provisioner.building.disk_space import check_space
 from provisioner.building.ensure import Options, ensure_env
-from provisioner.building.from_bundle import check_bundle, tools_from, unpack_from
+from provisioner.building.from_bundle import check_bundle, check_rest_is_cached, tools_from, unpack_from
 from provisioner.bundles.archive import Bundle, is_bundle
 from provisioner.catalog.load import load_catalog
 from provisioner.decide.choose import with_size_estimate
@@ -80,6 +80,7 @@ def _bundle(env: Env, locked: LockedStack, options: Options, opened: contextlib.
         if not any(set(locked.conda) <= set(s.conda) and set(locked.pip) <= set(s.pip) for s in bundle.lock.stacks):
             hint = "Give the bundle that it was installed from. To move on to this one, use `create --update`."
             raise bad_input("other-bundle", f"{bundle.path} doesn't hold the packages of {env.name}.", hint)
+        check_rest_is_cached(bundle, locked, Path(env.prefix), "A repair needs the others too.")
         check_bundle(bundle, options.progress)
     except GpuenvError as error:
         if options.bundle is not None:

@@ -18,6 +18,7 @@ from typing import IO
 from provisioner.bundles import manifest
 from provisioner.bundles.manifest import MANIFEST, Manifest, Member
 from provisioner.errors import GpuenvError, bad_input
+from provisioner.model import Lock
 from provisioner.packages import lockfile
 from provisioner.system import files, parallel
 from provisioner.system.download import sha256_of
@@ -60,6 +61,11 @@ class Bundle:
     def __exit__(self, *error: object) -> None:
         if self._zip:
             self._zip.close()
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether it was made with --since."""
+        return self.manifest.left_out is not None
 
     def check(self) -> None:
         """Read every file, and raise if one has the wrong hash."""
@@ -108,12 +114,13 @@ class Bundle:
                 raise self._damaged(f"{name} is missing" if size is None else f"{name} has the wrong size")
 
     def _check_complete(self) -> None:
+        left_out = set(self.manifest.left_out or ())
         for locked in self.lock.stacks:
             if manifest.micromamba_name(locked.stack.platform) not in self.members:
                 raise self._damaged("micromamba is missing")
             for package in manifest.packages_of(locked):
                 member = self.members.get(manifest.name_of(package))
-                if member is None or member.sha256 != package.sha256:
+                if member.sha256 != package.sha256 if member else manifest.name_of(package) not in left_out:
                     raise self._damaged(f"it lacks the {package.filename} that its lock names")
 
     def _read_small(self, name: str) -> bytes:
@@ -153,6 +160,15 @@ def is_bundle(path: Path) -> bool:
         if start.startswith(b"PK\3\4") and start[30:] == MANIFEST.encode():
             return True
     return False
+
+
+def lock_in(path: str | Path) -> Lock:
+    """Read a lock file, or the lock of a bundle."""
+    place = files.absolute(path)
+    if not (place.is_dir() or is_bundle(place) or (place.is_file() and zipfile.is_zipfile(place))):
+        return lockfile.read_lock(path)
+    with Bundle(place) as bundle:
+        return bundle.lock
 
 
 def member_for(name: str, content: bytes) -> Member:

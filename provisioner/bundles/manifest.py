@@ -39,10 +39,12 @@ class Manifest:
     micromamba: str  # its version
     members: tuple[Member, ...]
     format: int = 1  # that of its lock, so that an older gpuenv neither installs nor replaces what it would misread
+    left_out: tuple[str, ...] | None = None  # with `bundle --since`, the lock's files that a PC must have already
 
 
 def dumps(manifest: Manifest) -> bytes:
-    return json.dumps({"format": manifest.format, **asdict(manifest)}, indent=1).encode() + b"\n"
+    fields = {key: value for key, value in asdict(manifest).items() if value is not None}
+    return json.dumps({"format": manifest.format, **fields}, indent=1).encode() + b"\n"
 
 
 def loads(content: bytes, source: str) -> Manifest:
@@ -99,16 +101,21 @@ def installer(runtime: LockedStack, wheel: Member, hashes: Mapping[str, str], id
     platform = runtime.stack.platform
     conda = {name_of(package): package.sha256 for package in runtime.conda}
     wheels = {name_of(package): package.sha256 for package in runtime.pip} | {wheel.name: wheel.sha256}
-    script = "install.bat" if platform == WINDOWS else "install.sh"
-    text = template(script).replace(b"@@identity@@", identity.encode())
     return {
-        script: text.replace(b"\n", b"\r\n") if platform == WINDOWS else text,
+        **script(platform, "install", identity),
         "runtime/finish.py": template("finish.py.in"),
         f"runtime/{platform}/conda.txt": _lines(["@EXPLICIT", *(f"./{name}#{sha}" for name, sha in conda.items())]),
         f"runtime/{platform}/sha256.txt": _lines(
             f"{sha}  {name}" for name, sha in {**hashes, **conda, **wheels}.items()
         ),
     }
+
+
+def script(platform: str, stem: str, identity: str = "") -> dict[str, bytes]:
+    """The platform's install script, from the template with this stem."""
+    suffix, newline = (".bat", b"\r\n") if platform == WINDOWS else (".sh", b"\n")
+    text = template(stem + suffix).replace(b"@@identity@@", identity.encode())
+    return {f"install{suffix}": text.replace(b"\n", newline)}
 
 
 def template(name: str) -> bytes:

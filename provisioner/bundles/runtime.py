@@ -40,6 +40,11 @@ def solve_runtime(platform: str, lock: Lock, conda: Conda, pip: Pip) -> LockedSt
         raise GpuenvError(error.code, f"The installer for {platform}:\n{error.message}", hint, error.status) from None
 
 
+def for_micromamba(locked: LockedStack) -> LockedStack:
+    """The part of a stack from which micromamba gets its libraries."""
+    return replace(locked, conda=tuple(each for each in locked.conda if each.name == "vc14_runtime"), pip=())
+
+
 def micromamba_files(
     platform: str, stacks: Sequence[LockedStack], fetched: Mapping[Package, Path], conda: Conda
 ) -> dict[str, bytes]:
@@ -49,7 +54,7 @@ def micromamba_files(
     """
     name = manifest.micromamba_name(platform)
     files = {name: downloads.micromamba(platform, conda).read_bytes()}
-    runtimes = [package for locked in stacks for package in locked.conda if package.name == "vc14_runtime"]
+    runtimes = [package for locked in stacks for package in for_micromamba(locked).conda]
     if platform == WINDOWS and runtimes:
         newest = max(runtimes, key=lambda package: numbers(package.version))
         libraries = downloads.read_from(fetched[newest], datafiles.load("windows.yaml")["micromamba_needs"])

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from provisioner.bundles import archive, gpuenv_wheel, manifest, user_changes
+from provisioner.bundles import archive, difference, gpuenv_wheel, manifest, user_changes
 from provisioner.bundles.build_tools import with_build_tools
 from provisioner.bundles.fetch import fetch_all
 from provisioner.bundles.manifest import Manifest, Member
-from provisioner.bundles.runtime import installer_files, micromamba_files, solve_runtime
+from provisioner.bundles.runtime import for_micromamba, installer_files, micromamba_files, solve_runtime
 from provisioner.errors import GpuenvError, bad_input
-from provisioner.model import Finding, Lock, advice
+from provisioner.model import Finding, Lock, LockedStack, advice, describe
 from provisioner.packages import lockfile
 from provisioner.packages.pypi import sources
 from provisioner.packages.tools import package_tools
@@ -31,6 +31,7 @@ class Bundled:
     size: int
     changed: bool
     findings: tuple[Finding, ...]
+    left_out: int = 0  # how many of the lock's files it lacks, because the PCs have them
 
 
 def bundle(
@@ -39,6 +40,7 @@ def bundle(
     *,
     platform: str | None = None,
     installer: bool = True,
+    since: str | Path | None = None,
     channels: tuple[str, ...] = (),
     conda_exe: str | None = None,
     progress: Progress = silent,
@@ -47,6 +49,7 @@ def bundle(
     """Write a lock and its packages to one zip file.
 
     With `installer`, it also holds a Python and this gpuenv for each platform, and scripts that set those up.
+    `since` is an earlier lock or bundle. The new one then holds only what the PCs of that one lack, and no gpuenv.
     """
     lock, file = (
         _for_platform(lockfile.read_lock(lock_file), platform),
@@ -54,13 +57,19 @@ def bundle(
     )
     left_out = sources.left_out((locked.stack for locked in lock.stacks), "A bundle")
     lock = replace(lock, stacks=tuple(replace(each, stack=replace(each.stack, sources=())) for each in lock.stacks))
-    text, wheel = lockfile.dumps(lock).encode(), gpuenv_wheel.wheel() if installer else b""
+    packed = list(lock.stacks) if since is None else difference.since(archive.lock_in(since), lock)
+    names = {manifest.name_of(package) for locked in packed for package in manifest.packages_of(locked)}
+    every = {manifest.name_of(package) for locked in lock.stacks for package in manifest.packages_of(locked)}
+    spared = None if since is None else tuple(sorted(every - names))
+    with_runtime = installer and since is None
+    text, wheel = lockfile.dumps(lock).encode(), gpuenv_wheel.wheel() if with_runtime else b""
     micromamba = datafiles.load("micromamba.yaml")["version"]
-    recipe = hashlib.sha256(text + micromamba.encode() + wheel).hexdigest()
-    findings = (*left_out, *_source_packages(lock))
+    partial = b"" if since is None else repr((spared, installer)).encode()
+    recipe = hashlib.sha256(text + micromamba.encode() + wheel + partial).hexdigest()
+    findings = (*left_out, *_source_packages(packed), *(() if since is None else _whole_stacks(lock, packed, since)))
     stamp = _stamp(file)
-    if _check_replaceable(file) == recipe:
-        return Bundled(file, lock, file.stat().st_size, False, findings)
+    if _check_replaceable(file, since is not None) == recipe:
+        return Bundled(file, lock, file.stat().st_size, False, findings, len(spared or ()))
     file.parent.mkdir(parents=True, exist_ok=True)
     if not os.access(file.parent, os.W_OK):
         raise GpuenvError("not-writable", f"Can't write in {file.parent}.", "Give another file after -o.")
@@ -68,9 +77,9 @@ def bundle(
     log = Log("bundle", progress, detail)
     conda, pip = package_tools(log, conda_exe, channels)
     platforms = sorted({locked.stack.platform for locked in lock.stacks})
-    runtimes = [solve_runtime(each, lock, conda, pip) for each in platforms if installer]
-    stacks = (*runtimes, *lock.stacks)
-    fetched = fetch_all(with_build_tools(stacks, pip), conda, pip)
+    runtimes = [solve_runtime(each, lock, conda, pip) for each in platforms if with_runtime]
+    stacks, wanted = (*runtimes, *map(for_micromamba, lock.stacks)), with_build_tools((*runtimes, *packed), pip)
+    fetched = fetch_all((*wanted, *stacks), conda, pip)
 
     made = {manifest.LOCK: text, "README.txt": manifest.template("bundle-readme.txt")}
     programs = {each: micromamba_files(each, stacks, fetched, conda) for each in platforms}
@@ -78,6 +87,9 @@ def bundle(
         made |= files
     for runtime in runtimes:
         made |= installer_files(runtime, wheel, programs[runtime.stack.platform])
+    for each in platforms if installer and not with_runtime else ():
+        made |= manifest.script(each, "update")
+    fetched = {package: fetched[package] for locked in wanted for package in manifest.packages_of(locked)}
     members = [archive.member_for(name, content) for name, content in made.items()]
     members += sorted(
         {Member(manifest.name_of(package), package.sha256, path.stat().st_size) for package, path in fetched.items()},
@@ -87,10 +99,10 @@ def bundle(
     log.say(f"Writing {file} ({sum(member.size for member in members) // 10**6} MB)")
     contents: dict[str, bytes | Path] = {**made, **{manifest.name_of(p): path for p, path in fetched.items()}}
     if _stamp(file) != stamp:  # the downloads may have taken an hour
-        _check_replaceable(file)
-    number = lockfile.format_of(lock)
-    archive.write(file, Manifest(recipe, micromamba, tuple(members), number), contents)
-    return Bundled(file, lock, file.stat().st_size, True, findings)
+        _check_replaceable(file, since is not None)
+    number = max(lockfile.format_of(lock), 1 if since is None else 2)
+    archive.write(file, Manifest(recipe, micromamba, tuple(members), number, spared), contents)
+    return Bundled(file, lock, file.stat().st_size, True, findings, len(spared or ()))
 
 
 def _for_platform(lock: Lock, platform: str | None) -> Lock:
@@ -102,7 +114,7 @@ def _for_platform(lock: Lock, platform: str | None) -> Lock:
     return replace(lock, stacks=stacks)
 
 
-def _check_replaceable(file: Path) -> str | None:
+def _check_replaceable(file: Path, by_partial: bool) -> str | None:
     """Refuse a file that may hold anything of the user's. For an intact bundle, return the hash of its inputs."""
     if not file.exists() or (file.is_file() and not file.stat().st_size):
         return None
@@ -116,6 +128,11 @@ def _check_replaceable(file: Path) -> str | None:
             f"{file} is a bundle, but it may hold work of yours: {'; '.join(state.changes[:5])}{more}.",
             "Nothing was changed. Give another file after -o, or move or delete this one.",
         )
+    if by_partial and state.recipe:
+        with archive.Bundle(file) as earlier:
+            if not earlier.is_partial:
+                message = f"{file} is a whole bundle, which a new PC needs, and this one would hold only the new files."
+                raise bad_input("file-exists", message, "Nothing was changed. Give another file after -o.")
     return state.recipe
 
 
@@ -123,8 +140,14 @@ def _stamp(file: Path) -> tuple[int, int] | None:
     return (file.stat().st_size, file.stat().st_mtime_ns) if file.exists() else None
 
 
-def _source_packages(lock: Lock) -> Iterator[Finding]:
-    if names := sorted({p.filename for locked in lock.stacks for p in locked.pip if not p.filename.endswith(".whl")}):
+def _whole_stacks(lock: Lock, packed: Sequence[LockedStack], since: str | Path) -> Iterator[Finding]:
+    if whole := [f"{describe(each.stack)}, for {each.stack.platform}" for each in lock.stacks if each in packed]:
+        message = f"These stacks can't be made from one in {since}, so the bundle holds all of their files."
+        yield Finding("whole-stack", "info", message, tuple(whole))
+
+
+def _source_packages(stacks: Sequence[LockedStack]) -> Iterator[Finding]:
+    if names := sorted({p.filename for locked in stacks for p in locked.pip if not p.filename.endswith(".whl")}):
         message = "These packages have no wheel, so each PC builds them with what its env and the bundle hold."
         fix = "Try the bundle on one PC first. If a build lacks a tool, add it under `conda` in the spec."
         yield Finding("source-packages", "info", message, tuple(names), advice(fix))

@@ -7,10 +7,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from provisioner.building import install
-from provisioner.building.carryover import Carryover
 from provisioner.building.ensure import Created, Options, ensure_env, env_folder, machine_to_build_on
-from provisioner.building.from_bundle import check_bundle, tools_from, unpack_from
+from provisioner.building.from_bundle import check_bundle, parts_from
+from provisioner.building.in_place.linking import StagingLog
 from provisioner.building.prepare import plan_from_lock, with_name_of_lock
 from provisioner.bundles.archive import Bundle
 from provisioner.decide.request import Request
@@ -18,7 +17,6 @@ from provisioner.decide.several_envs import part_of_lock
 from provisioner.envs import permissions, prefixes
 from provisioner.model import Machine
 from provisioner.system.files import absolute
-from provisioner.system.log import Log
 
 __all__ = ["create_from_bundle"]
 
@@ -42,16 +40,14 @@ def create_from_bundle(
         named, source = with_name_of_lock(lock, options or Options()), str(bundle.path)
 
         prefix = env_folder(named.name, named.prefix, chosen.stack)
-
-        def prepare(log: Log, kept: Carryover) -> install.Parts:
-            return unpack_from(bundle, prefix, locked, *tools_from(bundle, prefix, locked.stack, log, named.conda_exe))
-
+        prepare = partial(parts_from, bundle, prefix, locked, named)
         before = partial(check_bundle, bundle, named.progress)
+        log = StagingLog(prefix.name, named.progress, named.detail)
         created = ensure_env(
-            replace(chosen, download_mb=0), here, named, prepare, locked, source, before, request.force
+            replace(chosen, download_mb=0), here, named, prepare, locked, source, before, request.force, log=log
         )
     # The same files may come from a new place, which is where a repair should look.
-    if created.env.source != source and not created.put_back:
+    if created.env.source != source and not (created.put_back or bundle.is_partial):
         with contextlib.suppress(OSError):
             prefixes.write(moved := replace(created.env, source=source))
             permissions.share(moved)

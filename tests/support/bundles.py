@@ -67,15 +67,31 @@ def make(folder, packages, micromamba):
     root = shutil.copytree(packages, folder / "mirror", ignore=shutil.ignore_patterns("work"))
     stock(root, micromamba)
     with pytest.MonkeyPatch.context() as patch, Server(root) as server:
-        without_settings(patch)
-        patch.setenv("HOME", str(folder / "admin"))
-        patch.setenv("GPUENV_CONDA", str(micromamba))
-        patch.setenv("GPUENV_MICROMAMBA_URL", f"{server.url}/release")
-        tiny.point_at(server.url)
+        _as_admin(patch, folder, micromamba, server)
         put(folder / "course.yml", SPEC)
         answer("lock", folder / "course.yml", "-o", folder / "course.lock")
         answer("bundle", folder / "course.lock", "-o", folder / "course.zip")
     return folder / "course.zip"
+
+
+def make_update(first, micromamba):
+    """week-5.lock and week-5.zip beside the bundle `first`. They add two packages, change one and drop one."""
+    folder = first.parent
+    with pytest.MonkeyPatch.context() as patch, Server(folder / "mirror") as server:
+        _as_admin(patch, folder, micromamba, server)
+        spec = put(folder / "week-5.yml", SPEC.replace("[sourceonly]", "[tqdm, numpy<2.2]\nconda: [hello]"))
+        lock = shutil.copy(first.with_suffix(".lock"), folder / "week-5.lock")
+        answer("lock", spec, "-o", lock)
+        answer("bundle", lock, "--since", first.with_suffix(".lock"), "-o", folder / "week-5.zip")
+    return folder / "week-5.zip"
+
+
+def _as_admin(patch, folder, micromamba, server):
+    without_settings(patch)
+    patch.setenv("HOME", str(folder / "admin"))
+    patch.setenv("GPUENV_CONDA", str(micromamba))
+    patch.setenv("GPUENV_MICROMAMBA_URL", f"{server.url}/release")
+    tiny.point_at(server.url)
 
 
 def unpacked(bundle, folder):

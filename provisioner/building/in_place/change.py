@@ -85,7 +85,7 @@ def apply(
         with prefixes.changing(old, new) as journal:
             linker = Linker(new, journal, log, python)
             _swap_packages(linker, new, locked, solved, kept, named, conda, pip)
-            _write_own_files(journal, new, solved, kept, settings)
+            write_own_files(journal, new, solved, kept, settings)
             yield linker
 
     def check(env: Env) -> Verification:
@@ -193,14 +193,13 @@ def _is_used(env: Env, name: str, kept: Carryover, named: Collection[str]) -> bo
     return name in by_hand and bool(set(needs.needed_by(env, name)) & by_hand - set(named))
 
 
-def _write_own_files(journal: Journal, env: Env, solved: LockedStack, kept: Carryover, settings: Variables) -> None:
+def write_own_files(journal: Journal, env: Env, solved: LockedStack, kept: Carryover, settings: Variables) -> None:
     """Bring the env's lock, environment.yml, settings, launchers and hook up to date."""
-    assert env.request
     own = (lock_file(env), install.environment_file(env), *env_files.outdated(env))
     journal.back_up(path.relative_to(env.prefix).as_posix() for path in (*own, *_cached_hooks(own)))
     journal.back_up((package_settings.CONSTRAINTS, package_settings.PINS, package_settings.pip_file(env.stack)))
     package_settings.write(env, kept.edits)
-    text = environment_writer.solved_text(solved, env.name, env.request.channels, settings)
+    text = environment_writer.solved_text(solved, env.name, env.request.channels if env.request else (), settings)
     files.write(install.environment_file(env), text)
     built = lock_file(env).stat()
     write_lock(lock_file(env), Lock((solved,)))

@@ -112,17 +112,17 @@ class Linker:
         )
         windows_commands.mend_commands(self._prefix)
 
-    def link_pip(self, pip: Pip, packages: Sequence[PipPackage]) -> None:
-        """Install these packages, in place of any other versions of them. An sdist may need the wheels to build."""
+    def link_pip(self, pip: Pip, packages: Sequence[PipPackage], folder: Path | None = None) -> None:
+        """Install these packages from the index or `folder`, in place of other versions. An sdist may need wheels."""
         wheels = [package for package in packages if package.filename.endswith(".whl")]
         stack = self._env.stack
         for some in filter(None, (wheels, [package for package in packages if package not in wheels])):
             with self._staged():
-                pip.install(self._prefix, stack, some)
+                pip.install(self._prefix, stack, some, folder)
                 if damaged := integrity.damaged_wheels(self._stage, some):
                     self._log.say(f"The cache's copy of {', '.join(damaged)} was changed; fetching it again")
                     pip.forget(damaged)
-                    pip.install(self._prefix, stack, some, again=damaged)
+                    pip.install(self._prefix, stack, some, folder, again=damaged)
                     integrity.trust_wheels(self._stage, [package for package in some if package.name in damaged])
 
     def link_sources(self, pip: Pip, sources: Sequence[Source]) -> None:

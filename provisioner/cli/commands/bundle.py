@@ -17,6 +17,9 @@ def bundle(
     no_installer: Annotated[
         bool, o.option("--no-installer", None, "Leave out gpuenv itself, for PCs that have it.")
     ] = False,
+    since: Annotated[
+        str | None, o.option("--since", "FILE", "Leave out the files that PCs with this lock or bundle have.")
+    ] = None,
     channel: o.Channels = None,
     conda_exe: o.CondaExe = None,
     verbose: o.Verbose = False,
@@ -27,7 +30,9 @@ def bundle(
     \b
     gpuenv bundle course.lock -o course.zip
     gpuenv bundle course.lock --platform win-64 -o course-windows.zip
+    gpuenv bundle course.lock --since course.zip -o week-5.zip
     """
+    from provisioner.envs.lock_id import lock_id
     from provisioner.operations import bundle as operation
     from provisioner.system.log import silent
 
@@ -36,6 +41,7 @@ def bundle(
         output,
         platform=platform,
         installer=not no_installer,
+        since=since,
         channels=tuple(channel or ()),
         conda_exe=conda_exe,
         progress=render.steps,
@@ -48,15 +54,21 @@ def bundle(
         "size": done.size,
         "changed": done.changed,
         "installer": not no_installer,
+        "left_out": done.left_out,
         "platforms": sorted({stack.platform for stack in stacks}),
-        "stacks": [{"env": locked.env, **views.stack_json(locked.stack)} for locked in done.lock.stacks],
+        "stacks": [
+            {"env": each.env, "lock": lock_id(each), **views.stack_json(each.stack)} for each in done.lock.stacks
+        ],
         "findings": render.findings_json(done.findings),
     }
-    lines = render.table(
-        [("System", "Holds"), *((each.stack.platform, views.holds(each)) for each in done.lock.stacks)]
-    )
+    rows = [(each.stack.platform, lock_id(each), views.holds(each)) for each in done.lock.stacks]
     state = "is written" if done.changed else "is up to date; nothing changed"
-    lines += [*render.findings(done.findings), "", f"The bundle ({done.size // 10**6} MB) {state}."]
-    lines.append(f"To install it:  {views.command('create', '--bundle', output)}")
-    lines += [] if no_installer else ["On a PC without gpuenv, unpack it and run install.bat or install.sh."]
+    lines = [*render.table([("System", "Lock", "Holds"), *rows]), *render.findings(done.findings), ""]
+    lines.append(f"The bundle ({done.size // 10**6} MB) {state}.")
+    if since is None:
+        lines.append(f"To install it:  {views.command('create', '--bundle', output)}")
+        lines += [] if no_installer else ["On a PC without gpuenv, unpack it and run install.bat or install.sh."]
+    else:
+        lines.append(render.sentence(f"It leaves out {done.left_out} files, so it is only for PCs that have {since}."))
+        lines.append(f"To install it:  {views.command('create', '--bundle', output, '--update')}")
     render.result(as_json, data, lines)

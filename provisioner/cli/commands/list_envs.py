@@ -1,5 +1,7 @@
 """The list command."""
 
+from dataclasses import asdict
+
 from provisioner.cli import options as o
 from provisioner.cli import render, views
 from provisioner.cli.layout import Whole
@@ -14,10 +16,13 @@ def list_envs(as_json: o.Json = False) -> None:
     gpuenv list --json
     """
     from provisioner.activation.env_files import launcher_of
+    from provisioner.envs.lock_id import held_by
     from provisioner.operations import clean, envs, register
 
     found = envs.list_envs()
     use = clean.disk_use(found)
+    locks = {env.prefix: held for env in found if env.ready and (held := held_by(env))}
+    labels = {prefix: Whole(f"lock {held.id}") for prefix, held in locks.items() if held.source}
     data = [
         {
             "name": env.name,
@@ -26,6 +31,7 @@ def list_envs(as_json: o.Json = False) -> None:
             "ready": env.ready,
             "adopted": env.adopted,
             "disk_mb": _mb(use.envs[env.prefix]),
+            "lock": asdict(locks[env.prefix]) if env.prefix in locks else None,
         }
         | views.stack_json(env.stack)
         for env in found
@@ -34,6 +40,7 @@ def list_envs(as_json: o.Json = False) -> None:
         (
             env.name,
             describe(env.stack) if env.ready else "unfinished or moved",
+            *([labels.get(env.prefix, "")] if labels else []),
             Whole(views.size(use.envs[env.prefix])),
             env.prefix,
         )

@@ -28,6 +28,7 @@ def lock(
     gpuenv lock course.yml -o course.lock
     gpuenv lock environment.yml --platform win-64 --gpu "RTX 2060" -o pc.lock
     """
+    from provisioner.envs.lock_id import lock_id
     from provisioner.operations import lock as operation
     from provisioner.system.log import silent
 
@@ -56,6 +57,7 @@ def lock(
             {
                 "stack": n,
                 "env": each.env,
+                "lock": lock_id(each),
                 **views.stack_json(each.stack),
                 "packages": len(each.conda) + len(each.pip),
                 "changes": views.changes_json(each.changes),
@@ -65,9 +67,9 @@ def lock(
         "changes": views.changes_json(changes),
         "findings": render.findings_json(done.findings),
     }
-    rows = [(str(n), e.stack.platform, str(len(e.conda) + len(e.pip)), views.holds(e)) for n, e in stacks]
+    rows = [(str(n), e.stack.platform, lock_id(e), str(len(e.conda) + len(e.pip)), views.holds(e)) for n, e in stacks]
     lines = [
-        *render.table([("Stack", "System", "Packages", "Holds"), *rows]),
+        *render.table([("Stack", "System", "Lock", "Packages", "Holds"), *rows]),
         *views.change_lines(changes),
         *render.findings(done.findings),
         "",
