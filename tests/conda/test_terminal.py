@@ -18,7 +18,7 @@ SLOW = ("--conda", "slow", "--pip", "heavy")
 def trickle(mirror):
     """The packages of SLOW. Half of each arrives bit by bit, and the rest once the returned list is emptied."""
     tiny.conda_package(mirror.root / "conda/conda-forge", "slow", "1.0", {"slow/noise": os.urandom(8 * 10**6)})
-    tiny.wheel(mirror.root, "heavy", "1.0", source=f"# {os.urandom(30 * 10**6).hex()}\n")
+    tiny.wheel(mirror.root, "heavy", "1.0", source=f"# {os.urandom(5 * 10**6).hex()}\n")
     tiny.index_wheels(mirror.root)
     held = ["slow-", "heavy-"]
 
@@ -43,7 +43,7 @@ def trickle(mirror):
 def test_downloads_have_bars_which_leave_nothing_behind(trickle):
     with Terminal(*CREATE, *SLOW, env={"NO_COLOR": ""}, **CARD) as terminal:
         terminal.see(r"(?m)^  conda +━.* [\d.]+/8\.\d MB [\d.]+ [kM]B/s, .* left$")
-        terminal.see(r"(?m)^  pip +━.* ~[1-9][\d.]+/3\d\.\d MB")
+        terminal.see(r"(?m)^  pip +━.* ~[1-9][\d.]+/[\d.]+ MB")
         terminal.press("\x03")
         terminal.end(130)
     assert re.search(r"\nFetching [^\n]*\nStopped\.\nRun the same command again to finish\.$", terminal.screen())

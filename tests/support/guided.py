@@ -7,6 +7,7 @@ import select
 import signal
 import sys
 import termios
+import time
 from pathlib import Path
 
 from provisioner.envs import registry
@@ -26,7 +27,7 @@ class Terminal:
     def __init__(self, *arguments, machine=None, env=None, columns=80):
         environment = environment_on(machine, {"NO_COLOR": "1", "TERM": "xterm", **(env or {})})
         self.text, self._seen, self._status = "", 0, None
-        self._written, self._columns = b"", columns
+        self._unseen, self._stream, self._columns = b"", None, columns
         self._pid, self._fd = pty.fork()
         if not self._pid:
             signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -51,15 +52,17 @@ class Terminal:
         """The lines that a person sees now, with those that have scrolled away."""
         import pyte
 
-        screen = pyte.Screen(self._columns, 1 + len(self._written) // self._columns + self._written.count(b"\n"))
-        pyte.ByteStream(screen).feed(self._written)
+        self._stream = self._stream or pyte.ByteStream(pyte.Screen(self._columns, 1000))
+        self._stream.feed(self._unseen)
+        screen, self._unseen = self._stream.listener, b""
         rows = (screen.buffer[y] for y in range(max(screen.buffer, default=0) + 1))
         return "\n".join("".join(row[x].data for x in range(self._columns)).rstrip() for row in rows).rstrip()
 
     def see(self, pattern):
         """Wait until the screen shows this."""
+        deadline = time.monotonic() + PATIENCE  # a spinner never falls silent
         while not re.search(pattern, self.screen()):
-            assert self._read(), f"{pattern!r} never came:\n{self.screen()}"
+            assert self._read() and time.monotonic() < deadline, f"{pattern!r} never came:\n{self.screen()}"
 
     def answer(self, question, line=""):
         self.expect(question)
@@ -81,7 +84,7 @@ class Terminal:
             more = os.read(self._fd, 1 << 16)
         except OSError:  # as Linux reports the end
             return False
-        self._written += more
+        self._unseen += more
         self.text += more.decode(errors="replace").replace("\r", "")
         return bool(more)
 
