@@ -33,6 +33,7 @@ def hold(log: Log) -> None:
     if log in _holders:
         return
     with _gate(log.say):
+        _held_locks("use")
         for name, variable in (("pkgs", "CONDA_PKGS_DIRS"), ("uv", "UV_CACHE_DIR")):
             if not os.environ.get(variable):
                 with contextlib.suppress(FileExistsError):
@@ -47,20 +48,28 @@ def hold(log: Log) -> None:
 @contextlib.contextmanager
 def alone(progress: Progress) -> Iterator[None]:
     """Be the cache's only user for the block. It refuses if there is another, and any that comes later waits."""
-    from filelock import FileLock
-
     gc.collect()  # the logs of this program's earlier commands
     with _gate(progress, to_clean=True):
-        for file in (cache_folder() / "tmp").glob("*-??????????.lock"):
-            if file.name.startswith(("use-", "step-")):
-                try:
-                    with FileLock(file, timeout=0):
-                        pass
-                except OSError:  # filelock's Timeout is one
-                    message = f"Another gpuenv is using the cache in {cache_folder()}, so nothing was deleted."
-                    raise GpuenvError("busy", message, "Wait for it to end, then run the same command again.") from None
-                files.discard(file, seconds=0)
+        if _held_locks("use") or _held_locks("step"):  # gpuenv 0.1.0 locks only its scratch folders
+            message = f"Another gpuenv is using the cache in {cache_folder()}, so nothing was deleted."
+            raise GpuenvError("busy", message, "Wait for it to end, then run the same command again.")
         yield
+
+
+def _held_locks(kind: str) -> list[Path]:
+    """The lock files of this kind that a program holds. The others were left by killed runs, and are deleted."""
+    from filelock import FileLock
+
+    held = []
+    for file in (cache_folder() / "tmp").glob(f"{kind}-??????????.lock"):
+        try:
+            with FileLock(file, timeout=0):
+                pass
+        except OSError:  # filelock's Timeout is one
+            held.append(file)
+        else:
+            files.discard(file, seconds=0)
+    return held
 
 
 @contextlib.contextmanager
@@ -69,7 +78,7 @@ def _gate(progress: Progress, to_clean: bool = False) -> Iterator[None]:
 
     if closed := _closed_folder(to_clean):
         raise _not_yours(closed)
-    lock = FileLock(cache_folder() / "tmp" / "gpuenv-gate.lock")
+    lock = FileLock(cache_folder() / "gpuenv-gate.lock")
     try:
         (cache_folder() / "tmp").mkdir(parents=True, exist_ok=True)
         try:
