@@ -49,4 +49,7 @@ CERTIFICATE_HINT = (
     "(or ssl_verify in .condarc)."
 )
 NETWORK_HINT = "Check the network and any proxy (HTTPS_PROXY), then run the same command again."
-DISK_HINT = "Free some space, or set GPUENV_HOME to a folder on another disk, then run the same command again."
+DISK_HINT = (
+    "Free some space, as `gpuenv clean` may, or set GPUENV_HOME to a folder on another disk, "
+    "then run the same command again."
+)

@@ -76,4 +76,7 @@ def is_real_folder(status: os.stat_result) -> bool:
 
 
 def _bytes(status: os.stat_result) -> int:
-    return status.st_size if sys.platform == "win32" else status.st_blocks * 512
+    if sys.platform == "win32":
+        return status.st_size
+    else:
+        return status.st_blocks * 512

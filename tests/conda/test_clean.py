@@ -8,7 +8,7 @@ import pytest
 
 from provisioner.system import cache_use
 from provisioner.system.folders import cache_folder, home_folder
-from tests.support import answer, gpuenv, tiny
+from tests.support import answer, bundles, gpuenv, tiny
 from tests.support.running import Gates, Running
 from tests.support.tiny import NAME, STACK, create
 
@@ -63,6 +63,20 @@ def test_an_env_without_hard_links_keeps_its_wheels(mirror):
     answer("clean", "--yes")
     assert list(cache_folder().glob("uv/archive-*/*/numpy"))
     imports(prefix, "numpy")
+
+
+def test_nothing_large_stays_of_a_bundles_env_once_it_is_removed(tiny_bundle, monkeypatch):
+    bundles.without_settings(monkeypatch)
+    answer("create", "--bundle", tiny_bundle, "--verify", "none", machine="h100")
+    wheels = list(cache_folder().glob("wheels/*/*"))
+    answer("clean", "--yes")
+    assert any(file.name.endswith(".tar.gz") for file in wheels)
+    assert all(file.exists() for file in wheels if not file.name.startswith(("setuptools", "wheel")))
+    answer("remove", "course", "--yes")
+    answer("clean", "--yes")
+    assert not list(cache_folder().glob("wheels/*"))
+    answer("clean", "--all", "--yes")
+    assert [file for file in home_folder().rglob("*") if file.is_file() and file.stat().st_size > 200] == []
 
 
 def test_clean_and_a_running_create_keep_out_of_each_others_way(mirror, gates):
