@@ -125,6 +125,7 @@ def colored(words: str, color: str) -> str:
 def sentence(line: str, before: str = "") -> str:
     """Let a line of a message wrap, unless it is quoted from a tool or may hold something to copy."""
     words = re.sub(r"`[^`]*`", "", line.partition(":  ")[0])
+    words = re.sub(r" --?[\w-]+[.,;](?: |$)", " ", words)  # an option that is only mentioned
     literal = line.startswith(" ") or re.search(r" --?\w|[=/\\]|: (?:gpuenv|conda|pip|python|sudo) ", words)
     return before + line if literal else Prose(before + line)
 

@@ -8,6 +8,7 @@ import typer
 
 from provisioner.cli import options as o
 from provisioner.cli import render, views
+from provisioner.cli.layout import Prose
 from provisioner.cli.options import output_file
 from provisioner.cli.several_envs import Report, joined
 from provisioner.machine import machine_file
@@ -55,7 +56,9 @@ def fleet(
     if output:
         lock_file = re.sub(r"\.ya?ml$", "", output) + ".lock"
         after = f"The spec is in {output}. Next:  {views.command('lock', output, '-o', lock_file)}"
-    render.result(as_json, data | {"spec": done.spec, "file": output, "changed": done.changed}, [*lines, "", after])
+    render.result(
+        as_json, data | {"spec": done.spec, "file": output, "changed": done.changed}, [*lines, "", Prose(after)]
+    )
 
 
 def _report(room: "Fleet") -> Report:
@@ -89,9 +92,10 @@ def _assignment_json(assignment: "Assignment") -> dict[str, Any]:
 
 def _assignment_lines(room: "Fleet") -> list[str]:
     rows: list[tuple[str, ...]] = [("PC", "System", "Cards", "Driver", "Stack", "Verdict")]
+    remarks = []
     for assignment in room.seats:
         machine = assignment.pc.machine
-        cards = Counter(gpu.name for gpu in machine.gpus)
+        cards = Counter(re.sub("^(NVIDIA )?(GeForce (?=[GR]T))?", "", gpu.name) for gpu in machine.gpus)
         named = ", ".join(name if count == 1 else f"{count} x {name}" for name, count in cards.items())
         words, color = _VERDICTS[assignment.verdict]
         why = assignment.findings[0] if assignment.findings else None
@@ -103,9 +107,13 @@ def _assignment_lines(room: "Fleet") -> list[str]:
                 else f"{words} to at least {assignment.driver}"
             )
         told = why and why.code not in ("driver-too-old", "compiled-on-first-use")
-        reason = ". " + why.message.rpartition("\n")[2] if why and told else ""
+        reason = why.message.rpartition("\n")[2] if why and told else ""
         number = "-" if assignment.stack is None else str(assignment.stack + 1)
         cells = (assignment.pc.name, machine.platform, named or "-", machine.driver or "-", number)
-        printable = ("".join(c if c.isprintable() else "?" for c in cell) for cell in cells)
-        rows.append((*printable, render.colored(words, color) + reason))
-    return render.table(rows)
+        rows.append((*map(_printable, cells), render.colored(words, color)))
+        remarks.append((_printable(assignment.pc.name), _printable(reason)))
+    return [*render.table(rows), *render.once(remarks)]
+
+
+def _printable(text: str) -> str:
+    return "".join(letter if letter.isprintable() else "?" for letter in text)

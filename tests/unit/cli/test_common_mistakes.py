@@ -16,7 +16,7 @@ def test_fleet_says_that_it_cannot_tell_a_card_whose_name_is_cut_off():
     result = answer("fleet", cut_off, clear)
     assert [each["verdict"] for each in result["machines"]] == ["unknown", "gpu"] and "gpu-unknown" in codes(result)
     text = gpuenv("fleet", cut_off).stdout
-    assert "can't tell. The compute capability" in text and "nvidia-smi -q" in text
+    assert "can't tell\n\n202: The compute capability" in text and "nvidia-smi -q" in text
 
 
 def test_hints_can_be_pasted_where_a_name_has_a_space(tmp_path):
