@@ -73,7 +73,9 @@ def fetch(locked: LockedStack, conda: Conda, pip: Pip) -> bool:
         pip.prefetch(locked.stack, locked.pip)
         return True
 
-    log.say(f"Fetching {len(locked.conda)} conda packages ({len(missing)} new) and {len(locked.pip)} pip packages")
+    kinds = [(len(locked.conda), "conda", f" ({len(missing)} new)"), (len(locked.pip), "pip", "")]
+    if counts := [f"{count} {kind} package{'s' * (count > 1)}{more}" for count, kind, more in kinds if count]:
+        log.say(f"Fetching {' and '.join(counts)}")
     slowest_first = sorted(locked.conda, key=lambda p: -p.size * (10 if p.filename.endswith(".bz2") else 1))
     jobs: list[Callable[[], bool]] = [pip_job, *(partial(conda_job, package) for package in slowest_first)]
     with log.metering(meter, wheels, listener=wheels.hear) as tick:
