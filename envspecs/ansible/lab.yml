@@ -1,6 +1,7 @@
 # Collects each PC's detection. Given a bundle, it also deploys and verifies it. See docs/labs.md.
 #   ansible-playbook -i inventory.yml lab.yml
 #   ansible-playbook -i inventory.yml lab.yml -e gpuenv_bundle=course.zip
+#   ansible-playbook -i inventory.yml lab.yml -e gpuenv_check=course.lock    (changes nothing)
 - name: Look after the PCs
   hosts: all
   gather_facts: false
@@ -16,13 +17,52 @@
     create_options: "{{ ['--update', '--verify', 'none', '--json'] + ([more | from_yaml] | flatten if more is string else more) }}"
     level: "{{ gpuenv_level | default('kernels') }}"
     prefixes: "{{ (created.stdout | from_json).envs | default([created.stdout | from_json]) | map(attribute='prefix') | list }}"
+    locked: "{{ lock.stdout | from_yaml }}"
+    env_keys: "{{ locked.stacks | map(attribute='env', default='') | select | unique | list }}"
+    in_lock: "{{ ([locked.name ~ '-' if locked.name else ''] | product(env_keys) | map('join') | list) or [locked.name] }}"
+    given: "{{ gpuenv_envs | default(in_lock) }}"
+    names: "{{ ([given | from_yaml] | flatten if given is string else given) | select | map('string') | list }}"
     system: "{{ 'windows' if windows else 'linux' }}"
   tasks:
     - name: Refuse a dry run
       ansible.builtin.fail:
-        msg: This playbook has no --check. Without gpuenv_bundle, it changes nothing on the PCs.
+        msg: This playbook has no --check. To check the PCs and change nothing, give -e gpuenv_check=course.lock.
       when: ansible_check_mode
       any_errors_fatal: true
+
+    - name: Prepare a check
+      when: gpuenv_check is defined
+      any_errors_fatal: true
+      run_once: true
+      block:
+        - name: Refuse to deploy as well
+          ansible.builtin.fail:
+            msg: gpuenv_check changes nothing, so leave out gpuenv_bundle.
+          when: gpuenv_bundle is defined
+
+        - name: Read the lock, which may be in a bundle
+          ansible.builtin.command:
+            argv:
+              - "{{ ansible_playbook_python }}"
+              - -c
+              - |
+                import pathlib, sys, zipfile
+                file = pathlib.Path(sys.argv[1])
+                file = zipfile.Path(file) if zipfile.is_zipfile(file) else file
+                file = file / "lock.yml" if file.is_dir() else file
+                text = file.read_bytes() if file.is_file() else b""
+                sys.stdout.buffer.write(text) if b"\nstacks:" in text else sys.exit(sys.argv[1] + " is no lock or bundle.")
+              - "{{ [started_in, gpuenv_check | expanduser] | path_join }}"
+            expand_argument_vars: false
+          register: lock
+          changed_when: false
+          delegate_to: localhost
+          vars: {ansible_become: false}
+
+        - name: Stop without an env's name
+          ansible.builtin.fail:
+            msg: The lock names no env. Give its name on the PCs, as in -e gpuenv_envs=course.
+          when: not names
 
     - name: Reach the PC
       ansible.builtin.raw: echo reached  # PowerShell's echo must be given a word
@@ -56,6 +96,16 @@
           ansible.builtin.include_tasks: "{{ system }}-deploy.yml"
       rescue:
         - name: Note what went wrong
+          ansible.builtin.set_fact:
+            trouble: "{{ ansible_failed_result.stderr | default('') or ansible_failed_result.msg | default('A task failed.') }}"
+
+    - name: Check
+      when: gpuenv_check is defined
+      block:
+        - name: Check on this system
+          ansible.builtin.include_tasks: "{{ system }}-check.yml"
+      rescue:
+        - name: Note that the check failed
           ansible.builtin.set_fact:
             trouble: "{{ ansible_failed_result.stderr | default('') or ansible_failed_result.msg | default('A task failed.') }}"
 

@@ -72,7 +72,7 @@ def test_a_dry_run_is_refused(play):
         play("--check", status=2)
 
 
-def test_it_deploys_once_reports_drift_and_repairs(play, tiny_bundle, tmp_path):
+def test_it_deploys_once_reports_drift_and_repairs(play, tiny_bundle, week_5, tmp_path):
     shutil.copy(tiny_bundle, tmp_path)
     deploy = ("-e", "gpuenv_bundle=course.zip", "--limit")
     rows = play(*deploy, ",".join(ROOM), status=2)
@@ -84,6 +84,14 @@ def test_it_deploys_once_reports_drift_and_repairs(play, tiny_bundle, tmp_path):
     assert rows["old-driver"]["codes"][0] == "driver-too-old"
     assert "| new | NVIDIA H100 80GB HBM3 | 580.65.06 | 2.22.0 |" in (tmp_path / "gpuenv-results.md").read_text()
 
+    rows = play("-e", f"gpuenv_check={week_5}", "--limit", "new,old-driver,no-card", status=2)
+    assert {name: (row["result"], row["tasks_changed"]) for name, row in rows.items()} == {
+        "new": ("other lock", 0),
+        "no-card": ("missing", 0),
+        "old-driver": ("missing", 0),
+    }, rows
+    assert "tqdm 4.0.0 is missing" in rows["new"]["note"] and rows["new"]["tensorflow"] == "2.22.0"
+
     for folder in tmp_path.glob(f"new pc/envs/course/{SITE}/keras*"):
         shutil.rmtree(folder)
     rows = play(*deploy, "new,old-card", status=2)
@@ -91,6 +99,17 @@ def test_it_deploys_once_reports_drift_and_repairs(play, tiny_bundle, tmp_path):
     assert "keras" in rows["new"]["note"]
     row = play(*deploy, "new", "-e", "gpuenv_repair=true gpuenv_options=[--require-gpu]", status=0)["new"]
     assert (row["result"], row["changed"]) == ("GPU", True)
+
+
+@pytest.mark.extended
+def test_it_deploys_only_the_new_files(play, tiny_bundle, week_5):
+    def run(variable, file, status=0):
+        return play("-e", f"{variable}={file}", "--limit", "new", status=status)["new"]
+
+    assert "without --since" in run("gpuenv_bundle", week_5, status=2)["note"]
+    first, fifth = run("gpuenv_bundle", tiny_bundle), run("gpuenv_bundle", week_5)
+    assert fifth["changed"] and fifth["lock"] != first["lock"]
+    assert run("gpuenv_check", week_5.with_suffix(".lock")) == {**fifth, "changed": False, "tasks_changed": 0}
 
 
 @pytest.fixture
@@ -107,3 +126,4 @@ def test_it_verifies_each_env_of_a_bundle(bundle_of_two, play, tmp_path):
     assert (row["result"], row["tensorflow"]) == ("GPU", "2.22.0")
     shutil.rmtree(tmp_path / f"new pc/envs/course-b/{SITE}/keras")
     assert play(*deploy, status=2)["new"]["result"] == "fault"
+    assert play("-e", f"gpuenv_check={bundle_of_two}", "--limit", "new", status=2)["new"]["result"] == "fault"
