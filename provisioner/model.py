@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple
 
+from provisioner.frameworks import FRAMEWORKS, TENSORFLOW, TORCH, Framework
 from provisioner.quoting import shell_join
 
 LINUX = "linux-64"
 WINDOWS = "win-64"
 PLATFORMS = (LINUX, WINDOWS)
 
-USUAL_VARIANT = "pypi"  # the build that TensorFlow's makers publish
+USUAL_VARIANT = "pypi"  # the build that a plain `pip install` gives
+CPU_VARIANT = "cpu"  # PyTorch's build without CUDA, from its own index
 HOME_FOLDER = "gpuenv"  # inside a prefix; holds the record, the launchers and the logs
 
 Severity = Literal["error", "warning", "info"]
@@ -87,7 +89,7 @@ class Request:
     force: bool = False
     require_gpu: bool = False
     profiles: tuple[str, ...] = ()  # the host programs that it is for, as named with --for
-    no_tf: bool = False  # CUDA and cuDNN alone
+    no_tf: bool = False  # CUDA and cuDNN alone, unless it asks for PyTorch
     pip_settings: Variables = ()  # where pip packages come from, by pip.conf's names: ("index-url", ADDRESS)
     constraints: tuple[str, ...] = ()  # limits on packages, should anything need them
     compat: bool = False  # where the cards can't run that release, a newer build may run its code
@@ -103,6 +105,22 @@ class Request:
     fallbacks: tuple[str, ...] = ()  # the project's later ranges of TensorFlow, for when `tensorflow` doesn't solve
     changes: tuple[Change, ...] = field(default=(), compare=False)  # from the project's file, so far
     origin: Origin = field(default=Origin(), compare=False, repr=False)
+    torch: str | None = None  # it comes in TensorFlow's place, unless that is asked for too
+
+    @property
+    def framework(self) -> Framework:
+        """The framework that leads the choice, and whose build `variant` names."""
+        return TORCH if self.torch and not self.tensorflow else TENSORFLOW
+
+    @property
+    def version(self) -> str | None:
+        """What it asks of the leading framework's version."""
+        return self.tensorflow or self.torch
+
+    def with_version(self, version: str | None) -> Request:
+        """Ask for another version of the leading framework. None is any."""
+        change: dict[str, Any] = {self.framework.name: version or (self.torch and "latest")}
+        return replace(self, **change)
 
 
 FixKind = Literal[
@@ -201,7 +219,7 @@ class Stack:
     """The versions and packages that go into an env. Unless it has sources, it holds no path."""
 
     platform: str
-    tensorflow: str | None  # "2.3.4"; None in a libraries-only env
+    tensorflow: str | None  # "2.3.4"; None in an env without it
     python: str | None  # "3.8"
     cuda: str | None  # "10.1"; None in a CPU env
     cudnn: str | None  # "7.6.5"
@@ -214,11 +232,39 @@ class Stack:
     caps: tuple[str, ...] = ()  # PEP 508 limits that hold for the env's whole life
     variables: Variables = ()
     profiles: tuple[str, ...] = ()  # the hosts it was made for
-    variant: str = USUAL_VARIANT  # which of its release's builds
+    variant: str = USUAL_VARIANT  # which of TensorFlow's builds
     serves: str | None = None  # the other release whose code it runs, such as "1.15"; None if it is simply itself
     overrides: tuple[str, ...] = ()  # pip requirements that hold in place of what any package asks of these packages
     as_of: str | None = None  # YYYY-MM-DD: the day that its unpinned packages come from
     sources: tuple[Source, ...] = ()
+    torch: str | None = None  # "2.10.0"; its wheels bring the env's CUDA and cuDNN
+    torch_variant: str = USUAL_VARIANT  # or a part of PyTorch's own index, such as "cu126"
+
+    @property
+    def frameworks(self) -> tuple[Framework, ...]:
+        """The frameworks that it holds, the leading one first. An env of libraries alone has none."""
+        return tuple(each for each in FRAMEWORKS.values() if self.version_of(each))
+
+    @property
+    def framework(self) -> Framework:
+        """The framework that led the choice."""
+        return TORCH if self.torch and not self.tensorflow else TENSORFLOW
+
+    def version_of(self, framework: Framework) -> str | None:
+        return self.torch if framework is TORCH else self.tensorflow
+
+    def variant_of(self, framework: Framework) -> str:
+        return self.torch_variant if framework is TORCH else self.variant
+
+    @property
+    def version(self) -> str | None:
+        """The leading framework's patch."""
+        return self.tensorflow or self.torch
+
+    @property
+    def version_asked(self) -> str | None:
+        """The version of the leading framework that a request gives to get this stack."""
+        return self.serves or self.version
 
     @property
     def version_for_code(self) -> str | None:
@@ -302,9 +348,15 @@ class Env:
 
 def describe(stack: Stack) -> str:
     """Name a stack's versions in one line, such as "TensorFlow 2.3.4, Python 3.8, CUDA 10.1, cuDNN 7.6.5"."""
-    which = f" for {stack.serves} code" if stack.serves else f" ({stack.variant})" * (stack.variant != USUAL_VARIANT)
-    tensorflow = stack.tensorflow and stack.tensorflow + which
-    parts = (("TensorFlow", tensorflow), ("Python", stack.python), ("CUDA", stack.cuda), ("cuDNN", stack.cudnn))
+
+    def build(framework: Framework) -> str:
+        variant = stack.variant_of(framework)
+        which = f" ({variant})" * (variant != USUAL_VARIANT)
+        served = stack.serves and framework is stack.framework
+        return f"{stack.version_of(framework)}{f' for {stack.serves} code' if served else which}"
+
+    parts: list[tuple[str, str | None]] = [(each.title, build(each)) for each in stack.frameworks]
+    parts += [("Python", stack.python), ("CUDA", stack.cuda), ("cuDNN", stack.cudnn)]
     return ", ".join(f"{name} {version}" for name, version in parts if version) + ("" if stack.cuda else ", CPU only")
 
 

@@ -6,9 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from provisioner.frameworks import TENSORFLOW, Framework
+
 KERNELS = {
     "matmul": "a matrix product",
     "convolution": "a convolution",
+    "training": "a few steps of training",
     "keras": "a Keras fit, save and load",
     "xla": "an XLA-compiled operation",
 }
@@ -20,7 +23,8 @@ TRIALS = {
 }
 _DOING = {
     "start": "starting Python",
-    "import": "importing TensorFlow",
+    "import": "importing {title}",
+    "first": "importing {} before {title}",
     "devices": "looking for the GPU",
     "library": "opening {}",
     "module": "importing {}, which KNIME needs",
@@ -39,6 +43,7 @@ class Step:
     facts: Mapping[str, Any] = field(default_factory=dict)
     error: str = ""  # the exception that ended it
     seconds: float = 0.0
+    framework: Framework = TENSORFLOW  # the one under check
 
     @property
     def name(self) -> str:
@@ -49,7 +54,7 @@ class Step:
         """The step in words that can follow "while", such as "importing TensorFlow"."""
         if self.kind == "knime":
             return TRIALS[self.subject]
-        return _DOING.get(self.kind, self.kind).format(self.subject)
+        return _DOING.get(self.kind, self.kind).format(self.subject, title=self.framework.title)
 
 
 @dataclass(frozen=True)

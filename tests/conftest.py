@@ -29,6 +29,7 @@ def own_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HOME", str(home))
     for name in ("GPUENV_HOME", "GPUENV_CACHE", "CUDA_VISIBLE_DEVICES", "XDG_DATA_HOME", "XDG_CONFIG_HOME"):
         monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("GPUENV_TORCH_INDEX", (home / "no-torch-index").as_uri())  # no test may ask the real one
     return home
 
 

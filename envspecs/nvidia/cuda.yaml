@@ -44,6 +44,14 @@ cuda_majors:
     several_gpus: [nccl]
     ptxas: {conda: [cuda-nvcc-tools]}
     download_mb: 740
+  13:
+    oldest: 7.5
+    newest: 12.1
+    floor: {linux-64: 580.65.06, win-64: 580.88}
+    glibc: 2.28
+    pin: cuda-version
+    ptxas: {conda: [cuda-nvcc-tools]}
+    download_mb: 900
 
 cuda:
   10.0:
@@ -58,9 +66,15 @@ cuda:
     floor: {linux-64: 450.51.06, win-64: 451.82}
   11.2:
     driver: {linux-64: 460.32.03, win-64: 461.33}
+  11.7:
+    driver: {linux-64: 515.43.04, win-64: 516.01}
+    only_in_wheels: yes
   11.8:
     driver: {linux-64: 520.61.05, win-64: 520.06}
     newest: 9.0
+  12.1:
+    driver: {linux-64: 530.30.02, win-64: 531.14}
+    only_in_wheels: yes
   12.2:
     driver: {linux-64: 535.104.05, win-64: 537.13}
   12.3:
@@ -80,6 +94,12 @@ cuda:
     driver: {linux-64: 575.57.08, win-64: 576.57}
     newest: 12.1
     download_mb: 1250
+  13.0:
+    driver: {linux-64: 580.65.06, win-64: 580.88}
+    only_in_wheels: yes
+  13.2:
+    driver: {linux-64: 595, win-64: 595}
+    only_in_wheels: yes
 
 # The first driver for cards from this compute capability on, where CUDA's own floor is lower.
 card_drivers:

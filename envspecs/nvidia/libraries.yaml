@@ -5,28 +5,28 @@ format: 1
 libraries:
   # TensorFlow opens these, in this order, before it registers a GPU.
   cudart:
-    suffixes: {10.0: 10.0, 10.1: 10.1, 10.2: 10.2, 11: 11.0, 12: 12}
+    suffixes: {10.0: 10.0, 10.1: 10.1, 10.2: 10.2, 11: 11.0, 12: 12, 13: 13}
     preload: alone
     version: {function: cudaRuntimeGetVersion, gives: runtime-number}
   cublas:
-    suffixes: {10.0: 10.0, 10: 10, 11: 11, 12: 12}
+    suffixes: {10.0: 10.0, 10: 10, 11: 11, 12: 12, 13: 13}
     preload: alone
     version: {function: cublasGetProperty, gives: property}
     companions: {cublasLt: 11}
   cufft:
-    suffixes: {10.0: 10.0, 10: 10, 11: 10, 12: 11}
+    suffixes: {10.0: 10.0, 10: 10, 11: 10, 12: 11, 13: 12}
     preload: alone
     version: {function: cufftGetProperty, gives: property}
   curand:
-    suffixes: {10.0: 10.0, 10: 10, 11: 10, 12: 10}
+    suffixes: {10.0: 10.0, 10: 10, 11: 10, 12: 10, 13: 10}
     preload: alone
     version: {function: curandGetProperty, gives: property}
   cusolver:
-    suffixes: {10.0: 10.0, 10: 10, 11.0: 10, 11: 11, 12: 11}
+    suffixes: {10.0: 10.0, 10: 10, 11.0: 10, 11: 11, 12: 11, 13: 12}
     preload: alone
     version: {function: cusolverGetProperty, gives: property}
   cusparse:
-    suffixes: {10.0: 10.0, 10: 10, 11: 11, 12: 12}
+    suffixes: {10.0: 10.0, 10: 10, 11: 11, 12: 12, 13: 12}
     preload: alone
     version: {function: cusparseGetProperty, gives: property}
   cudnn:  # its suffix is its own major version

@@ -1,16 +1,18 @@
-"""Works out the cards on which an env's hook stops TensorFlow from loading, by the same rules as `plan`."""
+"""Works out the cards on which an env's hook stops its framework from loading, by the same rules as `plan`."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
 from provisioner.catalog.load import load_catalog
 from provisioner.catalog.schema import Catalog
 from provisioner.decide import compatibility
+from provisioner.decide.commands import bare_request, create_arguments
 from provisioner.model import Capability, Env, Gpu, Machine
 from provisioner.packages.importable import importable_packages
+from provisioner.quoting import shell_join
 
 _REFUSALS = ("gpu-too-old", "gpu-too-new")
 _BEYOND_ALL = Capability(999, 9)
@@ -18,11 +20,12 @@ _BEYOND_ALL = Capability(999, 9)
 
 @dataclass(frozen=True)
 class CardGuard:
-    """The ranges of cards that an env's TensorFlow can't use."""
+    """The ranges of cards that an env's frameworks can't use."""
 
     title: str  # "TensorFlow 2.3"
     refused: tuple[tuple[Capability, Capability, str], ...]  # oldest, newest, and the finding's code
     only_with: str | None = None  # the version that was judged, in an env whose owner may change it
+    create: str = "gpuenv create"  # the command for an env of the same framework that suits the card
 
     def refuses(self, machine: Machine) -> bool:
         cards = [gpu.capability for gpu in machine.gpus if gpu.capability]
@@ -35,7 +38,7 @@ def build_guard(env: Env, catalog: Catalog, official: bool = True) -> CardGuard 
     Only an `official` build has the GPU code that the catalogue lists.
     """
     pairing = compatibility.pairing_of(env.stack, catalog)
-    if not (env.stack.tensorflow and pairing.cuda) or (env.adopted and not pairing.build):
+    if not (env.stack.frameworks and pairing.cuda) or (env.adopted and not pairing.build):
         return None
     judged = pairing if official else compatibility.Pairing(None, pairing.cuda, pairing.cudnn)
 
@@ -48,7 +51,11 @@ def build_guard(env: Env, catalog: Catalog, official: bool = True) -> CardGuard 
     cards += [Capability(pairing.cuda.newest.major + 1, 0), _BEYOND_ALL]
     runs = [(list(run), refusal) for refusal, run in groupby(cards, refusal_code) if refusal]
     refused = tuple((run[0], run[-1], refusal) for run, refusal in runs)
-    return CardGuard(pairing.title, refused, env.stack.tensorflow if env.adopted else None)
+    title = " with ".join(part.title for part in pairing.parts)
+    create = shell_join(
+        env.stack.platform, "gpuenv", "create", *create_arguments(bare_request(replace(env.stack, profiles=())))
+    )
+    return CardGuard(title, refused, env.stack.version if env.adopted else None, create)
 
 
 def guard_of(env: Env) -> CardGuard | None:

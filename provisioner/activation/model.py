@@ -27,7 +27,6 @@ XLA_MARK = "GPUENV_XLA_FLAG"  # the flag that gpuenv added, so that a nested sta
 XLA_OPTION = "--xla_gpu_cuda_data_dir"
 MOVED = 125  # the exit status of a launcher whose env was moved or copied
 
-GPU_DEFAULTS = (("TF_FORCE_GPU_ALLOW_GROWTH", "true"), ("CUDA_CACHE_MAXSIZE", str(2**32 - 1)))
 _CONDA_WINDOWS_PATH = ("", "Library/mingw-w64/bin", "Library/usr/bin", "Library/bin", "Scripts", "bin")
 _DRIVER = ("libcuda.so", "libnvidia-")
 
@@ -71,7 +70,7 @@ class Activation:
     site_packages: str | None
     root_variable: str  # CONDA_PREFIX or VIRTUAL_ENV
     programs: tuple[str, ...]  # first on PATH
-    hook_programs: tuple[str, ...]  # the folders that TensorFlow itself needs there
+    hook_programs: tuple[str, ...]  # the folders that the framework itself needs there
     library_folder: str | None  # first on LD_LIBRARY_PATH
     configured: Variables  # conda's activation sets these by itself
     variables: Variables
@@ -82,6 +81,7 @@ class Activation:
     caps: str  # the address of the env's constraints file, or "" if it has none
     keeps_user_site: bool
     personal: tuple[str, ...]  # the steps from an account's home folder to its own packages for this env
+    modules: tuple[str, ...]  # the imports that the hook waits for
 
     @property
     def windows(self) -> bool:
@@ -138,14 +138,21 @@ def build_activation(env: Env, contents: Contents) -> Activation:
         library_folder=LIBRARY_FOLDER if stack.cuda and not windows else None,
         configured=tuple(pair for pair in contents.configured if not variable_fault(*pair, stack.platform)),
         variables=tuple(variables.items()),
-        defaults=GPU_DEFAULTS if stack.cuda else (),
+        defaults=gpu_defaults(stack),
         xla_flag=xla_flag(cuda_folder, stack.platform) if tools else None,
         preload=_preload(stack, libraries) if stack.cuda else (),
         links=tuple(links),
         caps=file_address(f"{env.prefix}/{CAPS_FILE}", stack.platform) if contents.has_caps else "",
         keeps_user_site=keeps_user_site,
         personal=personal.place(env),
+        modules=tuple(name for each in stack.frameworks or (stack.framework,) for name in each.modules),
     )
+
+
+def gpu_defaults(stack: Stack) -> Variables:
+    """The variables that an env for the GPU sets unless the user has."""
+    own = (pair for each in stack.frameworks or (stack.framework,) for pair in each.defaults)
+    return (*own, ("CUDA_CACHE_MAXSIZE", str(2**32 - 1))) if stack.cuda else ()
 
 
 def variables_set_by(activation: Activation, environment: Mapping[str, str]) -> dict[str, str]:

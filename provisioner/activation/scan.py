@@ -31,6 +31,7 @@ def contents_of(env: Env) -> Contents:
     roots = list(dict.fromkeys((prefix, *filter(None, map(conda_env_holding, sites)))))  # a venv may see a conda env
     folders = [root / name for root in roots for name in (("Library/bin", "bin") if windows else ("lib",))]
     folders += [wheel / ("bin" if windows else "lib") for wheel in wheels]
+    folders += [folder / "torch/lib" for folder in sites if env.stack.torch]  # some of its wheels hold CUDA themselves
     ptxas = prefix / "bin/ptxas"
     own_ptxas = os.path.lexists(ptxas) and not (ptxas.is_symlink() and os.readlink(ptxas) == f"../{PTXAS}")
     toolkits = [root / name for root in roots for name in (("Library", "") if windows else ("",))]

@@ -48,7 +48,10 @@ def as_built(first: Plan, request: Request, env: Env | None) -> Plan | None:
 
 def built_unnamed(first: Plan, request: Request) -> Path | None:
     """Find the env that this request was given under a default name, which a solve may have changed."""
-    for prefix in sorted(envs_folder().glob("tf-*"), key=lambda each: (each.name != default_name(first.stack), each)):
+    for prefix in sorted(
+        envs_folder().glob(f"{first.stack.framework.short}-*"),
+        key=lambda each: (each.name != default_name(first.stack), each),
+    ):
         with contextlib.suppress(GpuenvError, OSError):
             env = prefixes.read(prefix)
             unnamed = env and env.request and not (env.request.origin.name or env.request.origin.prefix)

@@ -59,9 +59,9 @@ def steps(pin: str) -> list[str]:
 
 
 def alone(stack: Stack, tool: Tool, specs: Collection[str]) -> Stack:
-    """The stack with these packages and its Python, but without TensorFlow, CUDA and the caps."""
+    """The stack with these packages and its Python, but without its frameworks, CUDA and the caps."""
     if tool == "pip":
-        return replace(stack, pip=tuple(specs), caps=(), overrides=())
+        return replace(stack, pip=tuple(specs), caps=(), overrides=(), torch=None)
     python = (spec for spec in stack.conda if package_name(spec) == "python")
     return replace(stack, conda=(*python, *specs), caps=())
 

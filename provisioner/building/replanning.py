@@ -6,31 +6,45 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from provisioner.catalog.load import load_catalog
-from provisioner.decide.choose import choose
+from provisioner.decide.choose import choose, with_torch_in_front
 from provisioner.decide.reconcile import with_constraints
 from provisioner.decide.request import Request, plain_version
-from provisioner.model import Change, Finding, Plan, Stack
+from provisioner.model import CPU_VARIANT, Change, Finding, Plan, Stack
 
-_MOVABLE = {"tensorflow": "tensorflow", "python": "python", "variant": "build"}  # each field's name in a Change
+_MOVABLE = {
+    "tensorflow": "tensorflow",
+    "python": "python",
+    "variant": "build",
+    "torch": "torch",
+    "torch_variant": "torch-build",
+}  # each field's name in a Change
 
 
 def moves(first: Stack, solved: Stack, why: str) -> Iterator[Change]:
     """Record where the solve left the first choice. A later `create` reads this to know the env for its own."""
     for part, name in _MOVABLE.items():
         if getattr(first, part) != getattr(solved, part):
-            yield Change(name, f"{name}=={getattr(first, part)}", getattr(solved, part), why)
+            asked = f"{name}=={getattr(first, part)}" if getattr(first, part) else name
+            yield Change(name, asked, getattr(solved, part) or "", why)
 
 
-def at_versions(plan: Plan, request: Request, tensorflow: str | None, python: str | None) -> Plan:
-    """Plan the request again for the same machine, with this TensorFlow and Python."""
+def at_versions(plan: Plan, request: Request, version: str | None, python: str | None) -> Plan:
+    """Plan the request again for the same machine, with this version of its leading framework and this Python."""
     python = request.python if plain_version(request.python or "") else python
-    again = choose(replace(request, tensorflow=tensorflow, python=python), plan.machine, load_catalog())
+    again = choose(
+        replace(with_torch_in_front(request).with_version(version), python=python), plan.machine, load_catalog()
+    )
     return replace(again, stack=with_constraints(again.stack, request.constraints))
 
 
 def moved_plan(first: Plan, request: Request, stack: Stack, changes: tuple[Change, ...]) -> Plan:
     """Make again, with no solve, the plan that a search ended at."""
-    plan = at_versions(first, replace(request, variant=stack.variant), stack.version_for_code, stack.python)
+    variant = stack.variant_of(stack.framework)
+    asked = replace(request, variant=None if variant == CPU_VARIANT else variant)
+    asked = (
+        replace(asked, pip=(*asked.pip, f"torch=={stack.torch}")) if stack.torch and not first.stack.torch else asked
+    )
+    plan = at_versions(first, asked, stack.version_asked, stack.python)
     moved = {move.asked for move in moves(first.stack, stack, "")}
     why = dict.fromkeys(change.why for change in changes if change.asked in moved)
     findings = tuple(dict.fromkeys((*plan.findings, *added_findings(first, request))))

@@ -8,14 +8,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, takewhile, tee
 
-from provisioner.building.lacking_build import for_usual_build, lack_of, without_usual_build
+from provisioner.building.lacking_build import earlier_in_index, for_usual_build, lack_of, without_usual_build
 from provisioner.building.loosen import Loosened, alone, exact_pins, is_about_python, is_pin, loosen
 from provisioner.building.replanning import added_findings, at_versions, moves
-from provisioner.building.solver import TENSORFLOW_NAMES, Solver, Versions
+from provisioner.building.solver import Solver, Versions
 from provisioner.catalog.load import load_catalog
 from provisioner.decide.choose import later_choices
 from provisioner.decide.reconcile import with_constraints
 from provisioner.decide.request import Request, matching, package_name
+from provisioner.decide.torch_lines import asks_for_torch, brought_torch, wheel_of
 from provisioner.errors import GpuenvError
 from provisioner.model import Change, Finding, LockedStack, Plan, Stack
 from provisioner.packages.constraints import tied_limits
@@ -46,15 +47,18 @@ def search(
 ) -> Solved:
     """Solve the first plan that can be solved. If none can, the error is that of `first`.
 
-    Unless `movable`, TensorFlow and Python stay as they are, and only a frozen request's pins can give way.
+    Unless `movable`, the framework and Python stay as they are, and only a frozen request's pins can give way.
     Where the channels lack the first plan's build, the search starts at `usual()`, by default the request's plan for
-    TensorFlow's own builds.
+    the usual builds.
     """
-    if lack := lack_of(first.stack, request, solver):
+    lack = lack_of(first.stack, request, solver)
+    if lack and movable and (plan := earlier_in_index(first, request, solver)):
+        say(f"{lack.message} Trying {_title(plan.stack)}.")
+        found = search(plan, request, solver, say, movable=False)
+        return _after_detour(first, plan, found, lack.message, (lack,))
+    if lack:
         try:
-            plan = (
-                usual() if usual else at_versions(first, for_usual_build(request), request.tensorflow, request.python)
-            )
+            plan = usual() if usual else at_versions(first, for_usual_build(request), request.version, request.python)
         except GpuenvError as error:
             raise without_usual_build(lack, error) from None
         say(f"{lack.message} Trying {_title(plan.stack)}.")
@@ -67,6 +71,14 @@ def search(
         if not (movable and (later := _in_a_later_range(first, request, solver, say))):
             raise
         found = later
+    if line := None if request.force or asks_for_torch(request, first.stack.platform) else brought_torch(found.locked):
+        with_torch, why = replace(request, pip=(*request.pip, line)), "One of the packages needs PyTorch."
+        say(f"{why} Choosing a build of it that suits the machine.")
+        version = request.version if movable else first.stack.version_asked
+        plan = at_versions(first, with_torch, version, request.python)
+        return _after_detour(
+            first, plan, search(plan, with_torch, solver, say, movable), why, added_findings(first, request)
+        )
     check_hashes(request, found.locked)
     return found
 
@@ -123,13 +135,13 @@ class _Search:
         self.passed_over: list[str] = []
         self.bad_pythons: set[str | None] = set()
         self.bad_releases: set[str] = set()
-        self.ceiling: str | None = None  # the newest TensorFlow that the packages allow
+        self.ceiling: str | None = None  # the framework's newest version that the packages allow
         self.held_back: list[Solved] = []
         self.to_compile: list[Plan] = []
         self.first_error: Unsolvable | None = None
 
     def run(self) -> Solved:
-        if not (self.request.frozen or self._tensorflows or any(self._later_plans())):
+        if not (self.request.frozen or self._versions or any(self._later_plans())):
             return self._result(self.first, self._as_it_is())
         tries = 0
         for listed in chain([self.first], self._later_plans()):
@@ -153,15 +165,23 @@ class _Search:
         return (replace(plan, stack=with_constraints(plan.stack, self.request.constraints)) for plan in again)
 
     @cached_property
-    def _tensorflows(self) -> list[str]:
+    def _versions(self) -> list[str]:
         """The versions that a package could send the search back to; none if the request allows no other."""
-        first = self.first.stack.tensorflow
-        known = [patch for build in load_catalog().releases.values() for patch in build.patches]
-        if self.first.stack.serves:  # the packages' limits on TensorFlow give way
+        first = self.first.stack.version
+        known = [
+            patch
+            for build in load_catalog().of(self.first.stack.framework).releases.values()
+            for patch in build.patches
+        ]
+        if self.first.stack.serves:  # the packages' limits on it give way
             return []
         if not (self.movable and first in known and (self.request.pip or self.request.sources)):
             return []
-        allowed = [v for v in matching(self.request.tensorflow, known, "TensorFlow") if numbers(v) <= numbers(first)]
+        allowed = [
+            v
+            for v in matching(self.request.version, known, self.first.stack.framework.title)
+            if numbers(v) <= numbers(first)
+        ]
         return allowed if allowed[1:] and first in allowed else []
 
     @cached_property
@@ -171,7 +191,7 @@ class _Search:
     def _try(self, plan: Plan) -> Solved | None:
         """Solve the plan. Returns None if it is passed over although it might solve."""
         stack, unpinned = plan.stack, self._unpinned(plan.stack)
-        free = self._beside_any_tensorflow(stack) if unpinned or self.ceiling is None else {}
+        free = self._beside_any_version(stack) if unpinned or self.ceiling is None else {}
         if self._lower_ceiling(stack, free):
             lower = self._within_ceiling(plan)
             return self._try(lower) if lower else None
@@ -186,33 +206,33 @@ class _Search:
         self.bad_releases.add(_release(stack))
         return None
 
-    def _beside_any_tensorflow(self, stack: Stack) -> Versions:
-        """The versions that the request's own pip packages take when TensorFlow makes way for them."""
-        if stack.tensorflow in self._tensorflows:
+    def _beside_any_version(self, stack: Stack) -> Versions:
+        """The versions that the request's own pip packages take when the framework makes way for them."""
+        if stack.version in self._versions:
             try:
-                return self.solver.beside_any(self._tensorflows, stack, self._own("pip", stack))
+                return self.solver.beside_any(self._versions, stack, self._own("pip", stack))
             except GpuenvError as error:
                 if error.code != "unsolvable":  # of which the real solve tells more
                     raise
         return {}
 
     def _lower_ceiling(self, stack: Stack, free: Versions) -> bool:
-        """Note it if the packages ask for an older TensorFlow than the stack's, under any of its names."""
-        newest = min((free[name] for name in TENSORFLOW_NAMES if name in free), key=numbers, default=None)
-        if newest is None or numbers(newest) >= numbers(stack.tensorflow or ""):
+        """Note it if the packages ask for an older framework than the stack's, under any of its names."""
+        newest = min((free[name] for name in stack.framework.wheels if name in free), key=numbers, default=None)
+        if newest is None or numbers(newest) >= numbers(stack.version or ""):
             return False
-        self._pass_over(stack, f"the packages allow at most TensorFlow {newest}")
+        self._pass_over(stack, f"the packages allow at most {stack.framework.title} {newest}")
         self.ceiling = newest
         return True
 
     def _within_ceiling(self, plan: Plan) -> Plan | None:
         """The plan, with an earlier patch of its release if only that is allowed; None if its release is too new."""
         stack, ceiling = plan.stack, self.ceiling
-        if ceiling is None or stack.tensorflow not in self._tensorflows:
+        if ceiling is None or stack.version not in self._versions:
             return plan
-        if numbers(stack.tensorflow) <= numbers(ceiling):
+        if numbers(stack.version) <= numbers(ceiling):
             return plan
-        if minor_of(ceiling) == _release(stack) and ceiling in self._tensorflows:
+        if minor_of(ceiling) == _release(stack) and ceiling in self._versions:
             with contextlib.suppress(GpuenvError):
                 return at_versions(plan, self.request, ceiling, stack.python)
         return None
@@ -231,8 +251,8 @@ class _Search:
             if set(error.without_wheel) & set(map(package_name, self._own("pip", stack))):
                 self.bad_pythons.add(stack.python)
             return True
-        if without_tensorflow := self._error_without_tensorflow(stack, error):
-            if not is_about_python(without_tensorflow):
+        if by_themselves := self._error_by_themselves(stack, error):
+            if not is_about_python(by_themselves):
                 return False
             self._pass_over(stack, f"{names} can't be had for that Python")
             self.bad_pythons.add(stack.python)
@@ -241,7 +261,7 @@ class _Search:
         self.bad_releases |= set() if is_about_python(error) else {_release(stack)}
         return True
 
-    def _error_without_tensorflow(self, stack: Stack, error: Unsolvable) -> Unsolvable | None:
+    def _error_by_themselves(self, stack: Stack, error: Unsolvable) -> Unsolvable | None:
         """How the request's own packages fail by themselves, if they do."""
         own = self._own(error.tool, stack)
         ours = set(map(package_name, (*stack.conda, *stack.caps))) - {"python", "pip", *map(package_name, own)}
@@ -324,7 +344,8 @@ class _Search:
     def _own(self, tool: Tool, stack: Stack) -> list[str]:
         """The stack's packages that the request named."""
         names = set(map(package_name, getattr(self.request, tool)))
-        return [spec for spec in getattr(stack, tool) if package_name(spec) in names]
+        named = (spec for spec in getattr(stack, tool) if package_name(spec) in names)
+        return [spec for spec in named if not (stack.torch and wheel_of(spec))]
 
     def _unpinned(self, stack: Stack) -> list[str]:
         """The request's pip packages whose version is open, and which gpuenv doesn't hold to the release itself."""
@@ -378,8 +399,8 @@ def _far_behind(version: str | None, newest: str | None) -> bool:
 
 
 def _release(stack: Stack) -> str:
-    return minor_of(stack.version_for_code or "")
+    return minor_of(stack.version_asked or "")
 
 
 def _title(stack: Stack) -> str:
-    return f"TensorFlow {stack.tensorflow} with Python {stack.python}"
+    return f"{stack.framework.title} {stack.version} with Python {stack.python}"

@@ -23,7 +23,6 @@ from provisioner.system.folders import scratch
 from provisioner.versions import numbers
 
 Versions = Mapping[str, str]  # by canonical name
-TENSORFLOW_NAMES = ("tensorflow", "tensorflow-gpu", "tensorflow-cpu")
 
 
 class Solver(Protocol):
@@ -35,8 +34,8 @@ class Solver(Protocol):
     def part(self, tool: Tool, stack: Stack) -> Versions:
         """Choose the versions of one tool's part, compiling nothing that has wheels for another Python."""
 
-    def beside_any(self, tensorflows: Sequence[str], stack: Stack, specs: Sequence[str]) -> Versions:
-        """Choose versions for pip's `specs` as if each of these TensorFlows could be had, and needed nothing."""
+    def beside_any(self, versions: Sequence[str], stack: Stack, specs: Sequence[str]) -> Versions:
+        """Choose versions for pip's `specs` as if the framework had each of these versions, and needed nothing."""
 
 
 @dataclass(frozen=True)
@@ -73,21 +72,22 @@ class ToolSolver:
         locked = solve(_only(tool, stack), self.conda, self.pip)
         return {package_name(package.name): package.version for package in locked.conda}
 
-    def beside_any(self, tensorflows: Sequence[str], stack: Stack, specs: Sequence[str]) -> Versions:
-        """uv tells no package's requirements, so it is given empty wheels in TensorFlow's place, and picks one."""
-        span = f">={min(tensorflows, key=numbers)},<={max(tensorflows, key=numbers)}"
-        caps = (*self.kept.edits.caps(stack), *(name + span for name in TENSORFLOW_NAMES))
-        preferred = {name: version for name, version in self._preferred(stack).items() if name not in TENSORFLOW_NAMES}
+    def beside_any(self, versions: Sequence[str], stack: Stack, specs: Sequence[str]) -> Versions:
+        """uv tells no package's requirements, so it is given empty wheels in the framework's place, and picks one."""
+        names = stack.framework.wheels
+        span = f">={min(versions, key=numbers)},<={max(versions, key=numbers)}"
+        caps = (*self.kept.edits.caps(stack), *(name + span for name in names))
+        preferred = {name: version for name, version in self._preferred(stack).items() if name not in names}
         with scratch() as folder:
-            for name in TENSORFLOW_NAMES:
-                for version in tensorflows:
+            for name in names:
+                for version in versions:
                     _write_empty_wheel(folder, name, f"{version}+empty")
             settings = dict(self.pip.settings)
             settings["find-links"] = f"{folder.as_uri()} {settings.get('find-links', '')}".strip()
             pip = Pip(
                 self.pip.log, self.conda.settings.network, tuple(settings.items()), partial(build_python, self.conda)
             )
-            found = _resolve(pip, replace(stack, tensorflow=None, pip=tuple(specs), caps=caps), preferred)
+            found = _resolve(pip, replace(stack, tensorflow=None, torch=None, pip=tuple(specs), caps=caps), preferred)
         return {name: version.removesuffix("+empty") for name, version in found.items()}
 
     def _preferred(self, stack: Stack) -> dict[str, str]:
@@ -96,12 +96,12 @@ class ToolSolver:
             return tested
         old = nearest(self.earlier, stack)
         had = {package.name: package.version for package in old.pip}
-        return tested | had if old.stack.tensorflow == stack.tensorflow else had | tested
+        return tested | had if old.stack.version == stack.version else had | tested
 
 
 def nearest(earlier: Sequence[LockedStack], new: Stack) -> LockedStack:
     """Pick the locked stack that is most like `new`."""
-    parts = ("tensorflow", "variant", "platform", "cuda", "python")
+    parts = ("tensorflow", "variant", "torch", "torch_variant", "platform", "cuda", "python")
     return max(earlier, key=lambda old: [getattr(old.stack, part) == getattr(new, part) for part in parts])
 
 

@@ -25,6 +25,7 @@ TENSORFLOW = "frameworks/tensorflow"
 BUILDS = f"{TENSORFLOW}/builds.yaml"
 COMPANIONS = f"{TENSORFLOW}/companions.yaml"
 DATES = f"{TENSORFLOW}/dates.yaml"
+TORCH_BUILDS = "frameworks/torch/builds.yaml"
 _LIBRARIES = "nvidia/libraries.yaml"
 _PROFILES = "hosts/profiles.yaml"
 
@@ -41,7 +42,7 @@ _CLASS = "@"  # the key under which a cached row names its class
 
 @cache
 def load_catalog() -> Catalog:
-    files = BUILDS, "nvidia/cuda.yaml", _LIBRARIES, _PROFILES, COMPANIONS, DATES
+    files = BUILDS, "nvidia/cuda.yaml", _LIBRARIES, _PROFILES, COMPANIONS, DATES, TORCH_BUILDS
     return cast("Catalog", _load("catalog", "schema", *files))
 
 
@@ -80,7 +81,8 @@ def all_tested_pins(platform: str) -> set[str]:
 
 def tested_pins(stack: Stack) -> tuple[str, ...]:
     """Return the package versions that this stack's build was tested with. A solve keeps each that still fits."""
-    build = load_catalog().build_of(stack)  # a lock may name any variant, so the path comes from the row
+    # A lock may name any variant, so the path comes from the row. PyTorch's wheels pin what matters to them.
+    build = load_catalog().build_of(stack) if stack.tensorflow else None
     return _pins(pins_file(build.release, build.variant, stack.platform)) if build else ()
 
 

@@ -1,14 +1,15 @@
-"""The rows of the catalogue: builds of TensorFlow, CUDA, cuDNN, cards and hosts. A field here is a key in envspecs/."""
+"""The rows of the catalogue: builds of frameworks, CUDA, cuDNN, cards and hosts. A field here is a key in envspecs/."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
 from provisioner.catalog.fields import Card, Platform, Pythons, Template, VariableTable, Version
-from provisioner.model import USUAL_VARIANT, WINDOWS, Capability, Library, Stack
+from provisioner.frameworks import FRAMEWORKS, TENSORFLOW, Framework
+from provisioner.model import CPU_VARIANT, USUAL_VARIANT, WINDOWS, Capability, Library, Stack
 from provisioner.versions import minor_of, starts_with
 
 Drivers = Mapping[Platform, Version]
@@ -61,25 +62,33 @@ class CpuPackages(Packages):
 
 @dataclass(frozen=True, kw_only=True)
 class Build:
-    """A row of frameworks/tensorflow/builds.yaml. Its release and its variant together name it."""
+    """A row of a framework's builds.yaml. The framework, the release and the variant together name it."""
 
+    framework: str = TENSORFLOW.name  # the name of the file's folder
+    measured: bool = True  # otherwise its facts were read in its makers' sources
     release: Version  # the minor release that gets installed: "2.18"
     variant: str  # "pypi" is the usual build, which every release has
     serves: tuple[Version, ...] = ()  # the releases whose code it runs, with --compat; unless stated, its own
     caveat: str = ""  # a sentence of warning; such a build is chosen only when its variant is asked for
     patches: Mapping[Version, Pythons]  # each patch's Pythons; both oldest first
+    companions: Mapping[Version, tuple[Version, ...]] = field(
+        default_factory=dict
+    )  # each patch's, in the framework's order
     python: Version  # the one that the pins were tested on
     platforms: tuple[Platform, ...]  # where it can use a GPU
     conda: tuple[Template, ...] = ()  # what to install, where {version} is the patch: "tensorflow={version}=cuda118*"
     pip: tuple[Template, ...] = ()
     cpu: CpuPackages | None = None  # what --cpu installs in their place, and where that exists
     overrides: tuple[str, ...] = ()  # pip requirements that hold in place of what any package asks
-    cuda_from: Literal["gpuenv", "dependencies"]  # who lists CUDA's packages; gpuenv fixes the versions either way
+    # Who lists conda's CUDA packages, whose versions gpuenv fixes. A `wheel` brings its own CUDA and cuDNN through pip.
+    cuda_from: Literal["gpuenv", "dependencies", "wheel"]
+    lacks: tuple[str, ...] = ()  # the wheels of CUDA's libraries that it doesn't bring on Linux
     needs: tuple[Literal["avx", "avx2", "ptxas"], ...] = ()  # ptxas is added where its CUDA has one
     glibc: Version  # the highest that its symbols ask for
     built_cuda: Version  # gives its libraries' names
     built_cudnn: Version  # the oldest that its check at start-up accepts
-    cuda: tuple[Version, ...]  # what the env gets: the first that suits the cards
+    built_nccl: str = ""  # the oldest that it asks for
+    cuda: tuple[Version, ...] = ()  # what the env gets: the first that suits the cards; unless stated, `built_cuda`
     unused: tuple[str, ...] = ()  # the toolkit's libraries that it never opens
     extra: str = ""  # with which pip installs its CUDA
     kernels: Kernels
@@ -111,6 +120,14 @@ class Build:
         return self.release if self.usual else f"{self.release} ({self.variant})"
 
     @property
+    def title(self) -> str:
+        return f"{FRAMEWORKS[self.framework].title} {self.name}"
+
+    @property
+    def brings_cuda(self) -> bool:
+        return self.cuda_from == "wheel"
+
+    @property
     def package(self) -> str:
         """The name of the package that holds its GPU code."""
         return (*self.conda, *self.pip)[0].partition("=")[0]
@@ -135,6 +152,7 @@ class Cuda:
     conda: tuple[str, ...] = ()  # the packages that hold its libraries, unless `pin` does
     several_gpus: tuple[str, ...] = ()  # added on Linux for a machine with more than one card
     ptxas: Packages | None = None
+    only_in_wheels: bool = False  # an env gets it with a build that brings it, and never from conda
     download_mb: int
     libraries: Mapping[str, str]  # the version in each file's name, from nvidia/libraries.yaml
 
@@ -233,32 +251,58 @@ class KnimeNodes:
 class Catalog:
     """All that choosing a stack needs. Each table of versions is oldest first."""
 
-    builds: tuple[Build, ...]  # the usual ones, then the others in the file's order
-    cuda: Mapping[str, Cuda]
+    builds: tuple[Build, ...]  # of one framework: the usual ones, then the others in the file's order
+    other_builds: tuple[Build, ...]  # of the other frameworks, which `of` brings to the front
+    every_cuda: Mapping[str, Cuda]
     cudnn: Mapping[str, Cudnn]
     ptx_drivers: Mapping[str, Drivers]
     card_drivers: tuple[tuple[Capability, Drivers], ...]
     profiles: Mapping[str, Profile]
     tools: tuple[str, ...]  # the packages that no date holds back: canonical names, in which * stands for any text
-    dates: Mapping[str, str]  # each release's last day as the newest, as YYYY-MM-DD
+    every_date: Mapping[str, Mapping[str, str]]  # by framework, each release's last day as the newest, as YYYY-MM-DD
     tied: Mapping[str, Tied]
     keras_2: ProfileAdditions  # what gives Keras 2 in the releases that come with Keras 3
     brought: tuple[str, ...]  # the packages whose versions follow from TensorFlow's
     parts: tuple[str, ...]  # the packages that are parts of some releases, and of no use to others
+
+    def of(self, framework: Framework) -> Catalog:
+        """The catalogue in which `builds`, `releases` and `dates` are this framework's."""
+        if self.builds[0].framework == framework.name:
+            return self
+        if framework.name not in self._views:
+            every = (*self.builds, *self.other_builds)
+            own, others = ([each for each in every if (each.framework == framework.name) == it] for it in (True, False))
+            self._views[framework.name] = replace(self, builds=tuple(own), other_builds=tuple(others))
+        return self._views[framework.name]
+
+    @cached_property
+    def _views(self) -> dict[str, Catalog]:
+        return {}
+
+    @property
+    def dates(self) -> Mapping[str, str]:
+        return self.every_date[self.builds[0].framework]
+
+    @cached_property
+    def cuda(self) -> Mapping[str, Cuda]:
+        """The releases of CUDA that an env can get from conda."""
+        return {version: row for version, row in self.every_cuda.items() if not row.only_in_wheels}
 
     @cached_property
     def releases(self) -> Mapping[str, Build]:
         """Each release's usual build."""
         return {build.release: build for build in self.builds if build.usual}
 
-    def build_of(self, stack: Stack) -> Build | None:
-        """Find the row that a stack was chosen from. None without TensorFlow, or if this gpuenv lacks the row."""
-        key = minor_of(stack.tensorflow or ""), stack.variant
-        return next((build for build in self.builds if (build.release, build.variant) == key), None)
+    def build_of(self, stack: Stack, framework: Framework | None = None) -> Build | None:
+        """Find the row of a stack's framework, by default the leading one. None if there is no such row."""
+        framework = framework or stack.framework
+        variant = stack.variant_of(framework)
+        key = minor_of(stack.version_of(framework) or ""), USUAL_VARIANT if variant == CPU_VARIANT else variant
+        return next((build for build in self.of(framework).builds if (build.release, build.variant) == key), None)
 
     def libraries(self, build: Build, platform: str) -> tuple[Library, ...]:
         """List the CUDA library files that this build asks the loader for."""
-        every = libraries(self.cuda[build.built_cuda], build.built_cudnn, platform)
+        every = libraries(self.every_cuda[build.built_cuda], build.built_cudnn, platform)
         return tuple(library for library in every if library.name not in build.unused)
 
 

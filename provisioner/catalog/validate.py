@@ -24,6 +24,7 @@ from provisioner.catalog.schema import (
     ProfileAdditions,
     Tied,
 )
+from provisioner.frameworks import FRAMEWORKS, TENSORFLOW, TORCH
 from provisioner.model import PLATFORMS, USUAL_VARIANT
 from provisioner.system.datafiles import bad_catalogue, parse
 from provisioner.versions import minor_of, numbers
@@ -34,6 +35,7 @@ T = TypeVar("T")
 class _BuildsFile(DataFile):
     variants: Table
     builds: list[dict[str, Any]]
+    dates: dict[Version, Day] | None = None
 
 
 class _CudaFile(DataFile):
@@ -58,8 +60,17 @@ class _DatesFile(DataFile):
 
 
 def read_catalog(
-    builds_file: str, cuda_file: str, libraries_file: str, profiles_file: str, companions_file: str, dates_file: str
+    builds_file: str,
+    cuda_file: str,
+    libraries_file: str,
+    profiles_file: str,
+    companions_file: str,
+    dates_file: str,
+    torch_file: str,
 ) -> Catalog:
+    files = {TENSORFLOW.name: builds_file, TORCH.name: torch_file}
+    content = {name: checked_row(_BuildsFile, parse(file), file) for name, file in files.items()}
+    builds = {name: _builds(name, content[name], file) for name, file in files.items()}
     companions = checked_row(_CompanionsFile, parse(companions_file), companions_file)
     dated = checked_row(_DatesFile, parse(dates_file), dates_file)
     nvidia = checked_row(_CudaFile, parse(cuda_file), cuda_file)
@@ -73,14 +84,15 @@ def read_catalog(
         for version, row in nvidia.cudnn.items()
     }
     catalog = Catalog(
-        builds=_builds(builds_file),
-        cuda=_oldest_first(toolkits),
+        builds=builds[TENSORFLOW.name],
+        other_builds=builds[TORCH.name],
+        every_cuda=_oldest_first(toolkits),
         cudnn=_oldest_first(cudnn),
         ptx_drivers=nvidia.ptx_drivers,
         card_drivers=tuple(nvidia.card_drivers.items()),
         profiles=read_rows(Profile, profiles_file, "profiles"),
         tools=companions.tools,
-        dates=dated.dates,
+        every_date={TENSORFLOW.name: dated.dates, TORCH.name: content[TORCH.name].dates or {}},
         tied={
             name: checked_row(Tied, {**row, "newest": dated.newest.get(name, {})}, f"{companions_file}, row {name}")
             for name, row in companions.tied.items()
@@ -101,9 +113,9 @@ def read_catalog(
     for profile in catalog.profiles.values():
         if profile.instead not in (None, *catalog.profiles):
             raise bad_catalogue(f"{profiles_file}, row {profile.name}", f"there is no profile {profile.instead}")
-    for build in catalog.builds:
-        if problem := next(_contradictions(build, catalog), None):
-            raise bad_catalogue(f"{builds_file}, row {build.release} {build.variant}", problem)
+    for build in (*catalog.builds, *catalog.other_builds):
+        if problem := next(_contradictions(build, catalog.of(FRAMEWORKS[build.framework])), None):
+            raise bad_catalogue(f"{files[build.framework]}, row {build.release} {build.variant}", problem)
     return catalog
 
 
@@ -134,13 +146,12 @@ def read_knime_nodes(file: str, profiles_file: str) -> tuple[KnimeNodes, ...]:
     )
 
 
-def _builds(file: str) -> tuple[Build, ...]:
-    content = checked_row(_BuildsFile, parse(file), file)
+def _builds(framework: str, content: _BuildsFile, file: str) -> tuple[Build, ...]:
     builds: dict[tuple[str, str], Build] = {}
     written: dict[tuple[str, str], dict[str, Any]] = {}
     for number, row in enumerate(content.builds, 1):
         place = f"{file}, row {row.get('release', f'number {number}')} {row.get('variant', '')}".rstrip()
-        base = content.variants.get(str(row.get("variant")), {})
+        row, base = {**content.variants.get(str(row.get("variant")), {}), **row, "framework": framework}, {}
         if like := row.pop("like", None):
             if (key := (str(row.get("release")), str(like))) not in written:
                 raise bad_catalogue(place, f"`like` names {like}, and no earlier row of its release has that variant")
@@ -150,7 +161,10 @@ def _builds(file: str) -> tuple[Build, ...]:
         if (build.release, build.variant) in builds:
             raise bad_catalogue(place, "an earlier row has the same release and variant")
         builds[build.release, build.variant] = replace(
-            build, serves=build.serves or (build.release,), patches=_oldest_first(build.patches)
+            build,
+            serves=build.serves or (build.release,),
+            cuda=build.cuda or (build.built_cuda,),
+            patches=_oldest_first(build.patches),
         )
     usual = sorted((build for build in builds.values() if build.usual), key=lambda build: numbers(build.release))
     return (*usual, *(build for build in builds.values() if not build.usual))
@@ -171,9 +185,11 @@ def _cuda(version: str, row: dict[str, Any], majors: Table, libraries: Mapping[s
 
 def _contradictions(build: Build, catalog: Catalog) -> Iterator[str]:
     """Yield what is wrong with a row whose fields all have the right types. Each check relies on the earlier ones."""
-    for name in ("patches", "cuda"):
-        if not getattr(build, name):
-            yield f"`{name}` is empty"
+    if not build.patches:
+        yield "`patches` is empty"
+    companions = FRAMEWORKS[build.framework].companions
+    if any(len(build.companions.get(patch, ())) != len(companions) for patch in build.patches):
+        yield f"`companions` must give each patch a version of {' and '.join(companions) or 'nothing'}"
     if not (build.conda or build.pip) or (build.cpu and not (build.cpu.conda or build.cpu.pip)):
         yield "it names no `conda` or `pip` package to install"
     if build.usual and (build.caveat or build.serves != (build.release,) or not build.cpu):
@@ -190,12 +206,12 @@ def _contradictions(build: Build, catalog: Catalog) -> Iterator[str]:
     if build.python not in build.patches[build.latest] or not all(build.patches.values()):
         yield f"every patch needs a Python, and the last needs the row's own, {build.python}"
     for version in (build.built_cuda, *build.cuda):
-        if version not in catalog.cuda:
+        if version not in (catalog.every_cuda if build.brings_cuda else catalog.cuda):
             yield f"cuda.yaml has no CUDA {version}"
-        if catalog.cuda[version].libraries != catalog.cuda[build.built_cuda].libraries:
+        if catalog.every_cuda[version].libraries != catalog.every_cuda[build.built_cuda].libraries:
             yield f"CUDA {version} doesn't have the library names of CUDA {build.built_cuda}"
     for name in build.unused:
-        if name not in catalog.cuda[build.built_cuda].libraries:
+        if name not in catalog.every_cuda[build.built_cuda].libraries:
             yield f"CUDA has no library {name}"
     for limit in build.tolerates:
         if not any(re.split("[<=]", cap)[0] == limit.partition("<")[0] for cap in build.caps):

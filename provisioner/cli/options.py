@@ -49,9 +49,12 @@ OneEnv = Annotated[
 Tf = Annotated[
     str | None, option("--tf", "VERSION", "2.3, 2.3.1 or a range. Default: the newest that suits.", _VERSIONS)
 ]
+Torch = Annotated[
+    str | None, option("--torch", "VERSION", "PyTorch: latest, 2.7 or a range. Without --tf, no TensorFlow.", _VERSIONS)
+]
 Python = Annotated[str | None, option("--python", "VERSION", "Default: the tested one.", _VERSIONS)]
-Cuda = Annotated[str | None, option("--cuda", "VERSION", "Default: the one that TensorFlow needs.", _VERSIONS)]
-Cudnn = Annotated[str | None, option("--cudnn", "VERSION", "Default: the one that TensorFlow needs.", _VERSIONS)]
+Cuda = Annotated[str | None, option("--cuda", "VERSION", "Default: the one that the release needs.", _VERSIONS)]
+Cudnn = Annotated[str | None, option("--cudnn", "VERSION", "Default: the one that the release needs.", _VERSIONS)]
 CondaPackages = Annotated[list[str] | None, option("--conda", "PACKAGE", "Add a conda package. Repeatable.", _PACKAGES)]
 PipPackages = Annotated[list[str] | None, option("--pip", "PACKAGE", "Add a pip package. Repeatable.", _PACKAGES)]
 Channels = Annotated[
@@ -69,7 +72,7 @@ Without = Annotated[
     option("--without", "PACKAGE", "Leave out a package that the project lists. Repeatable.", _PACKAGES),
 ]
 Compat = Annotated[bool, option("--compat", None, "On too new a card, run --tf's code on a later build.", _VERSIONS)]
-Build = Annotated[str | None, option("--build", "NAME", "Another build of TensorFlow, such as conda-forge.", _VERSIONS)]
+Build = Annotated[str | None, option("--build", "NAME", "Another build, such as conda-forge or cu126.", _VERSIONS)]
 NoTf = Annotated[bool, option("--no-tf", None, "Only CUDA and cuDNN, for another program.", _VERSIONS)]
 Cpu = Annotated[bool, option("--cpu", None, "Leave out CUDA; run on the CPU.", _VERSIONS)]
 Force = Annotated[bool, option("--force", None, "Go on with versions that gpuenv would refuse.", _VERSIONS)]
@@ -103,6 +106,7 @@ def check_env_has_file(env: str | None, *files: str | None) -> None:
 
 def _request(
     tf: Tf = None,
+    torch: Torch = None,
     compat: Compat = False,
     profile: Profiles = None,
     python: Python = None,
@@ -119,6 +123,7 @@ def _request(
 ) -> Request:
     return Request(
         tensorflow=tf,
+        torch=torch,
         python=python,
         cuda=cuda,
         cudnn=cudnn,

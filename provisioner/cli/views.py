@@ -62,8 +62,12 @@ def machine_lines(machine: Machine) -> list[str]:
 
 
 def stack_json(stack: Stack) -> dict[str, Any]:
-    keys = ("platform", "tensorflow", "serves", "python", "cuda", "cudnn", "profiles")
-    return {**{key: getattr(stack, key) for key in keys}, "build": stack.variant if stack.tensorflow else None}
+    keys = ("platform", "tensorflow", "torch", "serves", "python", "cuda", "cudnn", "profiles")
+    builds = {
+        "build": stack.version and stack.variant_of(stack.framework),
+        "torch_build": stack.torch and stack.torch_variant,
+    }
+    return {**{key: getattr(stack, key) for key in keys}, **builds}
 
 
 def holds(locked: LockedStack) -> str:

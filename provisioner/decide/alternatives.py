@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from provisioner.catalog.schema import Catalog, Profile
+from provisioner.decide import shared_cuda, torch_lines
 from provisioner.decide.candidates import Candidate, best_candidate, list_candidates, package_conflict
 from provisioner.decide.commands import (
     VERSION_OPTIONS,
@@ -18,9 +19,10 @@ from provisioner.decide.commands import (
 from provisioner.decide.companions import Conflict
 from provisioner.decide.compatibility import verdict
 from provisioner.decide.profiles import HOST_MISMATCH
-from provisioner.decide.request import Request, package_name
+from provisioner.decide.request import Request, matching, package_name
 from provisioner.errors import Exit, GpuenvError
-from provisioner.model import LINUX, USUAL_VARIANT, WINDOWS, Fix, Machine, advice, faults, in_words
+from provisioner.frameworks import TENSORFLOW, TORCH
+from provisioner.model import LINUX, USUAL_VARIANT, WINDOWS, Fix, Machine, Origin, advice, faults, in_words
 from provisioner.versions import minor_of, numbers
 
 
@@ -38,9 +40,13 @@ def refusal(refused: list[Candidate], request: Request, machine: Machine, catalo
         return GpuenvError(first.code, message, first.fix, Exit.REFUSED, found)
     if suit_hosts and len(suit_hosts) < len(refused):
         message = needed + message
-    chosen = request.tensorflow or request.python or request.cuda or request.cudnn
+    chosen = request.version or request.python or request.cuda or request.cudnn
+    minor = closest.version if chosen and (request.version or "").strip().lower() != "latest" else None
+    minor = closest.version if closest.torch and not closest.tensorflow and request.pip else minor
+    both = request.framework is TENSORFLOW and torch_lines.asks_for_torch(request, machine.platform)
     fixes = advice(
-        *suggest_alternative(closest.version if chosen else None, request, machine, catalog),
+        *(_for_two_frameworks if both else suggest_alternative)(minor, request, machine, catalog),
+        *_keras_on_torch(first.code, request, machine, catalog),
         *_hidden_card_advice(request, machine, catalog),
         *(fix for finding in found if not finding.code.endswith("-version-mismatch") for fix in finding.fixes),
     )
@@ -64,6 +70,45 @@ def package_refusal(
         text = f"Or take {found.version}, the nearest version that allows it"
         hint += f"\n{create_fix(text, changed, machine.platform)}"
     return GpuenvError("package-conflict", message, hint, Exit.REFUSED)
+
+
+def _for_two_frameworks(minor: str | None, request: Request, machine: Machine, catalog: Catalog) -> tuple[Fix, ...]:
+    """Suggest versions of TensorFlow and PyTorch that can share an env, and then an env for each."""
+
+    def as_asked(text: str, asked: Request) -> tuple[Fix, ...]:
+        return (create_fix(text, asked, machine.platform),) if working(asked, machine, catalog) else ()
+
+    together: tuple[Fix, ...] = ()
+    any_torch = replace(torch_lines.with_any_torch(request), tensorflow=request.tensorflow or "latest", torch="latest")
+    for asked in (request, any_torch):
+        found = working(asked, machine, catalog) or nearest_working(minor, asked, machine, catalog)
+        if not together and found and found.torch and _runs_code_of(minor, found, request):
+            asked = asked if asked is request else replace(asked, torch=minor_of(found.torch))
+            text = f"{found.pairing.title} can share one with {TORCH.title} {minor_of(found.torch)}"
+            together = (create_fix(text, request_for_candidate(found, asked, machine, catalog), machine.platform),)
+    first = replace(torch_lines.without_torch_lines(request), torch=None)
+    origin = as_further_env(request, TORCH.name).origin
+    origin = Origin(name=origin.name, prefix=origin.prefix, others=origin.others)
+    second = replace(shared_cuda.torch_alone(request), origin=origin)
+    apart = as_asked(f"For {TENSORFLOW.title}", first) or suggest_alternative(minor, first, machine, catalog)[:1]
+    if found := working(second, machine, catalog) or nearest_working(None, second, machine, catalog):
+        second = replace(second, conda=(), pip=(), constraints=(), torch=found.version)
+        apart += as_asked(f"For {TORCH.title}", second)
+    return advice(*together, f"{'Or give' if together else 'Give'} each an env of its own.", *apart)
+
+
+def _keras_on_torch(code: str, request: Request, machine: Machine, catalog: Catalog) -> tuple[Fix, ...]:
+    """Offer Keras 3 on PyTorch, for new code that no TensorFlow can run on this Windows PC's card."""
+    if machine.platform != WINDOWS or request.torch or request.no_tf or request.keras == "2" or request.origin.spec:
+        return ()
+    newest = list(catalog.releases.values())[-1].latest
+    is_new = code == "cpu-only-build" or request.keras == "3" or matching(request.tensorflow, [newest], "TensorFlow")
+    asked = replace(request, tensorflow=None, torch="latest", keras="3", compat=False, variant=None)
+    asked = replace(asked, python=None, cuda=None, cudnn=None)
+    if not (is_new and working(asked, machine, catalog)):
+        return ()
+    text = "Keras 3 can use this GPU through PyTorch. It doesn't load Keras 2 models, so it is for new code"
+    return (create_fix(text, asked, machine.platform),)
 
 
 def _one_env_each(needs: list[Profile], request: Request, machine: Machine) -> Iterator[Fix]:
@@ -121,9 +166,10 @@ def nearest_working(minor: str | None, request: Request, machine: Machine, catal
 
     In a tie, one without a caveat wins, and then the newer.
     """
-    order = list(catalog.cuda if request.no_tf else catalog.releases)
+    order = list(catalog.cuda if request.no_tf else catalog.of(request.framework).releases)
+    request = torch_lines.with_any_torch(request) if request.framework is TORCH else request
     variant = request.variant if request.variant == USUAL_VARIANT else None
-    relaxed = replace(request, tensorflow=None, python=None, cuda=None, cudnn=None, variant=variant)
+    relaxed = replace(request.with_version(None), python=None, cuda=None, cudnn=None, variant=variant)
     if minor not in order:
         return best_candidate(list_candidates(relaxed, machine, catalog), request, catalog)
     start = order.index(minor)
@@ -142,9 +188,9 @@ def request_for_candidate(candidate: Candidate, request: Request, machine: Machi
     on_cpu, build = pairing.cuda is None, pairing.build
     in_spec = {option for option, _ in request.origin.stated}
     named = build and (build.caveat or build.variant == request.variant or "--build" in in_spec)
+    request = torch_lines.with_any_torch(request) if request.framework is TORCH else request
     changed = replace(
-        request,
-        tensorflow=candidate.version if pairing.build else None,
+        request.with_version(candidate.version if pairing.build else None),
         python=None,
         cuda=None if pairing.build else candidate.version,
         cudnn=None,
@@ -178,7 +224,7 @@ def suggest_alternative(minor: str | None, request: Request, machine: Machine, c
 
     def on_cpu(text: str) -> tuple[Fix, ...]:
         asked = replace(request, cpu=True, cuda=None, cudnn=None)
-        plain = working(asked, machine, catalog) if request.tensorflow or request.python or request.cuda else None
+        plain = working(asked, machine, catalog) if request.version or request.python or request.cuda else None
         return () if request.no_tf else fix(text, plain, asked) or nearest(text, asked)
 
     in_mode = _compatibility_mode(minor, request, machine, catalog)
@@ -206,7 +252,7 @@ def suggest_alternative(minor: str | None, request: Request, machine: Machine, c
         if fixes := nearest(text, with_card(request, str(card.capability)), replace(machine, gpus=(card,))):
             return fixes
     fixes = _under_wsl(minor, request, machine, catalog)
-    for found in experiments(replace(request, tensorflow=None, python=None, cuda=None, cudnn=None), machine, catalog):
+    for found in experiments(replace(request.with_version(None), python=None, cuda=None, cudnn=None), machine, catalog):
         if _runs_code_of(minor, found, request):
             fixes += fix("To try {version} as an experiment, which must pass a check on the GPU", found, request)
     fixes += on_cpu("For the CPU alone" if fixes else "No version can use the GPU as it is. For the CPU alone")
@@ -216,19 +262,23 @@ def suggest_alternative(minor: str | None, request: Request, machine: Machine, c
 def experiments(request: Request, machine: Machine, catalog: Catalog) -> list[Candidate]:
     """List the builds with a caveat that would work, if they were asked for by name."""
     names = (
-        () if request.no_tf or request.cpu else dict.fromkeys(each.variant for each in catalog.builds if each.caveat)
+        ()
+        if request.no_tf or request.cpu
+        else dict.fromkeys(each.variant for each in catalog.of(request.framework).builds if each.caveat)
     )
     return [found for name in names if (found := working(replace(request, variant=name), machine, catalog))]
 
 
 def _runs_code_of(minor: str | None, candidate: Candidate, request: Request) -> bool:
     """Whether code for the release `minor` stands a chance on the candidate. That for 1.x has none on a 2.x."""
-    return request.no_tf or not minor or numbers(minor)[:1] != (1,) or numbers(candidate.version)[0] == 1
+    if request.no_tf or request.framework is TORCH:
+        return True
+    return not minor or numbers(minor)[:1] != (1,) or numbers(candidate.version)[0] == 1
 
 
 def _compatibility_mode(minor: str | None, request: Request, machine: Machine, catalog: Catalog) -> tuple[Fix, ...]:
     """Suggest --compat, if a later build can stand in for the release: the very same command, wherever that works."""
-    if request.no_tf or minor not in catalog.releases:
+    if request.no_tf or request.framework is TORCH or minor not in catalog.releases:
         return ()
     asked = replace(request, compat=True)
     found = working(asked, machine, catalog) if request.tensorflow else None

@@ -7,14 +7,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from provisioner.catalog.schema import Build, Catalog, Cuda, Cudnn
-from provisioner.decide import companions, profiles
+from provisioner.catalog.schema import Build, Catalog
+from provisioner.decide import companions, profiles, shared_cuda, torch_lines
 from provisioner.decide.commands import create_fix, without_version
-from provisioner.decide.compatibility import Pairing, cudnn_like, drawbacks, judge_pairing
-from provisioner.decide.offers import list_offers
-from provisioner.decide.request import Request, matching, plain_version
+from provisioner.decide.compatibility import Pairing, brought_cudnn, drawbacks, judge_pairing
+from provisioner.decide.offers import Offer, list_offers
+from provisioner.decide.pairings import allowed_cudnns, list_pairings
+from provisioner.decide.request import Request, matching
 from provisioner.errors import Exit, GpuenvError, bad_input
-from provisioner.model import Finding, Fix, Machine, faults
+from provisioner.frameworks import TORCH
+from provisioner.model import Finding, Machine, faults
 from provisioner.versions import numbers
 
 _WHATEVER_CUDA = (profiles.HOST_MISMATCH, "cpu-only-build", "unsupported-platform")
@@ -25,10 +27,16 @@ class Candidate:
     """A build with its Python, CUDA and cuDNN, and the findings about it on one machine."""
 
     pairing: Pairing
-    version: str  # the minor release of TensorFlow that it is offered for; without TensorFlow, CUDA's version
+    version: str  # the minor release of the leading framework that it is offered for; without one, CUDA's version
     tensorflow: str | None  # the patch that gets installed, which is of another release if the build stands in
     python: str | None
     findings: tuple[Finding, ...]
+    torch: str | None = None  # the patch
+
+    @property
+    def patch(self) -> str | None:
+        """The leading framework's patch."""
+        return self.tensorflow or self.torch
 
     @property
     def stands_in(self) -> bool:
@@ -49,46 +57,100 @@ def list_candidates(request: Request, machine: Machine, catalog: Catalog) -> lis
     every = candidates_by_build(request, machine, catalog)
     by_release = (list(candidates) for _, candidates in groupby(every, lambda candidate: candidate.version))
     return [
-        best_candidate(candidates, request, catalog) or min(candidates, key=_fault_rank)
-        if candidates[1:]
-        else candidates[0]
+        best_candidate(candidates, request, catalog) or _least_at_fault(candidates) if candidates[1:] else candidates[0]
         for candidates in by_release
     ]
+
+
+def _least_at_fault(builds: list[Candidate]) -> Candidate:
+    """Pick the refused build of a release to report. Of those that bring their CUDA, the oldest CUDA asks least."""
+
+    def cuda_asked(each: Candidate) -> tuple[int, ...]:
+        build = each.pairing.build
+        return numbers(build.built_cuda) if build and build.brings_cuda and not each.has("gpu-too-new") else ()
+
+    return min(
+        builds, key=lambda each: (*_fault_rank(each), len(faults(each.findings)) * bool(each.torch), cuda_asked(each))
+    )
 
 
 def candidates_by_build(request: Request, machine: Machine, catalog: Catalog) -> list[Candidate]:
     """List every build of each release that the request allows: newest first, then in the catalogue's order."""
     if request.no_tf:
         return _libraries_only(request, machine, catalog)
-    hosts = [catalog.profiles[name] for name in request.profiles]
     offers, assumed = list_offers(request, machine, catalog)
+    partners: list[Offer] = []
+    if request.framework is not TORCH and torch_lines.asks_for_torch(request, machine.platform):
+        partners = shared_cuda.torch_offers(request, machine, catalog)
+        if not partners and request.torch:  # the lines rule out --torch, as its own refusal says
+            candidates_by_build(shared_cuda.torch_alone(request), machine, catalog)
+        assumed += () if partners else (shared_cuda.unchecked(request, machine.platform),)
     found: list[Candidate] = []
     conflicts: list[GpuenvError] = []
-    for release, build, patches in offers:
+    for offer in offers:
         try:
-            _check_keras(release, request, catalog, machine.platform)
-            patches = _by_fit(release, build, patches, request, catalog)
-            patch, python = _patch_and_python(release, build, patches, request, catalog, machine.platform)
-            host_findings = tuple(profiles.judge_profiles(hosts, release if build.stands_in else patch, python))
-            judged = _first_sound(
-                Candidate(
-                    pairing,
-                    release,
-                    patch,
-                    python,
-                    (*mismatches, *host_findings, *judge_pairing(pairing, machine, catalog), *assumed),
-                )
-                for pairing, mismatches in _pairings(release, build, request, catalog, machine.platform)
-            )
+            judged = _first_sound(_with_each_cuda(offer, request, machine, catalog))
+            if partners:
+                judged = _beside_torch(judged, offer, partners, request, machine, catalog)
         except GpuenvError as conflict:
             if conflict.code == "bad-version":
                 raise
             conflicts.append(conflict)
             continue
-        found.append(judged)
+        found.append(replace(judged, findings=(*judged.findings, *assumed)) if assumed else judged)
     if not found:
-        raise conflicts[0]
+        raise min(conflicts, key=lambda each: each.code == "package-conflict")
     return found
+
+
+def _with_each_cuda(offer: Offer, request: Request, machine: Machine, catalog: Catalog) -> Iterator[Candidate]:
+    """Yield the offer's build, with its patch and Python, beside each CUDA and cuDNN that it may get."""
+    release, build, patches = offer
+    is_torch = request.framework is TORCH
+    _check_keras(release, request, catalog, machine.platform)
+    if is_torch:
+        patches = _within_lines(offer, request, machine.platform)
+    patches = _by_fit(release, build, patches, request, catalog)
+    patch, python = _patch_and_python(release, build, patches, request, catalog, machine.platform)
+    tensorflow, torch = (None, patch) if is_torch else (patch, None)
+    hosts = [catalog.profiles[name] for name in request.profiles]
+    for_hosts = tuple(profiles.judge_profiles(hosts, release if build.stands_in else tensorflow, python))
+    for pairing, mismatches in list_pairings(release, build, request, catalog, machine.platform):
+        found = (*mismatches, *for_hosts, *judge_pairing(pairing, machine, catalog))
+        yield Candidate(pairing, release, tensorflow, python, found, torch)
+
+
+def _within_lines(offer: Offer, request: Request, platform: str) -> list[str]:
+    """Keep the patches of PyTorch that the request's packages allow, and refuse if there is none."""
+    unmet = {patch: torch_lines.unmet_line(offer.build, patch, request, platform) for patch in offer.patches}
+    if patches := [patch for patch, line in unmet.items() if not line]:
+        return patches
+    message = f"No {TORCH.title} that was asked for, and that gpuenv knows, goes with {unmet[offer.patches[-1]]}."
+    fix = create_fix("Let gpuenv choose the matching versions", torch_lines.with_any_torch(request), platform)
+    raise GpuenvError("package-conflict", message, str(fix), Exit.REFUSED)
+
+
+def _beside_torch(
+    alone: Candidate, offer: Offer, partners: list[Offer], request: Request, machine: Machine, catalog: Catalog
+) -> Candidate:
+    """Give a candidate for TensorFlow the newest PyTorch that can share its env, or else the finding that none can."""
+    hosts = [catalog.profiles[name] for name in request.profiles]
+    for_hosts = [each for each in alone.findings if each.code in (profiles.HOST_MISMATCH, profiles.HOST_CAVEAT)]
+    allowed = matching(request.python, offer.build.patches[alone.tensorflow or ""], "Python")
+    allowed = profiles.pythons(hosts, allowed) or allowed
+    pairs = []
+    for _, torch, patches in partners:
+        pythons = [each for each in allowed if each in torch.patches[patches[-1]]]
+        if pythons and not shared_cuda.obstacle(offer.build, torch, request, catalog):
+            cuda = None if request.cpu else catalog.every_cuda[torch.built_cuda]
+            cudnn = brought_cudnn(torch, cuda) if cuda else None
+            pairing = replace(alone.pairing, cuda=cuda, cudnn=cudnn, beside=torch)
+            python = alone.python if alone.python in pythons else pythons[-1]
+            found = (*for_hosts, *judge_pairing(pairing, machine, catalog))
+            pairs.append(Candidate(pairing, alone.version, alone.tensorflow, python, found, patches[-1]))
+    if pairs:
+        return _first_sound(pairs)
+    return replace(alone, findings=(*alone.findings, shared_cuda.conflict(offer.build, partners, request, catalog)))
 
 
 def _first_sound(candidates: Iterable[Candidate]) -> Candidate:
@@ -139,6 +201,7 @@ def caps_of(candidate: Candidate, request: Request, catalog: Catalog) -> list[st
     build, cudnn = candidate.pairing.build, candidate.pairing.cudnn
     return [
         *(companions.build_caps(build, candidate.tensorflow, request) if build and candidate.tensorflow else ()),
+        *(torch.caps if (torch := candidate.pairing.beside or (build if candidate.torch else None)) else ()),
         *(cudnn.caps if cudnn else ()),
         *(cap for tied in companions.tied_in(request, catalog) for cap in tied.caps),
         *(cap for each in added for cap in each.caps),
@@ -150,7 +213,8 @@ def package_conflict(candidate: Candidate, request: Request, catalog: Catalog) -
     if not companions.lines_of(request):
         return None
     caps = caps_of(candidate, request, catalog)
-    return next(companions.conflicts(candidate.version, candidate.pairing.build, caps, request, catalog), None)
+    build = candidate.pairing.build if candidate.tensorflow else None
+    return next(companions.conflicts(candidate.version, build, caps, request, catalog), None)
 
 
 def _by_fit(release: str, build: Build, patches: list[str], request: Request, catalog: Catalog) -> list[str]:
@@ -165,12 +229,13 @@ def _by_fit(release: str, build: Build, patches: list[str], request: Request, ca
 
 def _check_keras(release: str, request: Request, catalog: Catalog, platform: str) -> None:
     """Refuse --keras 3 for a release that came before it."""
-    if request.keras == "3" and not companions.has_keras_3(release, catalog):
-        first = next(each for each in catalog.releases if companions.has_keras_3(each, catalog))
+    framework = request.framework
+    if request.keras == "3" and numbers(release) < numbers(framework.first_for_keras_3):
+        first, older = framework.first_for_keras_3, "is older" if framework is TORCH else "has Keras 2"
         raise GpuenvError(
             "keras-mismatch",
-            f"Keras 3 needs TensorFlow {first} or later; {release} has Keras 2.",
-            f"Ask for {first} or later with --tf.\n"
+            f"Keras 3 needs {framework.title} {first} or later; {release} {older}.",
+            f"Ask for {first} or later with {framework.option}.\n"
             + str(create_fix("Or leave out --keras", replace(request, keras=None), platform)),
             Exit.REFUSED,
         )
@@ -194,9 +259,7 @@ def _libraries_only(request: Request, machine: Machine, catalog: Catalog) -> lis
     found = []
     for version in reversed(matching(request.cuda, catalog.cuda, "CUDA")):
         cuda = catalog.cuda[version]
-        pairings = [
-            Pairing(None, cuda, cudnn) for cudnn in _allowed_cudnns(request.cudnn, catalog) if cudnn.suits(cuda)
-        ]
+        pairings = [Pairing(None, cuda, cudnn) for cudnn in allowed_cudnns(request.cudnn, catalog) if cudnn.suits(cuda)]
         judged = [
             Candidate(each, version, None, python, (*host_findings, *judge_pairing(each, machine, catalog)))
             for each in pairings
@@ -233,80 +296,11 @@ def _patch_and_python(
     name = patches[0] if len(patches) == 1 and not build.stands_in else release
     raise GpuenvError(
         "python-mismatch",
-        f"TensorFlow {name} isn't built for Python {request.python}; it is for {has[0]} to {has[-1]}.",
+        f"{request.framework.title} {name} isn't built for Python {request.python}; it is for {has[0]} to {has[-1]}.",
         str(
             without_version(
-                replace(request, tensorflow=name), "python", build.python if build.python in has else has[-1], platform
+                request.with_version(name), "python", build.python if build.python in has else has[-1], platform
             )
         ),
         Exit.REFUSED,
-    )
-
-
-def _pairings(
-    release: str, build: Build, request: Request, catalog: Catalog, platform: str
-) -> Iterator[tuple[Pairing, tuple[Finding, ...]]]:
-    """Yield the CUDA and cuDNN to try with a build, best first, each with what is wrong about it."""
-    serves = release if build.stands_in else None
-    if request.cpu:
-        yield Pairing(build, None, None, serves=serves), ()
-        return
-    built = catalog.cuda[build.built_cuda]
-    if request.cuda is None:
-        toolkits = [catalog.cuda[version] for version in build.cuda]
-    else:
-        asked = [catalog.cuda[version] for version in matching(request.cuda, catalog.cuda, "CUDA")]
-        fitting = [cuda for cuda in asked if _serves(cuda, built)]
-        toolkits = [cuda for cuda in fitting if cuda.version in build.cuda] or fitting or asked[-1:]
-
-    def mismatch(part: str, asked: str, needs: str, instead: str) -> Finding:
-        pinned = replace(request, tensorflow=release, compat=request.compat or build.stands_in)
-        return _mismatch(part, build, asked, needs, without_version(pinned, part, instead, platform))
-
-    def wrong_cuda() -> Finding:
-        names = " or ".join(cuda.version for cuda in catalog.cuda.values() if _serves(cuda, built))
-        return mismatch("cuda", f"CUDA {request.cuda}", f"CUDA {names}", build.cuda[0])
-
-    def wrong_cudnn() -> Finding:
-        needs = f"cuDNN {build.built_cudnn} or a later {build.built_cudnn.partition('.')[0]}.x"
-        return mismatch("cudnn", f"cuDNN {request.cudnn}", needs, "latest")
-
-    allowed = _allowed_cudnns(request.cudnn, catalog) if toolkits else []
-    if not allowed:
-        wrong = wrong_cudnn() if toolkits else wrong_cuda()
-        raise GpuenvError(wrong.code, wrong.message, wrong.fix, Exit.REFUSED, (wrong,))
-    for cuda in toolkits:
-        suited = [cudnn for cudnn in allowed if cudnn.suits(cuda)]
-        good = [cudnn for cudnn in suited if accepts_cudnn(build, cudnn.version)]
-        mismatches = (wrong_cuda(),) if not _serves(cuda, built) else () if good else (wrong_cudnn(),)
-        for cudnn in good or (suited or allowed)[:1]:
-            yield Pairing(build, cuda, cudnn, serves=serves), mismatches
-
-
-def _allowed_cudnns(text: str | None, catalog: Catalog) -> list[Cudnn]:
-    """List the cuDNNs that `text` allows. A plain version may be one that the catalogue doesn't list."""
-    listed = [catalog.cudnn[version] for version in matching(text, catalog.cudnn, "cuDNN")]
-    plain = plain_version(text or "")
-    if not listed and plain and (like := cudnn_like(plain, catalog)):
-        return [replace(like, version=plain)]
-    return listed
-
-
-def accepts_cudnn(build: Build, version: str) -> bool:
-    """Whether this cuDNN passes TensorFlow's check at start-up: the same major version, and at least its minor."""
-    has, built = numbers(version), numbers(build.built_cudnn)
-    return has[0] == built[0] and has[:2] >= built[:2]
-
-
-def _serves(cuda: Cuda, built: Cuda) -> bool:
-    """Whether `cuda` can stand in for the CUDA that a build was made with."""
-    return cuda.libraries == built.libraries and numbers(cuda.version) >= numbers(built.version)
-
-
-def _mismatch(part: str, build: Build, asked: str, needs: str, fix: Fix) -> Finding:
-    return Finding(
-        f"{part}-version-mismatch",
-        "error",
-        f"TensorFlow {build.name} can't be paired with {asked}.\ngpuenv can build it with {needs}.",
-        fixes=(fix,),
     )

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from provisioner.catalog.schema import Build, Catalog, Cuda, Cudnn, Packages, libraries
-from provisioner.decide import companions, profiles
+from provisioner.decide import companions, profiles, torch_lines
 from provisioner.decide.alternatives import package_refusal, refusal
 from provisioner.decide.candidates import (
     Candidate,
@@ -25,12 +25,15 @@ from provisioner.decide.request import (
     conda_spec,
     day,
     keras_major,
+    matching,
     package_name,
     pip_requirement,
     plain_version,
 )
 from provisioner.errors import Exit, GpuenvError, bad_input
+from provisioner.frameworks import FRAMEWORKS, TORCH
 from provisioner.model import (
+    CPU_VARIANT,
     LINUX,
     PLATFORMS,
     USUAL_VARIANT,
@@ -46,6 +49,9 @@ from provisioner.model import (
 from provisioner.versions import minor_of, numbers
 
 _COMMON_GLIBC = "2.28"  # what current wheels ask for; a stack is solved for less only where the machine has less
+_IN_EVERY_WHEEL = ("cublas", "cudnn")  # some wheels have CUDA's other libraries built in, or under other names
+_KERAS_3 = ("keras>=3",)
+_KERAS_ON_TORCH = (("KERAS_BACKEND", "torch"),)
 _PYTHON_MB = 60
 _UNPACKED = 2.9  # disk for each MB downloaded
 
@@ -57,12 +63,18 @@ def choose(request: Request, machine: Machine, catalog: Catalog) -> Plan:
         raise bad_input(
             "conflicting-options", "--cpu can't go with --cuda, --cudnn or --require-gpu.", "Leave out one of them."
         )
-    if request.no_tf and (request.tensorflow or request.cpu):
+    typed_no_tf, request = request.no_tf, with_torch_in_front(request)
+    if (typed_no_tf and request.tensorflow) or (request.no_tf and request.cpu):
         raise bad_input("conflicting-options", "--no-tf can't go with --tf or --cpu.", "Leave out one of them.")
     for option, given in (("--keras", request.keras), ("--compat", request.compat), ("--build", request.variant)):
         if request.no_tf and given:
             raise bad_input("conflicting-options", f"--no-tf can't go with {option}.", "Leave out one of them.")
     request = normalized(request, catalog)
+    if request.framework is TORCH and (request.keras == "2" or request.compat):
+        message = (
+            f"{'--compat' if request.compat else '--keras 2'} is for TensorFlow, and --torch gives an env without it."
+        )
+        raise bad_input("conflicting-options", message, "Leave it out, or add --tf.")
     candidates = list_candidates(request, machine, catalog)
     state = () if request.cpu else check_machine(machine, request.require_gpu, request.force)
     return _plan_for(_first_choice(candidates, request, machine, catalog), candidates, state, request, machine, catalog)
@@ -78,7 +90,7 @@ def later_choices(request: Request, machine: Machine, catalog: Catalog) -> Itera
     candidates = list_candidates(request, machine, catalog)
     state = () if request.cpu else check_machine(machine, request.require_gpu, request.force)
     first = _first_choice(candidates, request, machine, catalog)
-    others = [each for each in ranked(candidates, request, catalog) if each is not first and each.tensorflow]
+    others = [each for each in ranked(candidates, request, catalog) if each is not first and each.patch]
     for release in (first, *others):
         for candidate in (release, *with_other_pythons(release, request, machine, catalog)):
             if candidate is not first and not package_conflict(candidate, request, catalog):
@@ -129,8 +141,10 @@ def _plan_for(
 
 def normalized(request: Request, catalog: Catalog) -> Request:
     """Check the request's packages, profiles, Keras and date, and spell them as a stack holds them."""
+    for framework in FRAMEWORKS.values():
+        matching(getattr(request, framework.name), (), framework.title)
     return replace(
-        request,
+        with_torch_in_front(request),
         conda=tuple(map(conda_spec, request.conda)),
         pip=tuple(map(pip_requirement, request.pip)),
         keras=None if request.keras is None else keras_major(request.keras),
@@ -138,6 +152,13 @@ def normalized(request: Request, catalog: Catalog) -> Request:
         profiles=profiles.profile_names(request.profiles, catalog),
         variant=None if request.variant is None else request.variant.strip().lower(),
     )
+
+
+def with_torch_in_front(request: Request) -> Request:
+    """Read --no-tf beside PyTorch as a request for PyTorch, which brings the CUDA that --no-tf would give."""
+    if request.no_tf and (request.torch or any(map(torch_lines.wheel_of, (*request.conda, *request.pip)))):
+        return replace(request, no_tf=False, torch=request.torch or "latest")
+    return request
 
 
 def check_platform(machine: Machine) -> None:
@@ -158,7 +179,7 @@ def check_machine(machine: Machine, require_gpu: bool, force: bool) -> tuple[Fin
         missing = Finding(
             "no-gpu",
             "warning",
-            "No NVIDIA card was found. The env will be ready for one, but here TensorFlow will run on the CPU.",
+            "No NVIDIA card was found. The env will be ready for one, but here it will run on the CPU.",
             fixes=advice('To choose for a card that will be there later, name it:  --gpu "RTX 3080"'),
         )
         if require_gpu:
@@ -190,55 +211,96 @@ def stack_for(candidate: Candidate, request: Request, machine: Machine, catalog:
     if candidate.python:
         typed = plain_version(request.python or "") or ""
         conda += [f"python={typed if typed.count('.') == 2 else candidate.python}", "pip"]
-    if machine.platform == WINDOWS:  # TensorFlow and CUDA need it, and installing Microsoft's needs admin rights
+    if machine.platform == WINDOWS:  # the frameworks and CUDA need it, and installing Microsoft's needs admin rights
         conda.append("vc14_runtime")
-    if build:
+    if build and candidate.tensorflow:
         any_patch = ".*" if candidate.tensorflow == build.release else ""  # of a release that the catalogue lacks
         packages = build if cuda else build.cpu or Packages()
         conda += [spec.format(version=f"{candidate.tensorflow}{any_patch}") for spec in packages.conda]
         pip += [spec.format(version=f"{candidate.tensorflow}{any_patch}") for spec in packages.pip]
     ptxas = cuda.ptxas if cuda and build and "ptxas" in build.needs else None
-    if cuda and cudnn:
+    variables = dict(build.variables if build else ())
+    own = {package_name(spec) for spec in (*request.conda, *request.pip)}
+    torch_variant = _torch_variant(candidate, request, machine.platform)
+    if candidate.torch:
+        for_torch = _torch_packages(candidate, torch_variant, ptxas, request, machine.platform)
+        conda += for_torch.conda
+        pip += [spec for spec in for_torch.pip if torch_lines.wheel_of(spec) or package_name(spec) not in own]
+        variables.update(_KERAS_ON_TORCH if request.keras == "3" and not candidate.tensorflow else ())
+    elif cuda and cudnn:
         for_cuda = _cuda_packages(build, cuda, cudnn, ptxas, machine)
         conda += for_cuda.conda
         pip += for_cuda.pip
-    variables = dict(build.variables if build else ())
-    own = {package_name(spec) for spec in (*request.conda, *request.pip)}
+    added_by = torch_lines.without_torch_lines(request) if candidate.torch else request
+    pip += () if candidate.torch else torch_lines.unchecked_line(request)
     for added in profiles.additions((catalog.profiles[name] for name in request.profiles), candidate.version_for_hosts):
         pip += [spec for spec in added.pip if package_name(spec) not in own]
         variables.update(added.variables)
     if request.keras == "3" and set(catalog.keras_2.variables) <= set(variables.items()):
         message = f"--keras 3 can't go with --for {','.join(request.profiles)}, which needs Keras 2."
         raise bad_input("conflicting-options", message, "Leave out one of them.")
-    if build and (for_keras_2 := companions.keras_2_packages(build.release, request, catalog)):
+    if build and candidate.tensorflow and (for_keras_2 := companions.keras_2_packages(build.release, request, catalog)):
         pip += [spec for spec in for_keras_2 if package_name(spec) not in own]
         variables.update(catalog.keras_2.variables if request.keras == "2" else ())
     if conflict := package_conflict(candidate, request, catalog):
         raise package_refusal(conflict, candidate, request, machine, catalog)
     old_system = machine.glibc is not None and numbers(machine.glibc) < numbers(_COMMON_GLIBC)
     glibc = candidate.pairing.glibc if old_system else max(_COMMON_GLIBC, candidate.pairing.glibc, key=numbers)
-    named = [spec.partition("::")[0] for spec in request.conda if "::" in spec]
+    named = [spec.partition("::")[0] for spec in added_by.conda if "::" in spec]
+    every_library = libraries(cuda, cudnn.version, machine.platform) if cuda and cudnn else ()
+    dates = catalog.of(request.framework).dates
     return Stack(
         platform=machine.platform,
         tensorflow=candidate.tensorflow,
         python=candidate.python,
         cuda=cuda.version if cuda else None,
         cudnn=cudnn.version if cudnn else None,
-        libraries=libraries(cuda, cudnn.version, machine.platform) if cuda and cudnn else (),
+        libraries=tuple(
+            each for each in every_library if each.name in _IN_EVERY_WHEEL or not (build and build.brings_cuda)
+        ),
         ptxas=bool(ptxas),
         glibc=glibc if machine.platform == LINUX else None,
         channels=tuple(dict.fromkeys((*map(channel_name, request.channels), "conda-forge", *named))),
-        conda=tuple(dict.fromkeys((*conda, *sorted(request.conda)))),
-        pip=tuple(dict.fromkeys((*pip, *sorted(request.pip)))),
+        conda=tuple(dict.fromkeys((*conda, *sorted(added_by.conda)))),
+        pip=tuple(dict.fromkeys((*pip, *sorted(added_by.pip)))),
         caps=profiles.tightest(caps_of(candidate, request, catalog)),
         variables=tuple(sorted({**variables, **dict(request.variables)}.items())),
         profiles=request.profiles,
-        as_of=request.as_of or (catalog.dates.get(candidate.version) if build and request.project else None),
+        as_of=request.as_of or (dates.get(candidate.version) if build and request.project else None),
         sources=request.sources,
-        variant=build.variant if build else USUAL_VARIANT,
+        variant=build.variant if build and candidate.tensorflow else USUAL_VARIANT,
         serves=candidate.pairing.serves,
         overrides=build.overrides if build else (),
+        torch=candidate.torch,
+        torch_variant=torch_variant,
     )
+
+
+def _torch_variant(candidate: Candidate, request: Request, platform: str) -> str:
+    """Name the build of PyTorch to install. For the CPU on Linux, the usual one would bring gigabytes of CUDA."""
+    build = candidate.pairing.beside or candidate.pairing.build
+    if not (build and candidate.torch):
+        return USUAL_VARIANT
+    return CPU_VARIANT if request.cpu and platform == LINUX and request.variant != USUAL_VARIANT else build.variant
+
+
+def _torch_packages(
+    candidate: Candidate, variant: str, ptxas: Packages | None, request: Request, platform: str
+) -> Packages:
+    """List PyTorch's wheels, with Keras if it is to run on them, or with what TensorFlow needs beside their CUDA."""
+    pairing = candidate.pairing
+    build = pairing.beside or pairing.build
+    assert build and candidate.torch
+    pins = torch_lines.pins(build, candidate.torch, variant)
+    pip = [pins.get(package_name(spec), spec) for spec in build.pip]
+    pip += [pins.get(name, name) for name in torch_lines.wanted_companions(request, platform)]
+    if not pairing.beside:
+        return Packages(pip=(*pip, *(_KERAS_3 if request.keras == "3" else ())))
+    pip += build.lacks if pairing.cuda and platform == LINUX else ()
+    conda = (
+        (f"{pairing.cuda.pin}={pairing.cuda.version}", *ptxas.conda) if pairing.cuda and ptxas and ptxas.conda else ()
+    )
+    return Packages(conda, (*pip, *(ptxas.pip if ptxas else ())))
 
 
 def _cuda_packages(build: Build | None, cuda: Cuda, cudnn: Cudnn, ptxas: Packages | None, machine: Machine) -> Packages:
@@ -269,9 +331,13 @@ def total_size(plans: Sequence[Plan], catalog: Catalog) -> tuple[int, int]:
     for stack in (plan.stack for plan in plans):
         pairing = pairing_of(stack, catalog)
         sizes["python", stack.python] = _PYTHON_MB
-        if build := pairing.build:
-            sizes[build.name, stack.python, stack.cuda] = build.download_mb // (1 if pairing.cuda else 2)
-        for name, part in (("cuda", pairing.cuda), ("cudnn", pairing.cudnn)):
+        for build in filter(None, (pairing.build, pairing.beside)):
+            without_cuda = build.download_mb // (10 if build.brings_cuda else 2)
+            whole = pairing.cuda or (
+                build.brings_cuda and (stack.platform, stack.torch_variant) == (LINUX, USUAL_VARIANT)
+            )
+            sizes[build.title, stack.python, stack.cuda] = build.download_mb if whole else without_cuda
+        for name, part in () if stack.torch else (("cuda", pairing.cuda), ("cudnn", pairing.cudnn)):
             sizes |= {(name, stack.cuda, part.version): part.download_mb} if part else {}
     return sum(sizes.values()), int(round(sum(sizes.values()) * _UNPACKED, -2))
 
@@ -291,7 +357,7 @@ def _loosened_caps(candidate: Candidate, request: Request) -> Iterator[Finding]:
 
 
 def default_name(stack: Stack) -> str:
-    """Name an env after its stack, such as tf-2.10, tf-2.10-cpu or tf-1.15-compat."""
-    first = f"tf-{minor_of(stack.version_for_code)}" if stack.version_for_code else f"cuda-{stack.cuda}"
+    """Name an env after its stack, such as tf-2.10, tf-2.10-cpu, tf-1.15-compat or torch-2.7."""
+    first = f"{stack.framework.short}-{minor_of(stack.version_asked)}" if stack.version_asked else f"cuda-{stack.cuda}"
     variant = ("compat",) if stack.serves else () if stack.variant == USUAL_VARIANT else (stack.variant,)
     return "-".join((first, *variant, *stack.profiles, *(() if stack.cuda else ("cpu",))))

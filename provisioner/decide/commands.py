@@ -7,10 +7,16 @@ from dataclasses import replace
 from typing import Any
 
 from provisioner.decide.source_text import source_text
-from provisioner.model import USUAL_VARIANT, Env, Fix, Request, Stack
+from provisioner.frameworks import FRAMEWORKS
+from provisioner.model import CPU_VARIANT, USUAL_VARIANT, Env, Fix, Request, Stack
 from provisioner.system.redact import without_credentials
 
-VERSION_OPTIONS = {"tensorflow": "--tf", "python": "--python", "cuda": "--cuda", "cudnn": "--cudnn"}
+VERSION_OPTIONS = {
+    **{each.name: each.option for each in FRAMEWORKS.values()},
+    "python": "--python",
+    "cuda": "--cuda",
+    "cudnn": "--cudnn",
+}
 COMPAT_STATED = ("--compat", "")  # in `Origin.stated`
 
 
@@ -115,7 +121,14 @@ def with_card(request: Request, card: str) -> Request:
 def request_of(env: Env) -> Request:
     """Return the request that the env was built from. If none is stored, guess the little that its stack tells."""
     stack = env.stack
-    return env.request or Request(profiles=stack.profiles, no_tf=not stack.tensorflow, cpu=not stack.cuda)
+    return env.request or bare_request(stack)
+
+
+def bare_request(stack: Stack) -> Request:
+    """Make the request for a stack's frameworks, device and hosts, at any version."""
+    torch = stack.torch and "latest"
+    tensorflow = stack.tensorflow and torch
+    return Request(tensorflow, torch=torch, profiles=stack.profiles, no_tf=not stack.frameworks, cpu=not stack.cuda)
 
 
 def rebuild_fix(env: Env, fresh: bool = False) -> Fix:
@@ -126,7 +139,7 @@ def rebuild_fix(env: Env, fresh: bool = False) -> Fix:
         return create_fix(text, replace(request, python=None), stack.platform)
     if env.source:
         return Fix("manual", f"Install it again from {env.source}, with --replace.")
-    unlisted = (stack.tensorflow or "").count(".") == 1  # a release that the catalogue lacks
+    unlisted = (stack.version or "").count(".") == 1  # a release that the catalogue lacks
     flags = ("--replace", "--fresh") if fresh else ("--replace",)
     origin = replace(request.origin, name=None, prefix=env.prefix, rebuild=flags)
     return create_fix("Rebuild it", replace(request, force=request.force or unlisted, origin=origin), stack.platform)
@@ -142,7 +155,12 @@ def adopt_fix(text: str, prefix: str, platform: str) -> Fix:
 
 
 def with_release_of(stack: Stack, request: Request) -> Request:
-    """Make the request ask for the stack's TensorFlow: the same patch and build, or the same release's code."""
+    """Make the request ask for the stack's leading framework: the same patch and build, or the same release's code."""
+    if stack.torch and not stack.tensorflow:
+        variant = request.variant or (None if stack.torch_variant == CPU_VARIANT else stack.torch_variant)
+        variant = None if variant == USUAL_VARIANT and stack.cuda and not request.variant else variant
+        return replace(request, tensorflow=None, torch=stack.torch, variant=variant)
+    request = replace(request, torch=request.torch and stack.torch)
     mode = bool(stack.serves) and request.variant != stack.variant
     variant = request.variant if mode or not stack.tensorflow else stack.variant
     variant = None if variant == USUAL_VARIANT and not request.variant else variant
@@ -150,5 +168,5 @@ def with_release_of(stack: Stack, request: Request) -> Request:
 
 
 def _with_versions_of(stack: Stack, request: Request) -> Request:
-    cuda = request.cuda if stack.tensorflow else stack.cuda
+    cuda = request.cuda if stack.frameworks else stack.cuda
     return replace(with_release_of(stack, request), python=stack.python, cuda=cuda)

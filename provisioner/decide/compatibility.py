@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from provisioner.catalog.schema import Build, Catalog, Cuda, Cudnn, Kernels
+from provisioner.frameworks import FRAMEWORKS, TORCH
 from provisioner.model import (
     LINUX,
     PLATFORMS,
@@ -38,22 +39,34 @@ class Pairing:
     cudnn: Cudnn | None
     solved_for: str = "2.17"  # the glibc that the other packages need
     serves: str | None = None  # the other release whose code the build runs
+    beside: Build | None = None  # a second framework in the env, which brings the CUDA and cuDNN that both use
+
+    @property
+    def parts(self) -> tuple[Pairing, ...]:
+        """The pairing of each build that it holds."""
+        if not self.beside:
+            return (self,)
+        return replace(self, beside=None), Pairing(self.beside, self.cuda, self.cudnn, self.solved_for)
 
     @property
     def title(self) -> str:
         if self.build:
-            return f"TensorFlow {self.build.name}"
+            return self.build.title
         return f"CUDA {self.cuda.version}" if self.cuda else "This env"
 
     @property
     def glibc(self) -> str:
-        return max(
-            (self.solved_for, *(part.glibc for part in (self.build, self.cuda, self.cudnn) if part)), key=numbers
-        )
+        parts = (self.build, self.beside, self.cuda, self.cudnn)
+        return max((self.solved_for, *(part.glibc for part in parts if part)), key=numbers)
 
 
 def judge_pairing(pairing: Pairing, machine: Machine, catalog: Catalog) -> tuple[Finding, ...]:
     """List all that speaks against this pairing on this machine. Errors come first, the most basic one leading."""
+    found = (finding for part in pairing.parts for finding in _judge_build(part, machine, catalog))
+    return tuple(sorted(found, key=lambda finding: ("error", "warning", "info").index(finding.severity)))
+
+
+def _judge_build(pairing: Pairing, machine: Machine, catalog: Catalog) -> list[Finding]:
     found = list(_system_findings(pairing, machine))
     if pairing.cuda and not any(finding.code in _NO_GPU_BUILD for finding in found):
         for gpu in dict.fromkeys(Gpu(gpu.name, gpu.capability) for gpu in machine.gpus):
@@ -68,7 +81,7 @@ def judge_pairing(pairing: Pairing, machine: Machine, catalog: Catalog) -> tuple
             f"and runs the code of {pairing.serves}."
         )
         found.append(Finding(COMPAT, "info", message))
-    return tuple(sorted(found, key=lambda finding: ("error", "warning", "info").index(finding.severity)))
+    return found
 
 
 def judge_stack(stack: Stack, machine: Machine, catalog: Catalog) -> tuple[Finding, ...]:
@@ -91,7 +104,7 @@ def drawbacks(findings: Iterable[Finding]) -> tuple[bool, bool, bool]:
 
 def is_outgrown(build: Build, machine: Machine, catalog: Catalog) -> bool:
     """Whether one of the machine's cards is too new for the build, even with the last of its CUDAs."""
-    cuda = catalog.cuda[build.cuda[-1]]
+    cuda = catalog.every_cuda[build.cuda[-1]]
     cards = {gpu.capability for gpu in machine.gpus if gpu.capability}
     return any(
         code == "gpu-too-new" for card in cards for code, _ in _obstacles(Pairing(build, cuda, None), cuda, card)
@@ -100,12 +113,31 @@ def is_outgrown(build: Build, machine: Machine, catalog: Catalog) -> bool:
 
 def pairing_of(stack: Stack, catalog: Catalog) -> Pairing:
     """Look up the catalogue's rows for a stack that was chosen earlier, so that it can be judged again."""
+    cuda, torch = catalog.every_cuda.get(minor_of(stack.cuda or "")), catalog.build_of(stack, TORCH)
+    cudnn = cudnn_like(stack.cudnn, catalog) if stack.cudnn and not stack.torch else None
     return Pairing(
         catalog.build_of(stack),
-        catalog.cuda.get(minor_of(stack.cuda)) if stack.cuda else None,
-        cudnn_like(stack.cudnn, catalog) if stack.cudnn else None,
+        cuda,
+        brought_cudnn(torch, cuda) if torch and cuda else cudnn,
         serves=stack.serves,
+        beside=torch if stack.tensorflow else None,
     )
+
+
+def brought_cudnn(build: Build, cuda: Cuda) -> Cudnn:
+    """Describe the cuDNN that comes with a wheel. Its makers chose it for the wheel's cards, so it sets no limit."""
+    return Cudnn(build.built_cudnn, (cuda.version,), cuda.oldest, cuda.newest, download_mb=0)
+
+
+def accepts_cudnn(build: Build, version: str) -> bool:
+    """Whether this cuDNN passes TensorFlow's check at start-up: the same major version, and at least its minor."""
+    has, built = numbers(version), numbers(build.built_cudnn)
+    return has[0] == built[0] and has[:2] >= built[:2]
+
+
+def can_replace(cuda: Cuda, built: Cuda) -> bool:
+    """Whether `cuda` can stand in for the CUDA that a build was made with."""
+    return cuda.libraries == built.libraries and numbers(cuda.version) >= numbers(built.version)
 
 
 def cudnn_like(version: str, catalog: Catalog) -> Cudnn | None:
@@ -125,7 +157,7 @@ def driver_needed(pairing: Pairing, machine: Machine, catalog: Catalog) -> str |
         needs += [drivers[system] for since, drivers in catalog.card_drivers if card >= since]
         needs += [
             catalog.ptx_drivers[kernels.isa][system]
-            for kernels in _all_kernels(pairing.build)
+            for kernels in (*_all_kernels(pairing.build), *_all_kernels(pairing.beside))
             if not kernels.native(card) and kernels.compilable(card)
         ]
     return max(needs, key=numbers)
@@ -135,13 +167,15 @@ def driver_made_for(pairing: Pairing, machine: Machine, catalog: Catalog) -> str
     """Return the oldest driver that runs this pairing with no caveat about the driver, or None if it has no CUDA."""
     if not (pairing.cuda and (needed := driver_needed(pairing, machine, catalog))):
         return None
-    built = catalog.cuda[pairing.build.built_cuda] if pairing.build else pairing.cuda
+    if pairing.build and not FRAMEWORKS[pairing.build.framework].uses_xla:
+        return needed
+    built = catalog.every_cuda[pairing.build.built_cuda] if pairing.build else pairing.cuda
     return max(needed, built.driver[_driver_system(machine)], key=numbers)
 
 
 def unsupported_platform(machine: Machine) -> Finding:
     """Say why a machine whose platform is none of PLATFORMS gets no env."""
-    message = f"TensorFlow's NVIDIA builds don't run on {machine.platform}: "
+    message = f"The NVIDIA builds of TensorFlow and PyTorch that gpuenv knows don't run on {machine.platform}: "
     if machine.platform.startswith("osx"):
         return Finding("unsupported-platform", "error", f"{message}macOS has no CUDA.")
     message += "they are built only for x86-64 processors."
@@ -276,7 +310,7 @@ def _obstacles(pairing: Pairing, cuda: Cuda, card: Capability) -> Iterator[tuple
 def _driver_findings(pairing: Pairing, cuda: Cuda, machine: Machine, catalog: Catalog) -> Iterator[Finding]:
     system = _driver_system(machine)
     needed = driver_needed(pairing, machine, catalog) or cuda.floor[system]
-    built = catalog.cuda[pairing.build.built_cuda] if pairing.build else cuda
+    built = catalog.every_cuda[pairing.build.built_cuda] if pairing.build else cuda
     safe = driver_made_for(pairing, machine, catalog) or needed
     if machine.driver:
         has = f"yours is {machine.driver}"
@@ -285,9 +319,11 @@ def _driver_findings(pairing: Pairing, cuda: Cuda, machine: Machine, catalog: Ca
         behind = numbers(machine.driver)[0] < numbers(safe)[0]
     elif machine.driver_cuda:
         has = f"yours stops at CUDA {machine.driver_cuda}"
-        serves = [row.version for row in catalog.cuda.values() if numbers(row.driver[system]) <= numbers(needed)]
+        rows = catalog.every_cuda.values()
+        serves = [row.version for row in rows if numbers(row.driver[system]) <= numbers(needed)]
         too_old = numbers(machine.driver_cuda) < max(numbers(cuda.version)[:1], numbers(serves[-1]))
-        behind = numbers(machine.driver_cuda) < numbers(built.version)
+        compiles = not pairing.build or FRAMEWORKS[pairing.build.framework].uses_xla
+        behind = compiles and numbers(machine.driver_cuda) < numbers(built.version)
     else:
         if machine.gpus:
             yield Finding("driver-unknown", "info", f"{pairing.title} needs NVIDIA driver {needed} or newer.")

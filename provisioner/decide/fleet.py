@@ -16,6 +16,7 @@ from provisioner.decide.from_lock import card_key
 from provisioner.decide.request import Request
 from provisioner.decide.room import OLD_DRIVER, Choice, Room, hardware_of, has_card
 from provisioner.errors import Exit, GpuenvError
+from provisioner.frameworks import Framework
 from provisioner.machine import driver_findings
 from provisioner.model import LINUX, PLATFORMS, Finding, Gpu, Machine, Pc, Stack, advice, faults
 from provisioner.versions import numbers
@@ -48,11 +49,11 @@ class Fleet:
     cpu_cards: tuple[str, ...]
     seats: tuple[Assignment, ...]  # one for each PC
     findings: tuple[Finding, ...]
-    releases: tuple[str, ...] = ()  # the minor releases of TensorFlow that the stacks serve
+    releases: tuple[str, ...] = ()  # the minor releases of the leading framework that the stacks serve
 
     @property
     def versions(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(stack.tensorflow for stack in self.stacks if stack.tensorflow))
+        return tuple(dict.fromkeys(stack.version for stack in self.stacks if stack.version))
 
 
 def kind_of(machine: Machine) -> Machine:
@@ -81,9 +82,9 @@ def demanding_machine(request: Request, machines: Iterable[Machine], catalog: Ca
     release = Request(request.tensorflow, profiles=request.profiles, compat=request.compat, cpu=request.cpu)
     for card in sorted({gpu.capability for machine in machines for gpu in machine.gpus if gpu.capability}):
         with_card = Machine(LINUX, (Gpu("card", card),))
-        if not request.no_tf and (found := working(release, with_card, catalog)) and found.stands_in:
+        if not (request.no_tf or request.torch) and (found := working(release, with_card, catalog)) and found.stands_in:
             return with_card if working(request, with_card, catalog) else Machine(LINUX)
-    named = (build.platforms[0] for build in catalog.builds if build.variant == request.variant)
+    named = (build.platforms[0] for build in catalog.of(request.framework).builds if build.variant == request.variant)
     return Machine(next(named, LINUX))
 
 
@@ -106,7 +107,9 @@ def choose_for_room(request: Request, pcs: Sequence[Pc], catalog: Catalog) -> Fl
     assignments = tuple(Assignment(pc, *assign(pc.machine, kind)) for pc, kind in zip(pcs, kinds, strict=True))
     if not stacks:
         why = assignments[0].findings[0]
-        message = f"TensorFlow can't run on any of these machines.\n{assignments[0].pc.name}: {why.message}"
+        message = (
+            f"{request.framework.title} can't run on any of these machines.\n{assignments[0].pc.name}: {why.message}"
+        )
         raise GpuenvError(why.code, message, why.fix, Exit.REFUSED, (why,))
     idle = [
         assignment
@@ -118,7 +121,7 @@ def choose_for_room(request: Request, pcs: Sequence[Pc], catalog: Catalog) -> Fl
     found = (
         *dict.fromkeys(caveats),
         *_summary(assignments, idle, _compat_advice(request, idle, catalog)),
-        *_versions_differ(room.versions(chosen)),
+        *_versions_differ(room.versions(chosen), request.framework),
         *_savings(room, assignments, chosen),
     )
     releases = () if request.no_tf else tuple(room.versions(chosen))
@@ -146,7 +149,7 @@ def _assign(
 
 
 def _why_not(room: Room, machine: Machine, chosen: list[int], for_gpu: bool) -> tuple[Finding, ...]:
-    """List what speaks against the room's own TensorFlow on this machine."""
+    """List what speaks against the room's own release on this machine."""
     if machine.platform not in PLATFORMS:
         found = unsupported_platform(machine)
         return (replace(found, fixes=found.fixes or advice("Use a Linux or Windows PC (x86-64).")),)
@@ -163,14 +166,16 @@ def _has_gpu_build(choice: Choice, platform: str) -> bool:
     return build is None or platform in build.platforms
 
 
-def _versions_differ(versions: list[str]) -> Iterable[Finding]:
+def _versions_differ(versions: list[str], framework: Framework) -> Iterable[Finding]:
     if len(versions) > 1:
         yield Finding(
             "several-versions",
             "warning",
-            f"No one TensorFlow is the best for all of these PCs, so they get {', '.join(versions[:-1])} and "
+            f"No one {framework.title} is the best for all of these PCs, so they get {', '.join(versions[:-1])} and "
             f"{versions[-1]}.\nA model saved by the newer may not load in the older.",
-            fixes=advice("To give all the same one, name it with --tf. Cards that it can't use then stay idle."),
+            fixes=advice(
+                f"To give all the same one, name it with {framework.option}. Cards that it can't use then stay idle."
+            ),
         )
 
 
@@ -204,7 +209,9 @@ def _has_unknown_card(machine: Machine) -> bool:
 
 def _compat_advice(request: Request, idle: Sequence[Assignment], catalog: Catalog) -> str:
     """Point to the compatibility mode, if it would put one of the idle cards to use."""
-    kinds = () if request.compat else {hardware_of(kind_of(assignment.pc.machine)) for assignment in idle}
+    kinds = (
+        () if request.compat or request.torch else {hardware_of(kind_of(assignment.pc.machine)) for assignment in idle}
+    )
     if any(working(replace(request, compat=True), kind, catalog) for kind in kinds):
         return "With --compat, or `compat: true` in the spec, a later TensorFlow runs that code on the newer cards."
     return ""
@@ -219,7 +226,7 @@ def _summary(assignments: Sequence[Assignment], idle: Sequence[Assignment], for_
         (_UNKNOWN_CARD, unknown, "gpuenv can't tell which card these PCs have, so their stack may not suit it"),
         ("cpu-only", idle, "These PCs will run on the CPU, although they have an NVIDIA card"),
         ("update-driver", behind, "These PCs need a newer or a working driver first"),
-        ("unsupported-machine", left_out, "These PCs can't run TensorFlow, and get no stack"),
+        ("unsupported-machine", left_out, "These PCs can't run any of the builds, and get no stack"),
     ):
         if some:
             message = f"{what}: {_names([assignment.pc.name for assignment in some])}."

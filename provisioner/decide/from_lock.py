@@ -49,7 +49,7 @@ def choose_from_lock(
             message = f"The {source} gives this machine its CPU stack, and --require-gpu was given."
             raise GpuenvError("cpu-only-build", message, "Leave out --require-gpu.", Exit.REFUSED)
         why = f"No stack in the {source} is for this machine's card" if machine.gpus else "No NVIDIA card was found"
-        state = (Finding("cpu-only", "warning", f"{why}, so TensorFlow will run on the CPU."),)
+        state = (Finding("cpu-only", "warning", f"{why}, so the env will run on the CPU."),)
         candidates = for_cpu
     else:
         state, candidates = check_machine(machine, request.require_gpu, request.force), for_gpu

@@ -12,7 +12,8 @@ from provisioner.decide.companions import is_in
 from provisioner.decide.compatibility import is_outgrown
 from provisioner.decide.request import Request, matching, plain_version
 from provisioner.errors import GpuenvError, bad_input
-from provisioner.model import USUAL_VARIANT, Finding, Machine
+from provisioner.frameworks import TENSORFLOW
+from provisioner.model import PLATFORMS, USUAL_VARIANT, Finding, Machine
 from provisioner.versions import minor_of, numbers, starts_with
 
 
@@ -26,8 +27,9 @@ class Offer(NamedTuple):
 
 def list_offers(request: Request, machine: Machine, catalog: Catalog) -> tuple[list[Offer], tuple[Finding, ...]]:
     """List the offers, newest release first. Also returns a warning for whatever had to be assumed."""
+    catalog = catalog.of(request.framework)
     known = [patch for build in catalog.builds if not build.stands_in for patch in build.patches]
-    allowed = set(matching(request.tensorflow, dict.fromkeys(known), "TensorFlow"))
+    allowed = set(matching(request.version, dict.fromkeys(known), request.framework.title))
     if not allowed and request.variant in (None, USUAL_VARIANT):
         guess, warning = _newer_release(request, catalog, machine.platform)
         return [Offer(guess.release, guess, [guess.latest])], (warning,)
@@ -47,12 +49,15 @@ def _rows(request: Request, machine: Machine, catalog: Catalog) -> Iterator[tupl
     """Yield each release with each build that the request may get for it.
 
     Unless it is named, another build than the usual one counts only where a card is too new for that. One with a caveat
-    never does, and one that stands in needs the compatibility mode.
+    never does, and one that stands in needs the compatibility mode. A build that brings its CUDA is the same release
+    with another CUDA, so each counts that has GPU code for the system.
     """
     named = request.variant not in (None, USUAL_VARIANT)
     for build in catalog.builds:
         for release in build.serves:
-            if named or build.usual:
+            if build.brings_cuda and not (request.variant or request.cpu):
+                wanted = machine.platform in build.platforms or machine.platform not in PLATFORMS
+            elif build.brings_cuda or named or build.usual:
                 wanted = build.variant == (request.variant if named else USUAL_VARIANT)
             elif request.cpu or build.caveat:
                 wanted = False
@@ -78,14 +83,14 @@ def _no_such_build(request: Request, catalog: Catalog) -> GpuenvError:
         message = f"There is no build called {request.variant!r:.60}."
         return bad_input("unknown-build", message, f"Choose from: {names}.")
     has = ", ".join(version for build in rows for version in (build.serves if build.stands_in else build.patches))
-    wanted = f"TensorFlow {request.tensorflow or ''}".rstrip() + (" for the CPU" if request.cpu else "")
+    wanted = f"{request.framework.title} {request.version or ''}".rstrip() + (" for the CPU" if request.cpu else "")
     message = f"gpuenv has no {request.variant} build of {wanted}; it has one for {has}."
     return bad_input("unknown-release", message, f"Ask for one of those, or give --build {USUAL_VARIANT}.")
 
 
 def _newer_release(request: Request, catalog: Catalog, platform: str) -> tuple[Build, Finding]:
     """Make up a build for a version newer than the catalogue, like the last one before it. This needs --force."""
-    plain = plain_version(request.tensorflow or "") or ""
+    title, plain = request.framework.title, plain_version(request.version or "") or ""
     last = list(catalog.releases.values())[-1]
     like = catalog.releases.get(minor_of(plain), last)
     if "." not in plain or numbers(plain) <= numbers(like.latest):
@@ -95,37 +100,40 @@ def _newer_release(request: Request, catalog: Catalog, platform: str) -> tuple[B
         pythons = (*pythons, minor_of(python))  # a newer release may well know it
     if not request.force:
         text = f"To try it with the CUDA of {like.release}, checked at the end"
-        trial = create_fix(text, replace(request, tensorflow=plain, force=True), platform)
+        trial = create_fix(text, replace(request.with_version(plain), force=True), platform)
         raise bad_input(
             "unknown-release",
-            f"TensorFlow {plain} is newer than this gpuenv, which knows up to {like.latest}. It may not exist.",
+            f"{title} {plain} is newer than this gpuenv, which knows up to {like.latest}. It may not exist.",
             f"Upgrade gpuenv, or see which of the known ones work here:  gpuenv versions\n{trial}",
         )
     caps = like.caps if like.release == minor_of(plain) else ()
-    guess = replace(like, release=minor_of(plain), serves=(minor_of(plain),), patches={plain: pythons}, caps=caps)
-    message = f"TensorFlow {plain} isn't in the catalogue, so it is assumed to need what {like.latest} does."
+    guess = replace(
+        like, release=minor_of(plain), serves=(minor_of(plain),), patches={plain: pythons}, caps=caps, companions={}
+    )
+    message = f"{title} {plain} isn't in the catalogue, so it is assumed to need what {like.latest} does."
     return guess, Finding("unknown-release", "warning", message)
 
 
 def _unknown_release(request: Request, catalog: Catalog, platform: str) -> GpuenvError:
     def asking_for(lead: str, version: str, force: bool = request.force) -> str:
-        return str(create_fix(lead, replace(request, tensorflow=version, force=force), platform))
+        return str(create_fix(lead, replace(request.with_version(version), force=force), platform))
 
-    text = request.tensorflow or ""
+    title, text = request.framework.title, request.version or ""
+    listing = "gpuenv versions" + ("" if request.framework is TENSORFLOW else f" {request.framework.option} latest")
     first, *_, last = catalog.releases
     plain = plain_version(text) or ""
     for build in catalog.releases.values():
         if starts_with(plain, build.release):
             return bad_input(
                 "unknown-release",
-                f"gpuenv knows no TensorFlow {plain}; {build.release} has {', '.join(build.patches)}.",
+                f"gpuenv knows no {title} {plain}; {build.release} has {', '.join(build.patches)}.",
                 asking_for("For the last of them", build.release),
             )
     major, minor = (*numbers(text), 0, 0)[:2] if numbers(text) else numbers(last)
     nearest = min(catalog.releases, key=lambda each: (abs(numbers(each)[0] - major), abs(numbers(each)[1] - minor)))
     nearest = last if (major, minor) > numbers(last) else nearest
-    hint = asking_for("`gpuenv versions` lists them. The nearest", nearest)
+    hint = asking_for(f"`{listing}` lists them. The nearest", nearest)
     if numbers(text)[:2] >= numbers(last):
         hint += "\n" + asking_for("To try a newer one, give its exact version", "VERSION", force=True)
-    message = f"No TensorFlow that gpuenv knows matches {text!r}; it knows {first} to {last}."
+    message = f"No {title} that gpuenv knows matches {text!r}; it knows {first} to {last}."
     return bad_input("unknown-release", message, hint)

@@ -11,10 +11,11 @@ from itertools import groupby
 from typing import Any
 
 from provisioner.catalog.schema import Catalog
-from provisioner.decide import companions
+from provisioner.decide import companions, torch_lines
 from provisioner.decide.alternatives import nearest_working
 from provisioner.decide.choose import choose, unavoidable_conflict
 from provisioner.decide.commands import create_fix, with_release_of, with_version
+from provisioner.decide.project_torch import with_projects_torch
 from provisioner.decide.request import TENSORFLOW_PACKAGES, Request, matching, package_name, unpinned
 from provisioner.decide.version_limits import (
     EnvironmentRequest,
@@ -100,10 +101,11 @@ def _complete(asked: EnvironmentRequest, machine: Machine, catalog: Catalog, fix
     if tensorflow is None and not from_file.no_tf:
         tensorflow, found = _for_keras((*from_file.conda, *from_file.pip), catalog)
     request = replace(from_file, tensorflow=tensorflow, python=fixed.python, cuda=fixed.cuda, cudnn=fixed.cudnn)
+    request = with_projects_torch(request, asked.names_tensorflow, machine.platform, catalog)
     if from_file.project and not fixed.tensorflow:
         request, found_for_floor = _within_floor(asked, request, machine, catalog)
         found += found_for_floor
-    whole, request = request, replace(request, conda=(), pip=(), constraints=())
+    whole, request = request, torch_lines.only_torch_lines(request)
     try:
         stack = choose(request, machine, catalog).stack
     except GpuenvError:
@@ -115,7 +117,7 @@ def _complete(asked: EnvironmentRequest, machine: Machine, catalog: Catalog, fix
             continue
         version = _common_version(limits, title, catalog) or limits[-1].exact
         trial = with_version(request, key, version)
-        tested = key != "cudnn" or request.no_tf or matching(version, catalog.cudnn, title)
+        tested = key != "cudnn" or request.no_tf or request.torch or matching(version, catalog.cudnn, title)
         try:
             if version and tested:
                 stack = choose(replace(trial, force=False), machine, catalog).stack
@@ -151,7 +153,7 @@ def _changed(request: Request, *changes: Change) -> Request:
 
 
 def _subject(stack: Stack) -> str:
-    return f"TensorFlow {minor_of(stack.tensorflow)}" if stack.tensorflow else "this machine"
+    return f"{stack.framework.title} {minor_of(stack.version)}" if stack.version else "this machine"
 
 
 def _as_asked(limits: Sequence[VersionLimit]) -> str:

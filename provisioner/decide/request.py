@@ -7,10 +7,11 @@ from collections.abc import Iterable
 from functools import cache
 
 from provisioner.errors import bad_input
+from provisioner.frameworks import TENSORFLOW
 from provisioner.model import Request as Request  # the Python API has it here
 from provisioner.versions import starts_with
 
-TENSORFLOW_PACKAGES = ("tensorflow", "tensorflow-gpu", "tensorflow-cpu", "tensorflow-base", "tensorflow-intel")
+TENSORFLOW_PACKAGES = TENSORFLOW.distributions
 
 _OPTION_FOR = {
     **dict.fromkeys(TENSORFLOW_PACKAGES, "--tf"),

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from provisioner.catalog.schema import Catalog
+from provisioner.decide import torch_lines
 from provisioner.decide.choose import choose
 from provisioner.decide.commands import with_release_of
 from provisioner.decide.reconcile import with_constraints
@@ -17,7 +18,8 @@ from provisioner.model import Env, Plan, Request, Source, Stack
 
 STACK_PACKAGES = (*TENSORFLOW_PACKAGES, "python", "cudatoolkit", "cuda-version", "cudnn")  # gpuenv chooses these
 
-_VERSIONS = ("tensorflow", "python", "cuda", "cudnn", "variant", "keras", "as_of")
+_VERSIONS = ("tensorflow", "torch", "python", "cuda", "cudnn", "variant", "keras", "as_of")
+_WITH_TORCH = ("torch", "torch_variant", "cuda", "cudnn", "libraries")  # its wheels supply the env's CUDA
 _LISTS = ("extras", "profiles")
 _FLAGS = ("compat", "cpu", "force", "require_gpu", "no_tf")
 
@@ -94,7 +96,7 @@ def beside_spec(request: Request) -> Request:
 
 
 def plan_after(env: Env, before: Request, after: Request, catalog: Catalog) -> Plan:
-    """Plan the env with other packages, and with the TensorFlow, Python and CUDA that it has.
+    """Plan the env with other packages, and with the framework, Python and CUDA that it has.
 
     Both requests are planned, and only their difference is applied to the env's stack. So whatever else today's
     catalogue would choose differently stays as it is. The findings are those that the difference brings.
@@ -112,6 +114,7 @@ def plan_after(env: Env, before: Request, after: Request, catalog: Catalog) -> P
             pip=_carried_over(own.pip, was.pip, now.pip, names),
             caps=_carried_over(own.caps, was.caps, now.caps, touched),
             variables=tuple(sorted(dict((*own.variables, *({*now.variables} - {*was.variables}))).items())),
+            **{key: getattr(now, key) for key in _WITH_TORCH if was.torch != now.torch},
             as_of=own.as_of if was.as_of == now.as_of else now.as_of,
             sources=(
                 *(each for each in own.sources if each.name not in changed),
@@ -159,11 +162,20 @@ def _both_plans(env: Env, before: Request, after: Request, catalog: Catalog) -> 
 def _plan_in(env: Env, request: Request, catalog: Catalog, force: bool) -> Plan:
     stack = env.stack
     python = request.python if f"python={request.python}" in stack.conda else stack.python
+    # PyTorch's CUDA takes the place of conda's as it comes and goes, and a PyTorch that the env has stays as it is.
+    has_torch = torch_lines.asks_for_torch(request, stack.platform)
+    own_cuda = not (has_torch or stack.torch)
+    held = (
+        (f"torch=={stack.torch}",)
+        if has_torch and stack.torch and not any("torch=" in each for each in request.pip)
+        else ()
+    )
     fixed = replace(
         with_release_of(stack, request),
+        constraints=(*request.constraints, *held),
         python=python,
-        cuda=stack.cuda,
-        cudnn=stack.cudnn,
+        cuda=stack.cuda if own_cuda else request.cuda,
+        cudnn=stack.cudnn if own_cuda else request.cudnn,
         profiles=stack.profiles,
         cpu=not stack.cuda,
         require_gpu=False,

@@ -145,7 +145,13 @@ class Room:
             for candidate in self._every(request, machine):
                 build, cuda, cudnn = candidate.pairing.build, candidate.pairing.cuda, candidate.pairing.cudnn
                 if not faults(candidate.findings):
-                    key = candidate.version, build and build.name, cuda and cuda.version, cudnn and cudnn.version
+                    key = (
+                        candidate.version,
+                        build and build.name,
+                        cuda and cuda.version,
+                        cudnn and cudnn.version,
+                        candidate.torch,
+                    )
                     found.setdefault(key, candidate)
         return list(found.values())
 

@@ -58,7 +58,7 @@ def split_by_hosts(request: Request, catalog: Catalog) -> dict[str, Request]:
     known = [patch for build in catalog.builds for patch in build.patches]
     asked = matching(request.tensorflow, known, "TensorFlow") if rivals else []
     suited = [name for name in rivals if matching(catalog.profiles[name].tensorflow, asked, "TensorFlow")] or rivals
-    unversioned = replace(request, tensorflow=None, python=None, cuda=None, cudnn=None, variant=None, keras=None)
+    unversioned = replace(request.with_version(None), python=None, cuda=None, cudnn=None, variant=None, keras=None)
     return {
         name: replace(
             request if name in suited else unversioned,

@@ -38,6 +38,7 @@ class EnvironmentRequest:
     request: Request  # without versions, which are in `limits`
     limits: tuple[VersionLimit, ...]
     findings: tuple[Finding, ...]
+    names_tensorflow: bool = False  # with or without a version
 
     def about(self, part: str) -> list[VersionLimit]:
         return [limit for limit in self.limits if limit.part == part]

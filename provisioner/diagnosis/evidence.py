@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 
 from provisioner.catalog.causes import Causes, Message
 from provisioner.catalog.schema import Build, Catalog, Cuda, library_file
-from provisioner.decide.candidates import accepts_cudnn
-from provisioner.decide.compatibility import Pairing, cudnn_like, judge_pairing, judge_stack
+from provisioner.decide.compatibility import Pairing, accepts_cudnn, cudnn_like, judge_pairing, judge_stack
 from provisioner.diagnosis.observation import Load, Observation
 from provisioner.model import LINUX, WINDOWS, Finding, Machine, faults
 from provisioner.versions import minor_of, numbers

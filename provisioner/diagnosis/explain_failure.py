@@ -9,6 +9,7 @@ from provisioner.catalog.load import load_catalog, load_causes
 from provisioner.diagnosis.diagnose import Diagnosis, diagnose
 from provisioner.diagnosis.logs.facts import observe_text
 from provisioner.diagnosis.observation import Observation
+from provisioner.frameworks import TENSORFLOW, Framework
 from provisioner.machine.detect import card_table
 from provisioner.model import Env, Machine
 
@@ -22,13 +23,14 @@ def diagnose_observation(observed: Observation) -> Diagnosis:
     return diagnose(observed, load_catalog(), load_causes())
 
 
-def explainer(env: Env, machine: Machine) -> Callable[[str], Diagnosis]:
+def explainer(env: Env, machine: Machine, framework: Framework = TENSORFLOW) -> Callable[[str], Diagnosis]:
     """Make a function that diagnoses text from a known env, whose versions needn't be guessed from the text."""
     stack = env.stack
     known = replace(machine, platform=stack.platform, findings=())
 
     def explain_failure(text: str) -> Diagnosis:
-        observed = replace(observe_log(text), machine=known, tensorflow=stack.tensorflow, profiles=stack.profiles)
+        version = stack.tensorflow if framework is TENSORFLOW else None
+        observed = replace(observe_log(text), machine=known, tensorflow=version, profiles=stack.profiles)
         # Also for a CPU env, where a build without CUDA is no fault.
         return diagnose_observation(replace(observed, gpu_build=True, stack=None if env.adopted else stack))
 

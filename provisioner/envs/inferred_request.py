@@ -9,7 +9,7 @@ from pathlib import Path
 from provisioner.activation.card_guard import was_forced
 from provisioner.catalog.load import load_catalog
 from provisioner.decide.choose import choose
-from provisioner.decide.commands import with_release_of
+from provisioner.decide.commands import bare_request, with_release_of
 from provisioner.decide.request import package_name
 from provisioner.decide.request_edits import STACK_PACKAGES
 from provisioner.envs import package_settings
@@ -25,6 +25,8 @@ def inferred_request(env: Env) -> Request:
     A Python or a CUDA counts as asked for only if the release would have got another.
     """
     stack, catalog = env.stack, load_catalog()
+    if stack.torch:  # only a lock gives such an env without a request
+        return with_release_of(stack, replace(bare_request(stack), python=stack.python))
     bare = Request(
         tensorflow=stack.version_for_code,
         cuda=None if stack.tensorflow else stack.cuda,

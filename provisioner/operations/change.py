@@ -12,12 +12,13 @@ from pathlib import Path
 from provisioner.activation import personal
 from provisioner.building import personal_packages
 from provisioner.building.ensure import Created, Options, with_build_options
-from provisioner.building.in_place.change import Applied, apply
+from provisioner.building.in_place.change import Applied, TorchIsNeeded, apply
 from provisioner.catalog.load import load_catalog
 from provisioner.decide import request_edits
 from provisioner.decide.commands import create_fix, rebuild_fix, with_release_of
 from provisioner.decide.request import channel_name, conda_spec, package_name, pip_requirement
 from provisioner.decide.request_edits import STACK_PACKAGES
+from provisioner.decide.torch_lines import with_any_torch
 from provisioner.diagnosis.verify.results import Verification
 from provisioner.envs import needs, permissions, prefixes
 from provisioner.envs.drift import normal_version, versions_in
@@ -25,6 +26,7 @@ from provisioner.envs.env_lock import lock_of
 from provisioner.envs.inferred_request import inferred_request
 from provisioner.envs.stored_request import for_the_record
 from provisioner.errors import GpuenvError, bad_input
+from provisioner.frameworks import TORCH
 from provisioner.model import Env, Finding, Fix, LockedStack, Origin, Request, advice
 from provisioner.operations.create import create
 from provisioner.operations.detect import detect
@@ -150,8 +152,9 @@ def update(
     *,
     compat: bool = False,
     variant: str | None = None,
+    torch: str | None = None,
 ) -> Changed:
-    """Read the env's project again, or move the env to another TensorFlow, build or Python.
+    """Read the env's project again, or move the env to another TensorFlow, PyTorch, build or Python.
 
     The rest of its request stays. The env is rebuilt only if that changes what it should hold. The options count as in
     `add`.
@@ -162,6 +165,8 @@ def update(
     spec = request.origin.spec
     given = with_typed_sources(request_edits.beside_spec(request)) if spec else replace(request, origin=Origin())
     given = replace(given, tensorflow=tensorflow or given.tensorflow, python=python or given.python)
+    if torch:  # an env with TensorFlow keeps it
+        given = replace(with_any_torch(given), torch=torch, tensorflow=given.tensorflow or env.stack.version_for_code)
     compat = compat or bool(tensorflow and env.stack.serves)  # the env may have taken the mode by itself
     given = replace(given, compat=compat or given.compat, variant=variant or given.variant)
     if spec:
@@ -175,12 +180,12 @@ def update(
         if for_the_record(wanted, Path(env.prefix)) == request and not (loaded.pcs or wanted.sources):
             return Changed(_remember(env, wanted, options), False)
         created = create_from_spec(spec, given, options=options, env=loaded.env)
-    elif not (tensorflow or python or compat or variant):
+    elif not (tensorflow or torch or python or compat or variant):
         message = f"{env.name} has no project's file on record, so there is nothing to read again."
-        fix = Fix("manual", "To move it to another release, add --tf VERSION.")
+        fix = Fix("manual", f"To move it to another release, add {env.stack.framework.option} VERSION.")
         return Changed(env, False, findings=(Finding("no-project", "info", message, fixes=(fix,)),))
     else:
-        if not given.tensorflow:
+        if not given.version:
             same = with_release_of(env.stack, given)
             given = replace(same, variant=variant or same.variant)
         given = given if env.request else _without_inferred_versions(given, keep_python=bool(python))
@@ -251,7 +256,12 @@ def _change(
     added = {*env.added} - {*named} | {*named} & request_edits.asked_names(wanted)
     new = replace(env, stack=chosen.stack, request=wanted, added=tuple(sorted(added)))
     before = _installed(env)
-    applied = apply(env, new, locked, named, chosen.changes, channels, options)
+    try:
+        applied = apply(env, new, locked, named, chosen.changes, channels, options)
+    except TorchIsNeeded as needed:
+        options.progress("One of the packages needs PyTorch. Choosing a build of it that suits the machine.")
+        with_torch = request_edits.with_packages(wanted, Request(pip=(needed.line,)))
+        return _change(env, request, with_torch, locked, {*named, TORCH.name}, channels, options)
     now = find(env.prefix)
     done = Changed(now, now != env, verification=applied.verification, log=applied.log)
     return _with_differences(replace(done, findings=(*chosen.findings, *applied.findings)), before)

@@ -90,7 +90,9 @@ def _covered(spec: Spec, given: Request, pcs: Sequence[Pc], output: str | Path |
     if output and (broken := next((pc for pc in pcs if not pc.file and faults(pc.machine.findings)), None)):
         message = f"{broken.name} has a broken driver, and a spec can't point to standard input for that."
         raise bad_input("bad-machine-file", message, "Save the input as a file, and give that.")
-    pinned = replace(request, tensorflow=request.tensorflow or common_release(room), profiles=room.stacks[0].profiles)
+    is_open = (request.version or "latest").strip().lower() == "latest"
+    release = (is_open and common_release(room)) or request.version
+    pinned = replace(request.with_version(release), profiles=room.stacks[0].profiles)
     pinned = replace(pinned, compat=request.compat or any(stack.serves for stack in room.stacks if not request.variant))
     if request.project and len(days := {stack.as_of for stack in room.stacks}) == 1:
         pinned = replace(pinned, as_of=days.pop())  # a spec is no project, so it must state the project's day

@@ -31,9 +31,9 @@ class Route:
 
 @dataclass(frozen=True)
 class Version:
-    """How one release of TensorFlow fares on a machine, in the build that `plan` would choose."""
+    """How one release of TensorFlow or of PyTorch fares on a machine, in the build that `plan` would choose."""
 
-    tensorflow: str  # "2.3"
+    tensorflow: str | None  # "2.3"; None for a release of PyTorch
     latest: str  # "2.3.4": the last patch of that build
     python: str | None
     cuda: str | None
@@ -42,6 +42,11 @@ class Version:
     findings: tuple[Finding, ...]
     build: str = USUAL_VARIANT
     route: Route | None = None
+    torch: str | None = None  # "2.7"
+
+    @property
+    def release(self) -> str:
+        return self.tensorflow or self.torch or ""
 
 
 def plan(request: Request, machine: Machine) -> Plan:
@@ -57,6 +62,7 @@ def environment_text(chosen: Plan, request: Request, name: str | None = None) ->
         build
         and (stack.tensorflow, stack.python) == (build.latest, build.python)
         and stack.cuda
+        and not stack.torch
         and not (request.conda or request.pip or request.constraints or stack.profiles or request.keras or stack.as_of)
     )
     pins = tested_pins(stack) if as_tested else ()
@@ -65,10 +71,16 @@ def environment_text(chosen: Plan, request: Request, name: str | None = None) ->
     )
 
 
-def versions(machine: Machine) -> tuple[Version, ...]:
-    """Judge every release of TensorFlow against the machine, oldest first."""
+def versions(machine: Machine, torch: str | None = None) -> tuple[Version, ...]:
+    """Judge every release of TensorFlow against the machine, oldest first; or those of PyTorch that `torch` allows."""
     check_platform(machine)
     catalog = load_catalog()
+    if torch:
+        return tuple(
+            Version(None, each.torch or "", *_judged(each), build.variant, torch=each.version)
+            for each in reversed(list_candidates(Request(torch=torch), machine, catalog))
+            if (build := each.pairing.build)
+        )
     plain = list_candidates(Request(), machine, catalog)
     routes = {}
     if not best_candidate(plain, Request(), catalog):

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from provisioner.catalog.load import load_catalog
-from provisioner.decide import companions
+from provisioner.decide import companions, torch_lines
 from provisioner.decide.request import TENSORFLOW_PACKAGES, canonical_name, package_name
+from provisioner.frameworks import TORCH
 from provisioner.model import Stack
 
-_HEADER = "# Written by gpuenv. Other versions of these would break TensorFlow or take it off the GPU.\n"
+_HEADER = "# Written by gpuenv. Other versions of these would break {} or take it off the GPU.\n"
 TIED_HEADING = "# Newer versions of these are not made for this TensorFlow."
 _CONDA_PINNED = ("python", "cudatoolkit", "cuda-version", "cudnn")
 
@@ -38,6 +39,12 @@ def tied_limits(stack: Stack) -> tuple[str, ...]:
     return tuple(limit for limit in limits if package_name(limit) not in from_sources)
 
 
+def torch_limits(stack: Stack) -> tuple[str, ...]:
+    """Limits that hold PyTorch and its companions to the stack's build, whatever asks for them."""
+    build = load_catalog().build_of(stack, TORCH) if stack.torch else None
+    return tuple(torch_lines.pins(build, stack.torch, stack.torch_variant).values()) if build and stack.torch else ()
+
+
 def pip_constraints(stack: Stack) -> str:
     """The text of the env's constraints.txt."""
     lines = list(dict.fromkeys((*stack.caps, *stack.overrides)))
@@ -47,7 +54,8 @@ def pip_constraints(stack: Stack) -> str:
             may_stay = not stack.cuda or (name == "tensorflow" and condas_tensorflow(stack))  # pip sees conda's by it
             lines.append(f"{name}=={stack.tensorflow}" if may_stay else f"{name}<0")
         lines += [TIED_HEADING, *tied_limits(stack)]
-    return _HEADER + "".join(f"{line}\n" for line in lines)
+    lines += torch_limits(stack)
+    return _HEADER.format(stack.framework.title) + "".join(f"{line}\n" for line in lines)
 
 
 def pip_config(constraints_url: str) -> str:
@@ -65,6 +73,7 @@ def conda_pins(stack: Stack) -> str:
         lines.append(spec.replace("=", " "))
     elif stack.tensorflow:  # conda can't see pip's TensorFlow, and would put its own over it
         lines += ["tensorflow <0.0a0", "tensorflow-base <0.0a0"]
+    lines += ["pytorch <0.0a0"] if stack.torch else []
     return "".join(f"{line}\n" for line in lines)
 
 

@@ -147,6 +147,7 @@ def _faults(locked: LockedStack) -> Iterator[str]:
     """Say which values in a locked stack are invalid, and what it lacks."""
     stack = locked.stack
     shapes: list[tuple[str | None, str]] = [(stack.platform, "|".join(PLATFORMS)), (stack.tensorflow, _WORD)]
+    shapes += [(stack.torch, _NUMBER), (stack.torch_variant, r"[a-z]+\d{0,4}")]
     shapes.append((stack.as_of, r"\d{4}-\d\d-\d\d"))
     shapes += [(text, _NUMBER) for text in (stack.python, stack.cuda, stack.cudnn, stack.serves)]
     shapes += [(stack.glibc, r"2\.\d\d?"), *((name, _CHANNEL) for name in stack.channels)]
@@ -174,8 +175,9 @@ def _faults(locked: LockedStack) -> Iterator[str]:
     if not from_conda or (stack.python and "python" not in from_conda):
         yield "conda packages are missing from it"
     names = from_conda | {wheel.name for wheel in locked.pip}
-    if stack.tensorflow and not any(name.startswith("tensorflow") for name in names):
-        yield "TensorFlow is missing from it"
+    for framework in stack.frameworks:
+        if names.isdisjoint(framework.distributions):
+            yield f"{framework.title} is missing from it"
 
 
 def read_lock(path: str | Path) -> Lock:

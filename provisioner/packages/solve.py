@@ -12,7 +12,7 @@ from packaging.requirements import Requirement
 from packaging.version import InvalidVersion, Version
 
 from provisioner.catalog.load import load_catalog, tested_pins
-from provisioner.decide.request import TENSORFLOW_PACKAGES, canonical_name, package_name
+from provisioner.decide.request import canonical_name, package_name
 from provisioner.errors import Exit, GpuenvError
 from provisioner.model import CondaPackage, LockedStack, PipPackage, Stack
 from provisioner.packages.conda.tool import Conda, Solution
@@ -78,7 +78,9 @@ def _solve(
             if condas_tensorflow(stack) and set(map(package_name, differing)) & _built_against(stack):
                 raise
             lacking = ", ".join(differing)
-            conda.log.say(Notice(f"conda has no {lacking}, which TensorFlow needs; pip's will replace conda's"))
+            conda.log.say(
+                Notice(f"conda has no {lacking}, which {stack.framework.title} needs; pip's will replace conda's")
+            )
     from_conda = _python_packages(solution)
     rest = (package for package in found.files if not _same(from_conda.get(package.name), package.version))
     versions = {package.name: package.version for package in found.files}
@@ -151,7 +153,7 @@ def _whose_limits(stack: Stack, error: Unsolvable) -> Iterator[str]:
         name = package_name(cap)
         if name in error.packages and any(str(each) in squeezed for each in Requirement(cap).specifier):
             if build and cap in build.caps:
-                yield f"The limit {cap} is gpuenv's: TensorFlow {stack.tensorflow} breaks with any other {name}."
+                yield f"The limit {cap} is gpuenv's: {stack.framework.title} {stack.version} breaks with any other {name}."
             else:
                 yield f"{cap} is one of the limits that gpuenv keeps for this env."
 
@@ -166,13 +168,15 @@ def _solve_within_caps(stack: Stack, conda: Conda, extra: tuple[str, ...] = ()) 
     while True:
         solution = conda.solve(stack, (*extra, *(conda_cap(caps[name]) for name in sorted(applied))))
         have = _python_packages(solution)
-        if stack.tensorflow and not condas_tensorflow(stack) and set(have) & set(TENSORFLOW_PACKAGES):
-            raise GpuenvError(
-                "package-conflict",
-                "An added conda package brings conda's own TensorFlow, which would replace the chosen one.",
-                "Add that package with --pip instead.",
-                Exit.REFUSED,
-            )
+        for framework in stack.frameworks:
+            title = framework.title
+            if set(framework.distributions) & set(have) and not condas_tensorflow(stack):
+                raise GpuenvError(
+                    "package-conflict",
+                    f"An added conda package brings conda's own {title}, which would replace the chosen one.",
+                    "Add that package with --pip instead.",
+                    Exit.REFUSED,
+                )
         broken = {name for name in set(caps) & set(have) - applied if not _allows(caps[name], have[name])}
         if not broken:
             return solution

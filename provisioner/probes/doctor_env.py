@@ -24,7 +24,7 @@ def sibling(name: str) -> Any:
     return module
 
 
-steps, libraries = sibling("verify_env"), sibling("verify_libraries")
+steps, libraries, tensorflow = sibling("verify_env"), sibling("verify_libraries"), sibling("check_tensorflow")
 
 
 def variables() -> Facts:
@@ -58,12 +58,12 @@ def packages() -> List[List[str]]:
 def import_tensorflow() -> Facts:
     """Import TensorFlow and describe its build, even on a card that the env's hook refuses: nothing is computed."""
     try:
-        facts: Facts = steps.import_tensorflow()
+        facts: Facts = tensorflow.load()
     except ImportError as error:
         if not hasattr(error, "gpuenv_refusal"):
             raise
         vars(sys.modules["_gpuenv_hook"])["GUARDED"] = False
-        facts = dict(steps.import_tensorflow(), refusal=error.gpuenv_refusal)
+        facts = dict(tensorflow.load(), refusal=error.gpuenv_refusal)
     tf = sys.modules["tensorflow"]
     with_cuda = getattr(getattr(tf, "test", None), "is_built_with_cuda", None)
     build: Facts = getattr(getattr(tf, "sysconfig", None), "get_build_info", dict)()
@@ -150,13 +150,13 @@ def examine(request: Facts) -> None:
     counts = tf is not None and request["devices"]
     early = hasattr(getattr(getattr(tf, "config", None), "experimental", None), "list_physical_devices")
     if counts and early:
-        steps.step("devices", "", partial(steps.list_gpus, tf))
+        steps.step("devices", "", partial(tensorflow.list_gpus, tf))
     open_all(wanted(request, python, imported or {}), request, tf)
     if request["ptxas"]:
         steps.step("ptxas", "", libraries.ptxas)
         steps.step("libdevice", "", libraries.libdevice)
     if counts and not early:  # it can list its devices only by opening them, which may abort
-        steps.step("devices", "", partial(steps.list_gpus, tf))
+        steps.step("devices", "", partial(tensorflow.list_gpus, tf))
 
 
 def main() -> None:

@@ -3,7 +3,6 @@
 Each step is announced before it starts, so that a crash or a hang can be traced to it.
 """
 
-import importlib
 import importlib.util
 import json
 import os
@@ -20,7 +19,7 @@ Facts = Dict[str, Any]
 
 
 def say(record: Facts) -> None:
-    """Write one record for the parent, on a marked line that can be told from TensorFlow's own output."""
+    """Write one record for the parent, on a marked line that can be told from a framework's own output."""
     os.write(1, ("\n" + MARK + json.dumps(record) + "\n").encode("ascii"))
 
 
@@ -50,33 +49,6 @@ def sibling(name: str) -> Any:
     return module
 
 
-def import_tensorflow() -> Facts:
-    tf = importlib.import_module("tensorflow")
-    facts: Facts = {"version": installed_version(tf), "path": tf.__file__}
-    if facts["version"] != tf.__version__:
-        facts.update(claims=tf.__version__, graph_mode=hasattr(tf, "Session") and not tf.executing_eagerly())
-    return facts
-
-
-def installed_version(tf: Any) -> str:
-    """The version of TensorFlow's own code. In a compatibility env, the module claims the 1.x that it acts as."""
-    core = sys.modules.get("tensorflow.python.framework.versions") if tf.__version__.startswith("1.") else None
-    return str(getattr(core, "__version__", tf.__version__))
-
-
-def lists_without_opening(tf: Any) -> bool:
-    return hasattr(getattr(getattr(tf, "config", None), "experimental", None), "list_physical_devices")
-
-
-def list_gpus(tf: Any) -> Facts:
-    if lists_without_opening(tf):
-        return {"count": len(tf.config.experimental.list_physical_devices("GPU"))}
-    # 1.13 can list its devices only by opening them.
-    config = tf.ConfigProto(gpu_options=tf.GPUOptions(allow_growth=True))
-    devices = importlib.import_module("tensorflow.python.client.device_lib").list_local_devices(config)
-    return {"count": sum(device.device_type == "GPU" for device in devices)}
-
-
 def crash_quietly() -> None:
     """Keep a crash from leaving a core file or opening a dialog box."""
     if sys.platform == "win32":
@@ -91,34 +63,38 @@ def crash_quietly() -> None:
 
 def examine(request: Facts) -> None:
     """Run and report each step that the request asks for. Those that may abort the process come late."""
-    tf, gpus = None, None
-    if request["tensorflow"] and step("import", "", import_tensorflow):
-        tf = sys.modules["tensorflow"]
-        if request["device"] == "gpu" and lists_without_opening(tf):
-            gpus = step("devices", "", partial(list_gpus, tf))
+    name, module, gpus = request["framework"], None, None
+    check = name and sibling("check_" + name)
+    for other in request["first"]:
+        step("first", other, sibling("check_" + other).load)
+    if check and step("import", "", check.load):
+        module = sys.modules[name]
+    on_gpu = module is not None and request["device"] == "gpu"
+    if on_gpu and check.lists_without_opening(module):
+        gpus = step("devices", "", partial(check.list_gpus, module))
 
-    libraries = sibling("verify_libraries")
-    for name, file in libraries.with_parts(request["libraries"], request["known"]):
-        step("library", name, partial(libraries.describe, name, file, request["prefix"], tf, request["known"]))
+    libraries, tf = sibling("verify_libraries"), sys.modules.get("tensorflow") if module else None
+    for part, file in libraries.with_parts(request["libraries"], request["known"]):
+        step("library", part, partial(libraries.describe, part, file, request["prefix"], tf, request["known"]))
     if request["ptxas"]:
         step("ptxas", "", libraries.ptxas)
         step("libdevice", "", libraries.libdevice)
 
-    if request["tensorflow"] and tf is None:
+    if check and module is None:
         return
-    if tf is not None and request["device"] == "gpu" and not lists_without_opening(tf):  # opening them may abort
-        gpus = step("devices", "", partial(list_gpus, tf))
+    if on_gpu and not check.lists_without_opening(module):  # opening them may abort
+        gpus = step("devices", "", partial(check.list_gpus, module))
 
     knime = sibling("verify_knime")
-    imported = [step("module", name, partial(knime.module, name)) for name in request["modules"]]
+    imported = [step("module", each, partial(knime.module, each)) for each in request["modules"]]
     work = []
-    if tf is not None and request["kernels"]:
+    if module is not None and request["kernels"]:
         on_gpus = [f"GPU:{index}" for index in range(gpus["count"] if gpus else 0)]
-        for kind, kernel in sibling("verify_kernels").KERNELS:
-            for device in on_gpus if request["device"] == "gpu" else ["CPU:0"]:
-                work.append((kind, device, partial(kernel, tf, device)))
+        for kind, kernel in check.kernels(sibling):
+            for device in on_gpus if on_gpu else ["CPU:0"]:
+                work.append((kind, device, partial(kernel, module, device)))
     if all(imported):
-        work += [("knime", name, knime.TRIALS[name]) for name in request["trials"]]
+        work += [("knime", each, knime.TRIALS[each]) for each in request["trials"]]
     for kind, subject, action in sorted(work, key=lambda each: each[0] == "xla"):  # XLA may abort the process
         step(kind, subject, action)
 

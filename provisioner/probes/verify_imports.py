@@ -1,4 +1,4 @@
-"""Imports packages after TensorFlow: `python verify_imports.py REQUEST.json`. It reports facts and judges nothing."""
+"""Imports packages after the env's framework: `python verify_imports.py REQUEST.json`. It judges nothing."""
 
 import faulthandler
 import importlib
@@ -79,7 +79,7 @@ def main() -> None:
     with open(sys.argv[1], encoding="ascii") as file:
         request = json.load(file)
     confine()
-    if not request["tensorflow"] or steps.step("import", "", steps.import_tensorflow):
+    if not request["framework"] or steps.step("import", "", steps.sibling("check_" + request["framework"]).load):
         for name, code in request["packages"]:
             steps.step("package", name, partial(attempt, code, request["seconds"]))
     steps.say({"event": "done"})

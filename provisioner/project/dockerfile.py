@@ -63,6 +63,8 @@ def _in_image(image: str) -> list[str]:
     """List, as conda specs, what a well-known image's name and tag say that it holds."""
     name, _, tag = image.partition("@")[0].rpartition("/")[2].partition(":")
     version = found[0] if (found := re.match(r"\d+(\.\d+)*(rc\d+|[ab]\d+)?", tag)) else ""
+    if name == "pytorch":
+        return [f"pytorch={version}" if version and "nvidia/" not in image else "pytorch"]
     if name == "tensorflow" and (major := re.search(r"-tf(\d)", tag)):  # NVIDIA's, whose tags are months
         return ["tensorflow=1.15" if major[1] == "1" else "tensorflow>=2"]
     if name == "tensorflow" and (not version or "nvidia/" in image):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from provisioner.decide.request import channel_name, package_name
-from provisioner.model import LockedStack, Stack, Variables, describe
+from provisioner.model import USUAL_VARIANT, LockedStack, Stack, Variables, describe
 from provisioner.packages.constraints import condas_tensorflow, tied_limits
 from provisioner.system.redact import without_credentials
 from provisioner.system.yaml_file import scalar
@@ -13,7 +13,7 @@ from provisioner.system.yaml_file import scalar
 _Section = tuple[str, Sequence[str]]  # a comment, and the packages below it
 _FOR_CONDA = (
     "# `conda env create -f environment.yml` installs the same packages. The launchers and the hook, which make",
-    "# TensorFlow find CUDA however Python is started, come only with gpuenv.",
+    "# the env find CUDA however Python is started, come only with gpuenv.",
 )
 _FOR_READING = (
     "# `conda env create` can't install this file, since some of these versions aren't those that TensorFlow asks for.",
@@ -88,7 +88,11 @@ def _document(stack: Stack, name: str, addresses: Iterable[str], conda: list[_Se
         *_sections(conda, "  "),
     ]
     if stack.pip:
-        if not condas_tensorflow(stack):
+        if stack.torch_variant != USUAL_VARIANT:
+            lines.append(
+                f"  # pip needs --extra-index-url with the folder {stack.torch_variant} of PyTorch's own index."
+            )
+        elif stack.tensorflow and not condas_tensorflow(stack):
             lines.append("  # TensorFlow is its makers' own wheel, which holds the GPU code but not CUDA.")
         lines += ["  - pip:", *_sections(pip, "      ")]
     if stack.variables:

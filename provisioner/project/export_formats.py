@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from provisioner.activation.model import GPU_DEFAULTS
+from provisioner.activation.model import gpu_defaults
 from provisioner.decide.request import canonical_name
 from provisioner.model import LINUX, LockedStack, Stack, describe
 from provisioner.packages import overrides
@@ -81,7 +81,7 @@ def _no_wheel(locked: LockedStack) -> list[str]:
 
 def _variables(stack: Stack) -> dict[str, str]:
     """Return the variables that pixi is to set. On Windows, its own activation puts the folder with CUDA on PATH."""
-    found = {"PYTHONNOUSERSITE": "1", **dict(GPU_DEFAULTS if stack.cuda else ())}
+    found = {"PYTHONNOUSERSITE": "1", **dict(gpu_defaults(stack))}
     if stack.cuda and stack.platform == LINUX:
         found["LD_LIBRARY_PATH"] = "$CONDA_PREFIX/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"  # may hold the driver
     return found | {name: value for name, value in stack.variables if pixi_keeps(value)}

@@ -14,6 +14,7 @@ from provisioner.decide.request import (
     package_name,
     pip_requirement,
 )
+from provisioner.decide.torch_lines import wheel_of
 from provisioner.decide.version_limits import EnvironmentRequest, VersionLimit
 from provisioner.errors import GpuenvError, bad_input
 from provisioner.model import WINDOWS, Change, Finding, Severity, Source, advice
@@ -37,19 +38,25 @@ _OTHER_BUILDS = re.compile(
 _ANACONDA = re.compile(r"defaults?|anaconda|main|pkgs/\w+")
 _CUDA_PARTS = re.compile(
     r"cuda-(?!python).*|cudatoolkit-dev|cupti|nccl|lib(cu(blas|fft|rand|solver|sparse|dnn)|nvjitlink)(-dev)?"
-    r"|nvidia-(cu|nccl|nvjitlink).*-cu\d+"
+    r"|nvidia-(cu|nccl|nvjitlink|nvshmem|nvtx).*-cu\d+|nvidia-(cu(blas|da-\w+|fft|file|rand|solver|sparse)|nvjitlink|nvtx)"
+    r"|pytorch-(cuda|mutex)|cpuonly|libtorch|torchtriton"
 )
 # conda's builds of these belong to conda's own TensorFlow. The wheel brings those that it needs.
 _COMPANIONS = re.compile(
     r"-tflow-.*|tensorflow-(gpu-)?estimator|tensorboard(-plugin-wit|-data-server)?|keras-(base|applications|preprocessing)"
 )
 _NEED_TENSORFLOW = re.compile(r"keras(-gpu)?|tf-keras|tensorflow-.*")
-_WITH_STACK = "It comes with TensorFlow or CUDA, at the version that fits."
+_NEED_TORCH = re.compile(r"(py)?torch[\w-]*|lightning|timm|kornia|fastai|accelerate|sentence-transformers")
+_WITH_STACK = "It comes with the framework or CUDA, at the version that fits."
 _NOTES: dict[str, tuple[Severity, str, str]] = {
     "channel-replaced": ("info", "Packages come from conda-forge, in place of Anaconda's channels.", ""),
     "builds-dropped": ("info", "Build strings hold for one system only, so only the versions are kept.", ""),
     "chosen-anew": ("info", "These come with the stack, at the versions that fit it.", ""),
-    "moved-to-pip": ("info", "These come from pip, since conda's builds would bring a second TensorFlow.", ""),
+    "moved-to-pip": (
+        "info",
+        "These come from pip, since conda's builds would bring a second TensorFlow or PyTorch.",
+        "",
+    ),
     "cpu-only-build": ("warning", "The GPU build replaces this TensorFlow for the CPU.", "To keep to it, add --cpu."),
     "other-system": ("info", "These belong to another system, so they are left out.", ""),
     "line-changed": ("info", "These can't be used as they stand.", ""),
@@ -97,7 +104,7 @@ def request_of(spec: Spec, target: ConditionTarget, extras: Sequence[str] = ()) 
         for code, (severity, message, fix) in _NOTES.items()
         if code in found.notes
     ]
-    return EnvironmentRequest(request, tuple(found.limits), (*spec.findings, *notes))
+    return EnvironmentRequest(request, tuple(found.limits), (*spec.findings, *notes), found.names_tensorflow)
 
 
 def _applies(line: Line, target: ConditionTarget) -> bool:
@@ -129,6 +136,7 @@ class _LineSorter:
     hashes: list[tuple[str, str]] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
     builds: list[tuple[Line, VersionLimit]] = field(default_factory=list)  # the lines that limit TensorFlow
+    names_tensorflow: bool = False
 
     def take(self, line: Line) -> None:
         if line.fault:
@@ -143,6 +151,7 @@ class _LineSorter:
         if line.hashes and not line.name:
             raise bad_input("bad-package", "a hash needs its package's name.", "Write it as NAME @ ADDRESS.")
         self.hashes += [(line.name, each) for each in line.hashes]
+        self.names_tensorflow |= line.name in _VERSION_OF and _VERSION_OF[line.name] == "tensorflow"
         if line.kind == "ignored":
             return
         if line.package:
@@ -158,6 +167,8 @@ class _LineSorter:
             self.variables[name] = value
         elif _ANACONDA.fullmatch(line.text) or re.search(r"/pkgs/(main|free|r|msys2)/?$", line.text):
             self._note("channel-replaced", line)
+        elif line.text == "pytorch":  # its makers have closed that channel, and the env gets their wheels
+            self._note("chosen-anew", line)
         elif line.text != "nodefaults":
             self.channels.append(line.text)
 
@@ -210,12 +221,12 @@ class _LineSorter:
             is_in("conda_base", name) or ((match.build or match.version) and is_in("conda_libraries", name))
         ):
             self._leave_out("chosen-anew", line, "It differs between systems, and comes with whatever needs it.")
-        elif _NEED_TENSORFLOW.fullmatch(name):
+        elif _NEED_TENSORFLOW.fullmatch(name) or _NEED_TORCH.fullmatch(name):
             if len(match.choices) > 1:
                 hint = 'Give one version, or a range such as ">=2.3,<2.5".'
                 raise bad_input("bad-package", f"{name} comes from pip, which has no `|`.", hint)
             self._note("moved-to-pip", line)
-            self.pip.append(pip_requirement(name.removesuffix("-gpu") + match.specifiers[0]))
+            self.pip.append(pip_requirement((wheel_of(name) or name.removesuffix("-gpu")) + match.specifiers[0]))
         else:
             if match.build:
                 self._note("builds-dropped", line)
@@ -231,6 +242,10 @@ class _LineSorter:
         if self.spec.frozen and name == "tensorflow-macos":
             name, text = "tensorflow", "tensorflow" + text[len(name) :]
             self.changes.append(Change(line.name, line.shown, text, "That build exists only for macOS."))
+        if wheel_of(name) and (plain := re.sub(r"(?<=\d)\+[\w.]+", "", text)) != text:
+            self.changes.append(Change(name, line.shown, plain, "gpuenv chooses the build that suits the card."))
+            self.hashes = [pair for pair in self.hashes if pair[0] != name]
+            text = plain
         if name in _VERSION_OF:
             try:
                 choices: tuple[str, ...] = (str(Requirement(text).specifier),)

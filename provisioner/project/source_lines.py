@@ -11,6 +11,7 @@ from pathlib import Path
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from provisioner.decide.request import TENSORFLOW_PACKAGES, canonical_name
+from provisioner.decide.torch_lines import WHEELS
 from provisioner.model import Change, Source
 from provisioner.project.lines import Line, line_fault, split_marker
 from provisioner.system.redact import without_credentials
@@ -52,7 +53,7 @@ def address_of(path: Path) -> str:
 def read(line: Line, text: str, folders: Sequence[Path], editable: bool = False) -> Line:
     """Turn a line that asks for `text` into one with its `Source`. A path is looked for in each of `folders`.
 
-    TensorFlow's wheel, and a file that only the author's computer had, come back as plain pip lines.
+    A framework's wheel, and a file that only the author's computer had, come back as plain pip lines.
     """
     text, marker = split_marker(text)
     line = replace(line, markers=(*line.markers, *filter(None, [marker])))
@@ -66,7 +67,7 @@ def read(line: Line, text: str, folders: Sequence[Path], editable: bool = False)
         got = name + (f"[{','.join(extras)}]" if extras else "") + (f"=={wheel[2].partition('+')[0]}" if wheel else "")
         return replace(line, text=got, hashes=(), change=Change(name, line.shown, got, why))
 
-    if name in TENSORFLOW_PACKAGES and wheel:
+    if name in (*TENSORFLOW_PACKAGES, *WHEELS) and wheel:
         return by_name("gpuenv installs its own choice of this version's builds.")
     if paths and not path and name and place.startswith("file:") and (wheel or _CONDA_BUILD.search(place)):
         return by_name("That path was on the computer where the package was built.")

@@ -31,14 +31,21 @@ from provisioner.project.requirements_txt import Includes
 from provisioner.system import documents, yaml_file
 from provisioner.system.yaml_file import Items, Node, Table, Text
 
-NEWEST_FORMAT = 2  # only a spec with `envs` needs it
-VERSIONS = ("tensorflow", "python", "cuda", "cudnn")
+NEWEST_FORMAT = 2  # only a spec with `envs` or `torch` needs it
+VERSIONS = ("tensorflow", "torch", "python", "cuda", "cudnn")
 CHOICES = (*VERSIONS, "keras", "as_of")
 _LISTS = ("conda", "pip", "constraints", "channels")
 ENV_KEYS = (*CHOICES, "compat", "build", "for", "cpu", *_LISTS, "variables")
 KEYS = ("format", "name", *ENV_KEYS, "envs", "machines")
 MACHINE_KEYS = ("name", "file", "platform", "gpu", "driver", "glibc", "avx", "avx2", "wsl")
-_MEANT = {"tf": "tensorflow", "env": "variables", "profile": "for", "profiles": "for", "pcs": "machines"}
+_MEANT = {
+    "tf": "tensorflow",
+    "pytorch": "torch",
+    "env": "variables",
+    "profile": "for",
+    "profiles": "for",
+    "pcs": "machines",
+}
 _MEANT |= {"hosts": "machines", "packages": "conda", "os": "platform", "card": "gpu", "path": "file"}
 _MEANT |= {"environments": "envs"}
 _KEY_FOR = {"--tf": "tensorflow", "--python": "python", "--cuda": "cuda", "--cudnn": "cudnn"}
@@ -249,7 +256,7 @@ def _request(top: Mapping[str, Node], read: NodeReader, folder: Path, includes: 
     for key, version in versions.items():
         with read.at(version.line):
             matching(version, (), key)
-    tensorflow, python, cuda, cudnn = (versions[key].strip() if key in versions else None for key in VERSIONS)
+    tensorflow, torch, python, cuda, cudnn = (versions[key].strip() if key in versions else None for key in VERSIONS)
     options = [item for item in items(top.get("pip")) if isinstance(item, Text) and item.startswith("-")]
     packages = Items(item for item in items(top.get("pip")) if item not in options)
     request = Request(
@@ -257,6 +264,7 @@ def _request(top: Mapping[str, Node], read: NodeReader, folder: Path, includes: 
         python,
         cuda,
         cudnn,
+        torch=torch,
         conda=_packages(top.get("conda"), "conda", conda_spec, read),
         pip=_packages(top["pip"] if isinstance(top.get("pip"), Table) else packages, "pip", pip_requirement, read),
         pip_settings=_settings(options, read.source, folder, includes),

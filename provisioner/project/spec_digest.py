@@ -21,7 +21,7 @@ def digest(loaded: LoadedSpec, machine: Machine | None = None) -> str:
     Comments, order, spelling, a mirror's address and one more PC of a known kind don't change the hash.
     """
     request = loaded.spec.request
-    versions = (request.tensorflow, request.python, request.cuda, request.cudnn)
+    versions = (request.tensorflow, request.python, request.cuda, request.cudnn, request.torch)
     machines = [machine] if machine else [pc.machine for pc in loaded.pcs]
     kinds = {
         json.dumps([k.platform, [gpu.capability for gpu in k.gpus], k.driver, k.driver_cuda, k.glibc, k.avx, k.wsl])
@@ -40,7 +40,7 @@ def digest(loaded: LoadedSpec, machine: Machine | None = None) -> str:
     )
     # Empty fields are left out, so that one added in a later gpuenv doesn't change the digest.
     stated = {key: value for key, value in asdict(request).items() if value and key != "origin"}
-    for key, version in zip(("tensorflow", "python", "cuda", "cudnn"), versions, strict=True):
+    for key, version in zip(("tensorflow", "python", "cuda", "cudnn", "torch"), versions, strict=True):
         stated |= {key: plain_version(version) or version.replace(" ", "")} if version else {}
     if loaded.spec.has_lines:
         lines = [line for line in loaded.spec.environment_lines if line.kind != "ignored"]

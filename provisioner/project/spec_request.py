@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from provisioner.catalog.load import load_catalog
-from provisioner.decide import profiles
+from provisioner.decide import profiles, torch_lines
 from provisioner.decide.candidates import list_candidates
 from provisioner.decide.choose import check_platform, choose, with_size_estimate
 from provisioner.decide.commands import COMPAT_STATED, choice_options, package_options
@@ -67,10 +67,12 @@ def merged(base: Request, given: Request) -> Request:
 
     A package that `given` has dropped is left out.
     """
+    base = torch_lines.with_any_torch(base) if given.torch else base
     named = {*asked_names(given), *map(package_name, given.dropped)} - {""}
     return replace(
         given,
         tensorflow=given.tensorflow or base.tensorflow,
+        torch=given.torch or base.torch,
         python=given.python or base.python,
         cuda=given.cuda or (None if given.cpu else base.cuda),
         cudnn=given.cudnn or (None if given.cpu else base.cudnn),
@@ -149,8 +151,10 @@ def request_for_room(spec: Spec, given: Request, pcs: Sequence[Pc]) -> Reconcile
     platforms = [each for each in PLATFORMS if any(pc.machine.platform == each for pc in pcs)] or [LINUX]
     machine = Machine(LINUX)
     if spec.has_lines and (given.compat or given.variant or given.profiles):  # the file's pins must suit every build
-        release = request_for(spec, replace(given, variant=None), machine, platforms[0])[0].tensorflow
-        machine = demanding_machine(replace(given, tensorflow=release), (pc.machine for pc in pcs), load_catalog())
+        asked = request_for(spec, replace(given, variant=None), machine, platforms[0])[0]
+        machine = demanding_machine(
+            replace(given, tensorflow=asked.tensorflow, torch=asked.torch), (pc.machine for pc in pcs), load_catalog()
+        )
     done = {platform: request_for(spec, given, machine, platform) for platform in platforms}
     requests = {platform: request for platform, (request, _) in done.items()}
     if len({replace(request, pip=()) for request in requests.values()}) > 1:
@@ -182,7 +186,7 @@ def choose_for_spec(loaded: LoadedSpec, given: Request, machine: Machine) -> tup
     room = choose_for_room(merged(loaded.spec.request, replace(given, cpu=False)), loaded.pcs, load_catalog())
     if given.cpu:
         own = next((stack for stack in room.stacks if stack.platform == machine.platform), room.stacks[0])
-        return choose(replace(request, tensorflow=own.version_for_code), machine, load_catalog()), request
+        return choose(request.with_version(own.version_asked), machine, load_catalog()), request
     unsolved = Lock(tuple(LockedStack(stack, (), ()) for stack in room.stacks), cpu_cards=room.cpu_cards)
     locked, found = choose_from_lock(unsolved, machine, load_catalog(), request, "spec")
     found += tuple(finding for finding in room.findings if finding.code == profiles.HOST_CAVEAT)
@@ -191,14 +195,21 @@ def choose_for_spec(loaded: LoadedSpec, given: Request, machine: Machine) -> tup
 
 
 def check_spec(spec: Spec, pcs: tuple[Pc, ...], read: NodeReader, force: bool) -> None:
-    """Check the spec's profiles, TensorFlow and variables against the catalogue and its PCs. Errors name the line."""
+    """Check the spec's profiles, frameworks and variables against the catalogue and its PCs. Errors name the line."""
     with read.at(spec.lines.get("for", 1)):
         profiles.profile_names(spec.request.profiles, load_catalog())
     with read.at(spec.lines.get("tensorflow", 1)):
         list_candidates(Request(spec.request.tensorflow, force=force), Machine(LINUX), load_catalog())
+    if spec.request.torch:
+        with read.at(spec.lines.get("torch", 1)):
+            list_candidates(Request(torch=spec.request.torch, force=force), Machine(LINUX), load_catalog())
     if variant := spec.request.variant:
         with read.at(spec.lines.get("build", 1)):
-            list_candidates(Request(variant=variant), Machine(LINUX), load_catalog())
+            list_candidates(
+                Request(variant=variant, torch=None if spec.request.tensorflow else spec.request.torch and "latest"),
+                Machine(LINUX),
+                load_catalog(),
+            )
     with read.at(spec.lines.get("variables", 1)):
         for platform in {pc.machine.platform for pc in pcs}:
             check_variables(spec.request.variables, platform)

@@ -14,7 +14,10 @@ def dumps(spec: Spec) -> str:
     envs = {key: _keys(each.request) for key, each in spec.envs.items()}
     first, *others = envs.values() or [_keys(spec.request)]
     shared = {key: lines for key, lines in first.items() if all(other.get(key) == lines for other in others)}
-    lines = [f"format: {2 if envs else 1}", *([f"name: {one_line(spec.name)}"] if spec.name else [])]
+    lines = [
+        f"format: {2 if envs or spec.request.torch else 1}",
+        *([f"name: {one_line(spec.name)}"] if spec.name else []),
+    ]
     lines += [line for each in shared.values() for line in each]
     lines += ["envs:"] if envs else []
     for name, own in envs.items():

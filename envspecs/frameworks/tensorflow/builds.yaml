@@ -299,6 +299,7 @@ builds:
     glibc: 2.17
     built_cuda: 12.2
     built_cudnn: 8.9
+    built_nccl: 2.16.5
     cuda: [12.2]
     unused: [curand]
     kernels: {sass: [5.0, 6.0, 7.0, 7.5, 8.0], ptx: [8.0], isa: 8.1}
@@ -315,6 +316,7 @@ builds:
     glibc: 2.17
     built_cuda: 12.3
     built_cudnn: 8.9
+    built_nccl: 2.19.3
     cuda: [12.4]
     unused: [curand]
     extra: and-cuda
@@ -332,6 +334,7 @@ builds:
     glibc: 2.17
     built_cuda: 12.3
     built_cudnn: 8.9
+    built_nccl: 2.19.3
     cuda: [12.4]
     unused: [curand]
     extra: and-cuda
@@ -349,6 +352,7 @@ builds:
     glibc: 2.17
     built_cuda: 12.5
     built_cudnn: 9.3
+    built_nccl: 2.21.5
     cuda: [12.6]
     unused: [curand]
     extra: and-cuda
@@ -366,6 +370,7 @@ builds:
     glibc: 2.17
     built_cuda: 12.5
     built_cudnn: 9.3
+    built_nccl: 2.23.4
     cuda: [12.6]
     unused: [curand]
     extra: and-cuda
@@ -383,6 +388,7 @@ builds:
     glibc: 2.17
     built_cuda: 12.5
     built_cudnn: 9.3
+    built_nccl: 2.25.1
     cuda: [12.6]
     unused: [curand]
     extra: and-cuda
@@ -401,6 +407,7 @@ builds:
     glibc: 2.27
     built_cuda: 12.5
     built_cudnn: 9.3
+    built_nccl: 2.27.7
     cuda: [12.6, 12.8]
     unused: [curand]
     extra: and-cuda
@@ -421,6 +428,7 @@ builds:
     glibc: 2.27
     built_cuda: 12.5
     built_cudnn: 9.10
+    built_nccl: 2.30.7
     cuda: [12.6, 12.8]
     unused: [curand]
     extra: and-cuda

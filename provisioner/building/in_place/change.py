@@ -16,6 +16,7 @@ from provisioner.building.in_place.linking import Linker, StagingLog
 from provisioner.building.in_place.solving import breaks_own_packages, solve_near
 from provisioner.decide.request import canonical_name, package_name
 from provisioner.decide.request_edits import asked_names, with_source_names
+from provisioner.decide.torch_lines import asks_for_torch, brought_torch
 from provisioner.diagnosis.verify.results import Verification
 from provisioner.diagnosis.verify.run_probe import verify_env
 from provisioner.envs import needs, package_settings, prefixes
@@ -46,6 +47,13 @@ class Applied:
     log: Path
 
 
+class TorchIsNeeded(Exception):
+    """The change would bring a PyTorch that gpuenv hasn't chosen. Nothing has been changed."""
+
+    def __init__(self, line: str) -> None:
+        self.line = line  # asks for it
+
+
 class _Failed(Exception):
     """Undoes a change whose check failed."""
 
@@ -71,6 +79,9 @@ def apply(
     conda, pip = package_tools(log, options.conda_exe, (*new.request.channels, *channels), prefix, settings)
     log.say("Choosing the packages")
     solved = solve_near(new, locked, kept, conda, pip, named)
+    unasked = not (new.request.force or asks_for_torch(new.request, new.stack.platform) or brought_torch(locked))
+    if unasked and (line := brought_torch(solved)):
+        raise TorchIsNeeded(line)
     earlier = (change for change in locked.changes if change.package not in named)
     solved = replace(solved, changes=tuple(dict.fromkeys((*earlier, *changes, *solved.changes))))
     added = {*new.added, *(asked_names(solved.stack) - asked_names(old.stack)) & {s.name for s in solved.stack.sources}}

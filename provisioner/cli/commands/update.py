@@ -9,6 +9,9 @@ from provisioner.cli import options as o
 def update(
     name: o.EnvName,
     tf: Annotated[str | None, o.option("--tf", "VERSION", "Move to this TensorFlow: 2.3, 2.3.1 or a range.")] = None,
+    torch: Annotated[
+        str | None, o.option("--torch", "VERSION", "Move to this PyTorch: latest, 2.7 or a range.")
+    ] = None,
     python: Annotated[str | None, o.option("--python", "VERSION", "Move to this Python.")] = None,
     compat: o.Compat = False,
     build: o.Build = None,
@@ -26,4 +29,4 @@ def update(
     from provisioner.operations import change, envs
 
     env, options = envs.find(name, ready=False), changes.build_options(verify, conda_exe, verbose)
-    changes.report(change.update(env, tf, python, options, compat=compat, variant=build), as_json)
+    changes.report(change.update(env, tf, python, options, compat=compat, variant=build, torch=torch), as_json)

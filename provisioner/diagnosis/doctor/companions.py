@@ -8,6 +8,7 @@ from provisioner.diagnosis.doctor.start_modes import StartMode
 from provisioner.diagnosis.verify.import_checks import check_packages
 from provisioner.diagnosis.verify.import_cures import is_tied
 from provisioner.diagnosis.verify.run_probe import package_runner
+from provisioner.frameworks import TENSORFLOW
 from provisioner.model import Finding
 from provisioner.system.log import Progress
 
@@ -26,6 +27,6 @@ def companions_in(contents: Contents) -> list[str]:
 
 def companion_findings(contents: Contents, start: StartMode, progress: Progress) -> tuple[Finding, ...]:
     """Import the companions after the framework, and give a cure for each that fails."""
-    run, limit = package_runner(start.command, True, progress, start.variables)
+    run, limit = package_runner(start.command, TENSORFLOW, progress, start.variables)
     installer = contents.installer if contents.env.adopted else None
     return check_packages(contents.env, companions_in(contents), run, limit, contents.packages, installer).findings

@@ -22,7 +22,7 @@ from provisioner.system import probe
 from provisioner.system.log import Progress
 from provisioner.versions import minor_of
 
-PROBES = ("doctor_env", "verify_env", "verify_libraries")
+PROBES = ("doctor_env", "verify_env", "verify_libraries", "check_tensorflow")
 _FULL_LOG = {"TF_CPP_MIN_LOG_LEVEL": "0"}  # the log says why a GPU is left out
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from provisioner.decide.candidates import accepts_cudnn
+from provisioner.decide.compatibility import accepts_cudnn
 from provisioner.diagnosis.evidence import Evidence, cudnn_version, suffix_of, supplies
 from provisioner.diagnosis.hypothesis import Hypothesis
 from provisioner.diagnosis.observation import STATED_CUDA, Load, Package, missing_dependency

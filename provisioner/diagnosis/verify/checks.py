@@ -13,6 +13,7 @@ from provisioner.diagnosis.verify import tf1_layer
 from provisioner.diagnosis.verify.device import DeviceChoice
 from provisioner.diagnosis.verify.library_checks import WANTS_DRIVER, inside, judge_library
 from provisioner.diagnosis.verify.results import Check, Level, LoadedLibrary, Verification
+from provisioner.frameworks import TENSORFLOW, TORCH
 from provisioner.hosts.knime import node_needs
 from provisioner.model import WINDOWS, Env, Finding, Fix, Stack, advice, faults
 from provisioner.probe_report import KERNELS, ProbeReport, Step
@@ -23,6 +24,7 @@ TOLERANCE = 0.01  # of the largest value; TF32, the default from Ampere on, keep
 
 _ILLEGAL_INSTRUCTION = (-4, 128 + 4, 0xC000001D)
 _OTHER_RELEASE = "Run `gpuenv versions` to see which releases suit this card, and create an env with one of them."
+_OTHER_VERSION = {TENSORFLOW: "tensorflow-version-mismatch", TORCH: "torch-version-mismatch"}
 _BEYOND_A_REBUILD = ("driver-", "gpu-", "cpu-", "msvc-", "glibc-")  # how the codes of the machine's faults start
 
 Explain = Callable[[str], Diagnosis]  # what `explain` makes of some text from this env
@@ -79,19 +81,20 @@ def _judge_step(step: Step, env: Env, where: DeviceChoice, log: str) -> tuple[st
     if step.error:
         return step.error.splitlines()[0], _exception_finding(step, env, where)
     facts = step.facts
+    title, version = step.framework.title, env.stack.version_of(step.framework)
     if step.kind == "import":
-        detail = f"TensorFlow {facts['version']}" + (f", acting as {facts['claims']}" if "claims" in facts else "")
-        if starts_with(facts["version"], ".".join((env.stack.tensorflow or "").split(".")[:3])):
-            return detail, tf1_layer.judge_import(facts, env)
-        message = f"The env should have TensorFlow {env.stack.tensorflow}, and imports {facts['version']}."
+        detail = f"{title} {facts['version']}" + (f", acting as {facts['claims']}" if "claims" in facts else "")
+        if starts_with(facts["version"], ".".join((version or "").partition("+")[0].split(".")[:3])):
+            return detail, tf1_layer.judge_import(facts, env) if step.framework is TENSORFLOW else None
+        message = f"The env should have {title} {version}, and imports {facts['version']}."
         fix = (
             rebuild_fix(env)
             if inside(facts["path"], env)
-            else Fix("outside", "Take that other TensorFlow off PYTHONPATH.")
+            else Fix("outside", f"Take that other {title} off PYTHONPATH.")
         )
-        return detail, Finding("tensorflow-version-mismatch", "error", message, (facts["path"],), advice(fix))
+        return detail, Finding(_OTHER_VERSION[step.framework], "error", message, (facts["path"],), advice(fix))
     if step.kind == "devices":
-        return f"{facts['count']} of {where.gpus} registered", _judge_gpu_count(facts["count"], where.gpus, log, env)
+        return f"{facts['count']} of {where.gpus} registered", _judge_gpu_count(step, where.gpus, log, env)
     if step.kind == "library":
         if env.adopted and facts.get("by_hook") and not inside(facts["path"], env):  # from a site that it sees
             env = replace(env, prefix=facts["path"])
@@ -105,7 +108,7 @@ def card_refusal(facts: Mapping[str, Any]) -> tuple[Finding, ...]:
     """The finding of an import that the env's hook stopped because of the card."""
     if not (refusal := facts.get("refusal")):
         return ()
-    evidence = ("`import tensorflow` stops with this message.",)
+    evidence = ("The import stops with this message.",)
     return (Finding(refusal["code"], "error", refusal["message"], evidence, advice(refusal["fix"])),)
 
 
@@ -114,7 +117,8 @@ def _exception_finding(step: Step, env: Env, where: DeviceChoice) -> Finding:
         return found[0]
     evidence = _last_lines(step.error)
     if step.kind == "import" and where.device == "cpu" and WANTS_DRIVER.search(step.error):
-        message = f"TensorFlow {env.stack.tensorflow} can't start without an NVIDIA driver, so it wasn't checked."
+        name = f"{step.framework.title} {env.stack.version_of(step.framework)}"
+        message = f"{name} can't start without an NVIDIA driver, so it wasn't checked."
         fix = f"On a machine with the driver, run: gpuenv verify {shell_join(env.stack.platform, env.prefix)}"
         return Finding("import-needs-driver", "warning", message, evidence, advice(fix))
     if step.kind in ("ptxas", "libdevice"):
@@ -125,8 +129,11 @@ def _exception_finding(step: Step, env: Env, where: DeviceChoice) -> Finding:
         return _no_xla(evidence)
     message = f"The check failed while {step.doing}."
     if step.kind in KERNELS:
-        message, evidence = f"TensorFlow failed to compute on {step.subject}.", (f"While {step.doing}:", *evidence)
-    code = "kernel-failed" if step.kind in KERNELS else f"{step.kind}-failed"
+        message, evidence = (
+            f"{step.framework.title} failed to compute on {step.subject}.",
+            (f"While {step.doing}:", *evidence),
+        )
+    code = "kernel-failed" if step.kind in KERNELS else f"{'import' if step.kind == 'first' else step.kind}-failed"
     return Finding(code, "error", message, evidence, fixes=_next_step(step, env))
 
 
@@ -161,7 +168,7 @@ def _unfinished_finding(step: Step, report: ProbeReport, env: Env) -> Finding:
     if _xla_is_optional(step, env.stack):
         return _no_xla(evidence)
     if step.kind == "import" and report.status in _ILLEGAL_INSTRUCTION:
-        message = "Python crashed while importing TensorFlow, on an instruction that this processor lacks."
+        message = f"Python crashed while {step.doing}, on an instruction that this processor lacks."
         return Finding(
             "cpu-no-avx", "error", message, evidence, advice("Use a machine (or virtual machine) that has AVX.")
         )
@@ -186,11 +193,12 @@ def _no_xla(evidence: tuple[str, ...]) -> Finding:
     return Finding("xla-unavailable", "warning", message, evidence, advice("If you need XLA, use a newer TensorFlow."))
 
 
-def _judge_gpu_count(count: int, expected: int, log: str, env: Env) -> Finding | None:
+def _judge_gpu_count(step: Step, expected: int, log: str, env: Env) -> Finding | None:
+    count, title = step.facts["count"], step.framework.title
     if count >= expected:
         return None
     ignored = tuple(line for line in log.splitlines() if "Ignoring visible gpu device" in line)
-    message = f"TensorFlow uses {count} of the {expected} GPUs." if count else "TensorFlow finds no GPU to use."
+    message = f"{title} uses {count} of the {expected} GPUs." if count else f"{title} finds no GPU to use."
     if any("compute capability" in line and "minimum required Cuda" in line for line in ignored):
         return Finding("gpu-too-old", "error", f"{message} A card is too old for it.", ignored, advice(_OTHER_RELEASE))
     small = {line.partition("Ignoring")[2] for line in ignored if "TF_MIN_GPU_MULTIPROCESSOR_COUNT" in line}
@@ -207,12 +215,12 @@ def _judge_kernel(step: Step, env: Env) -> tuple[str, Finding | None]:
     devices = {device.removeprefix("XLA_") for device in step.facts["devices"]}
     if devices != {step.subject}:
         detail = f"ran on {', '.join(sorted(devices)) or 'no known device'}"
-        message = f"TensorFlow was asked to run {what} on {step.subject}, and didn't."
+        message = f"{step.framework.title} was asked to run {what} on {step.subject}, and didn't."
         return detail, Finding("kernel-misplaced", "error", message, (detail,), fixes=_next_step(step, env))
     detail = f"differs from numpy by {deviation:.1e}"
     if deviation <= TOLERANCE:  # false for NaN
         return detail, None
-    message = f"TensorFlow gives wrong results for {what} on {step.subject}. Don't use this env."
+    message = f"{step.framework.title} gives wrong results for {what} on {step.subject}. Don't use this env."
     return detail, Finding(
         "wrong-results", "error", message, (f"{detail}; the limit is {TOLERANCE}",), advice(_OTHER_RELEASE)
     )

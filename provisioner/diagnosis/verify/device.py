@@ -14,7 +14,7 @@ class DeviceChoice:
     """Where an env can be verified on this machine, and what the user must know about that."""
 
     device: Device
-    gpus: int = 0  # how many TensorFlow should register
+    gpus: int = 0  # how many the framework should register
     findings: tuple[Finding, ...] = ()
 
 
@@ -33,7 +33,7 @@ def choose_device(env: Env, machine: Machine, allow_cpu: bool = True) -> DeviceC
         finding = Finding(
             "gpu-hidden",
             "error",
-            "CUDA_VISIBLE_DEVICES hides every GPU, so TensorFlow would use the CPU.",
+            f"CUDA_VISIBLE_DEVICES hides every GPU, so {env.stack.framework.title} would use the CPU.",
             tuple(gpu.name for gpu in machine.gpus),
             advice("Unset CUDA_VISIBLE_DEVICES, and verify again."),
         )
@@ -49,7 +49,7 @@ def choose_device(env: Env, machine: Machine, allow_cpu: bool = True) -> DeviceC
         finding = Finding(
             "no-gpu",
             "error",
-            "This env is for a GPU, and this machine has no NVIDIA card, so TensorFlow would use the CPU.",
+            "This env is for a GPU, and this machine has no NVIDIA card, so it would use the CPU.",
             fixes=advice("In a cluster's job, ask for a GPU. To check the env on the CPU alone, add --allow-cpu."),
         )
     else:

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath, PureWindowsPath
 
 from provisioner.decide.commands import rebuild_fix, repair_fix
 from provisioner.diagnosis.verify.device import DeviceChoice
-from provisioner.model import WINDOWS, Env, Finding, Fix, Stack, advice
+from provisioner.model import USUAL_VARIANT, WINDOWS, Env, Finding, Fix, Stack, advice
 from provisioner.probe_report import Step
 from provisioner.versions import numbers
 
@@ -60,7 +60,7 @@ def judge_library(step: Step, env: Env, where: DeviceChoice) -> tuple[str, Findi
 def _wanted_instead(name: str, file: str, version: str, stack: Stack) -> str | None:
     have = numbers(version)[:2]
     if wanted := {"cudnn": stack.cudnn, "cudart": stack.cuda}.get(name):
-        floor = numbers(wanted)[:2]
+        floor = numbers(wanted)[: 2 if stack.torch_variant == USUAL_VARIANT else 1]  # the others' weren't measured
         exact = name == "cudart" and floor[0] < 11  # minor versions are compatible only from CUDA 11
         return None if (have == floor if exact else have[0] == floor[0] and have >= floor) else wanted
     # The others have version numbers of their own, with the major in the name: libcufft.so.10, cufft64_100.dll.

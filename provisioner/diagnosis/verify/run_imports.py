@@ -1,4 +1,4 @@
-"""Imports packages after TensorFlow, in runs of their own, so that none can disturb the checks of the GPU."""
+"""Imports packages after the env's framework, in runs of their own, so that none can disturb the checks of the GPU."""
 
 from __future__ import annotations
 
@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from itertools import dropwhile
 from typing import Any
 
+from provisioner.frameworks import FRAMEWORKS
 from provisioner.probe_report import ProbeReport
 
-PROBES = ("verify_imports", "verify_env")
+PROBES = ("verify_imports", "verify_env", *(each.probes[0] for each in FRAMEWORKS.values()))
 
 Run = Callable[[Sequence[tuple[str, str]]], ProbeReport]  # starts the probe with these names and their code
 
@@ -38,7 +39,7 @@ def attempt_all(proofs: Mapping[str, str], run: Run, limit: float) -> tuple[list
         report = run([(name, proofs[name]) for name in pending])
         logs.append(report.log)
         attempts = _attempts(report, limit)
-        if not attempts:  # Python or TensorFlow didn't start this time, and wouldn't for the next package either
+        if not attempts:  # Python or the framework didn't start this time, and wouldn't for the next package either
             errors = tuple(step.error for step in report.steps if step.error) or (_ending(report),)
             settled |= {name: Attempt(name, 0.0, errors) for name in pending}
             break

@@ -9,21 +9,32 @@ from dataclasses import replace
 
 from provisioner.activation import env_files
 from provisioner.activation.start_command import program_variables
-from provisioner.catalog.load import load_knime_nodes
+from provisioner.catalog.load import load_catalog, load_knime_nodes
+from provisioner.catalog.schema import KnimeNodes
 from provisioner.diagnosis.explain_failure import explainer
+from provisioner.diagnosis.rules.torch_build import judge_installed
 from provisioner.diagnosis.verify import checks, run_imports, step_progress, tf1_layer
 from provisioner.diagnosis.verify.asked_packages import asked_names
-from provisioner.diagnosis.verify.device import choose_device
+from provisioner.diagnosis.verify.device import DeviceChoice, choose_device
 from provisioner.diagnosis.verify.drift_findings import drift_findings
 from provisioner.diagnosis.verify.library_table import library_table
 from provisioner.diagnosis.verify.results import Level, Verification
 from provisioner.errors import GpuenvError, bad_input
+from provisioner.frameworks import TENSORFLOW, Framework
 from provisioner.hosts.knime import node_needs
-from provisioner.model import WINDOWS, Env, Machine, faults
+from provisioner.model import WINDOWS, Env, Finding, Machine, Stack, faults
 from provisioner.probe_report import ProbeReport, Step
 from provisioner.system import probe
 
-PROBES = ("verify_env", "verify_libraries", "verify_kernels", "verify_knime")
+PROBES = ("verify_env", "verify_libraries", "verify_knime")
+_FOLLOW_FROM_THE_BUILD = (
+    "cpu-only-build",
+    "gpu-not-registered",
+    "kernel-failed",
+    "gpu-too-old",
+    "gpu-too-new",
+    "driver-too-old",
+)
 _SECONDS = 900.0
 _SECONDS_ON_GPU = 3600.0  # at a first start, the driver may compile TensorFlow's kernels for half an hour
 _SECONDS_FOR_A_PACKAGE = 180.0
@@ -35,44 +46,22 @@ def verify_env(
 ) -> Verification:
     """Start the probe in the env and judge its report. Then check its packages, and what has changed in it."""
     stack = env.stack
-    if stack.tensorflow is None:
+    if not stack.frameworks:
         level = "libraries"
     where = choose_device(env, machine, allow_cpu)
     timeout = time_limit(_SECONDS_ON_GPU if (level, where.device) == ("kernels", "gpu") else _SECONDS)
     real = replace(env, prefix=os.path.realpath(env.prefix))
-    if any(finding.code == "driver-hung" for finding in where.findings):  # TensorFlow would hang in it too
+    if any(finding.code == "driver-hung" for finding in where.findings):  # a framework would hang in it too
         return checks.judge_verification(real, level, where, ProbeReport(()), explainer(env, machine))
 
     nodes = node_needs.declared_nodes(stack, load_knime_nodes()) if stack.profiles else []
-    request = {
-        "prefix": real.prefix,
-        "tensorflow": stack.tensorflow is not None,
-        "device": where.device,
-        "libraries": [(library.name, library.file) for library in stack.libraries],
-        "known": library_table(),
-        "ptxas": stack.ptxas,
-        "kernels": level == "kernels",
-        "modules": node_needs.modules(nodes),
-        "trials": node_needs.trials(nodes) if level == "kernels" or stack.tensorflow is None else [],
-    }
-    variables = {"TF_CPP_MIN_LOG_LEVEL": "0", "KERAS_BACKEND": "tensorflow"}  # the log says why a GPU is left out
-    if where.device == "cpu":
-        variables["CUDA_VISIBLE_DEVICES"] = "-1"
-    try:
-        if stack.python is None and stack.platform == WINDOWS:
-            variables = {**program_variables(env), **variables}
-        with step_progress.reporting(progress, timeout) as on_step:
-            command = _python_command(env)
-            report = probe.run(command, PROBES, request, timeout=timeout, variables=variables, on_step=on_step)
-    except GpuenvError as error:
-        if error.code != "cannot-start":
-            raise
-        report = ProbeReport((Step("start", error=error.message),))
-    result = checks.judge_verification(real, level, where, report, explainer(env, machine), nodes)
+    report, result = _check(real, level, where, machine, stack.framework, nodes, progress, timeout)
+    for other in stack.frameworks[1:] if not _never_started(report) else ():
+        result = _joined(result, _check(real, level, where, machine, other, (), progress, timeout)[1], other)
     imported = any(step.kind == "import" and not step.error for step in report.steps)
     needs_driver = any(finding.code == "import-needs-driver" for finding in result.findings)
     names = [name for name in asked_names(env) if name not in node_needs.modules(nodes)]
-    if names and (imported or needs_driver or (stack.tensorflow is None and not _never_started(report))):
+    if names and (imported or needs_driver or (not stack.frameworks and not _never_started(report))):
         result = _with_packages(result, env, names, imported, progress)
     changes = drift_findings(env, machine)
     repeated = {fault.code for fault in faults(changes)}  # the env's hook refuses a card by the same rules
@@ -82,17 +71,101 @@ def verify_env(
     return replace(result, findings=findings, ok=not faults(findings))
 
 
+def _check(
+    env: Env,
+    level: Level,
+    where: DeviceChoice,
+    machine: Machine,
+    framework: Framework,
+    nodes: Sequence[KnimeNodes],
+    progress: Callable[[str], None],
+    timeout: float,
+) -> tuple[ProbeReport, Verification]:
+    """Check one framework in a process of its own. Any other is imported first, so that both orders get tried."""
+    stack, leads = env.stack, framework is env.stack.framework
+    request = {
+        "prefix": env.prefix,
+        "framework": framework.name if stack.frameworks else None,
+        "first": [each.name for each in stack.frameworks if each is not framework],
+        "device": where.device,
+        "libraries": [(library.name, library.file) for library in stack.libraries if leads],
+        "known": library_table(),
+        "ptxas": stack.ptxas and leads,
+        "kernels": level == "kernels",
+        "modules": node_needs.modules(nodes),
+        "trials": node_needs.trials(nodes) if level == "kernels" or not stack.frameworks else [],
+    }
+    variables = {"TF_CPP_MIN_LOG_LEVEL": "0", **_keras_on(stack)}  # the log says why a GPU is left out
+    if where.device == "cpu":
+        variables["CUDA_VISIBLE_DEVICES"] = "-1"
+
+    def of_framework(step: Step) -> Step:
+        return replace(step, framework=framework)
+
+    try:
+        if stack.python is None and stack.platform == WINDOWS:
+            variables = {**program_variables(env), **variables}
+        with step_progress.reporting(progress, timeout) as on_step:
+            probes = (*PROBES, *(name for each in stack.frameworks for name in each.probes))
+            report = probe.run(
+                _python_command(env),
+                probes,
+                request,
+                timeout=timeout,
+                variables=variables,
+                on_step=lambda step: on_step(of_framework(step)),
+            )
+    except GpuenvError as error:
+        if error.code != "cannot-start":
+            raise
+        report = ProbeReport((Step("start", error=error.message),))
+    unfinished = report.unfinished and of_framework(report.unfinished)
+    report = replace(report, steps=tuple(map(of_framework, report.steps)), unfinished=unfinished)
+    result = checks.judge_verification(env, level, where, report, explainer(env, machine, framework), nodes)
+    if built := _build_faults(report, env, machine, where):
+        others = (each for each in result.findings if each.code not in _FOLLOW_FROM_THE_BUILD)
+        result = replace(result, ok=False, findings=(*built, *others))
+    return report, result
+
+
+def _build_faults(report: ProbeReport, env: Env, machine: Machine, where: DeviceChoice) -> tuple[Finding, ...]:
+    """Judge a build that lists its own cards. It shows them as usable, even those that it has no code for."""
+    facts = next((step.facts for step in report.steps if step.kind == "import" and "targets" in step.facts), None)
+    if not (facts and env.stack.cuda):
+        return ()
+    visible = tuple(gpu for gpu in machine.gpus if not gpu.hidden and where.device == "gpu")
+    return judge_installed(facts, replace(machine, gpus=visible), load_catalog())
+
+
+def _keras_on(stack: Stack) -> dict[str, str]:
+    """Give Keras the env's own back end, whichever the user's shell or keras.json names."""
+    return {"KERAS_BACKEND": "tensorflow" if stack.tensorflow else dict(stack.variables).get("KERAS_BACKEND", "")}
+
+
+def _joined(first: Verification, second: Verification, framework: Framework) -> Verification:
+    """Add the verification of a second framework, whose checks get its name."""
+    named = (replace(check, name=f"{framework.name} {check.name}") for check in second.checks)
+    return replace(
+        first,
+        checks=(*first.checks, *named),
+        findings=tuple(dict.fromkeys((*first.findings, *second.findings))),
+        log="\n".join(filter(None, (first.log, second.log))),
+    )
+
+
 def _never_started(report: ProbeReport) -> bool:
     return any(step and step.kind == "start" for step in (*report.steps, report.unfinished))
 
 
 def _with_packages(
-    result: Verification, env: Env, names: Sequence[str], tensorflow: bool, progress: Callable[[str], None]
+    result: Verification, env: Env, names: Sequence[str], imports: bool, progress: Callable[[str], None]
 ) -> Verification:
     """Add the checks of these packages."""
     from provisioner.diagnosis.verify import import_checks
 
-    found = import_checks.check_packages(env, names, *package_runner(_python_command(env), tensorflow, progress))
+    first = env.stack.framework if imports else None
+    runner = package_runner(_python_command(env), first, progress, {**os.environ, **_keras_on(env.stack)})
+    found = import_checks.check_packages(env, names, *runner)
     return replace(
         result,
         checks=(*result.checks, *found.checks),
@@ -103,11 +176,12 @@ def _with_packages(
 
 def package_runner(
     python: Sequence[str | os.PathLike[str]],
-    tensorflow: bool,
+    first: Framework | None,
     progress: Callable[[str], None],
     inherited: Mapping[str, str] = os.environ,
 ) -> tuple[run_imports.Run, float]:
-    """How to import packages with this Python, and the seconds for each. The GPU is hidden, so that none claims it."""
+    """How to import packages with this Python after `first`, and the seconds for each. The GPU is hidden from them."""
+    backend = {"KERAS_BACKEND": first.name} if first is TENSORFLOW else {}
     limit = time_limit(_SECONDS_FOR_A_PACKAGE)
 
     def run(packages: Sequence[tuple[str, str]]) -> ProbeReport:
@@ -116,9 +190,9 @@ def package_runner(
         return probe.run(
             python,
             run_imports.PROBES,
-            {"tensorflow": tensorflow, "packages": packages, "seconds": limit},
+            {"framework": first and first.name, "packages": packages, "seconds": limit},
             timeout=min(time_limit(_SECONDS) + limit * len(packages), _MOST_SECONDS),
-            variables={"TF_CPP_MIN_LOG_LEVEL": "3", "KERAS_BACKEND": "tensorflow", "CUDA_VISIBLE_DEVICES": "-1"},
+            variables={"TF_CPP_MIN_LOG_LEVEL": "3", "CUDA_VISIBLE_DEVICES": "-1", **backend},
             inherited=inherited,
         )
 

@@ -29,7 +29,7 @@ def reporting(progress: Progress, limit: float) -> Iterator[Callable[[Step], Non
             if current.subject.startswith("GPU"):
                 progress(
                     f"  Still {current.doing}, after {(time.monotonic() - began) / 60:.0f} of at most {limit / 60:.0f} "
-                    "minutes. The driver may be compiling TensorFlow for this card, and keeps the result."
+                    f"minutes. The driver may be compiling GPU code for this card, and keeps the result."
                 )
 
     progress("Checking the env")

@@ -44,7 +44,7 @@ class Compiler:
     """Runs `uv pip compile` for a stack's Python and platform, in one scratch folder."""
 
     def __init__(self, uv: Uv, stack: Stack, folder: Path, python_for: PythonFor | None) -> None:
-        self.uv, self.stack, self.folder = uv, stack, folder
+        self.uv, self.stack, self.folder = uv.for_stack(stack), stack, folder
         self._python: str | Path = sys.executable
         self._python_for = python_for if stack.python != "{}.{}".format(*sys.version_info) else None
         self._tools: tuple[str, ...] = ()

@@ -12,6 +12,7 @@ from packaging.requirements import Requirement
 from provisioner.catalog.load import load_catalog, tested_pins
 from provisioner.decide.request import TENSORFLOW_PACKAGES, package_name
 from provisioner.model import Change, PipPackage, Stack
+from provisioner.packages.constraints import torch_limits
 from provisioner.packages.pypi import pylock
 from provisioner.packages.pypi.compiler import ANY_DAY, Compiler, Terms
 from provisioner.packages.pypi.fitting import UPLOAD_SPAN, Fitter
@@ -46,6 +47,7 @@ class Dating:
         self._tested = {*TENSORFLOW_PACKAGES, *map(package_name, tested_pins(self._stack))}
         # The packages that have no date for a reason of their own, and not for being preferred.
         self._free = {*TENSORFLOW_PACKAGES, *pinned, *(name for name in self._asked if stays_new(self._stack, name))}
+        self._free |= set(map(package_name, torch_limits(self._stack)))  # PyTorch's own index gives no upload times
         self._seen: set[str] = set()
 
     def resolve(self, terms: Terms, private: Iterable[str]) -> tuple[Terms, Chosen, tuple[Change, ...]]:

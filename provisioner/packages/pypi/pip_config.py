@@ -23,7 +23,8 @@ from provisioner.system.redact import with_escaped_login
 # These would change what is installed, or where, from what the lock says.
 _IGNORED = (
     *("UV_PYTHON", "UV_SYSTEM_PYTHON", "UV_MANAGED_PYTHON", "UV_CONSTRAINT", "UV_OVERRIDE", "UV_EXCLUDE_NEWER"),
-    *("UV_REQUIRE_HASHES", "UV_COMPILE_BYTECODE", "VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONHOME", "PYTHONPATH"),
+    *("UV_REQUIRE_HASHES", "UV_COMPILE_BYTECODE", "UV_TORCH_BACKEND"),
+    *("VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONHOME", "PYTHONPATH"),
 )
 _SELF_CONTAINED = ("hardlink", "copy", "clone")  # an env of symbolic links would break when the cache is deleted
 

@@ -62,7 +62,12 @@ def _resolve(
         each for each in constraints.tied_limits(stack) if each not in stack.caps and package_name(each) not in names
     ]
     to_build = frozenset(source.name for source in named if not source.address.partition("#")[0].endswith(".whl"))
-    limits = (*stack.caps, *tied, *(line for lines in narrowed.values() for line in lines))
+    limits = (
+        *stack.caps,
+        *tied,
+        *constraints.torch_limits(stack),
+        *(line for lines in narrowed.values() for line in lines),
+    )
     terms = Terms((*stack.pip, *map(sources.requirement, named)), limits, to_build)
     fitter = Fitter(compiler, preferred, tied, wheels_only)
     changes: tuple[Change, ...] = ()

@@ -9,10 +9,11 @@ from functools import cached_property
 from pathlib import Path
 
 from provisioner.catalog.load import all_tested_pins
+from provisioner.decide import torch_lines
 from provisioner.decide.request import package_name
 from provisioner.errors import GpuenvError
 from provisioner.model import WINDOWS, Stack, Variables
-from provisioner.packages.pypi import indexes, pip_config
+from provisioner.packages.pypi import indexes, pip_config, torch_index
 from provisioner.packages.tool_errors import tool_failure
 from provisioner.system import cache_use, process
 from provisioner.system.download import Network
@@ -25,18 +26,25 @@ from provisioner.versions import numbers
 class Uv:
     """The uv program, with the indexes, proxies and certificates that it is to use."""
 
-    def __init__(self, log: Log, network: Network, settings: Variables) -> None:
+    def __init__(self, log: Log, network: Network, settings: Variables, stack: Stack | None = None) -> None:
         import uv
 
         cache_use.hold(log)
         self.log = log
+        self._arguments = network, settings
+        settings, mirror = torch_index.mirror_in(settings, os.environ) if stack and stack.torch else (settings, "")
         self.program = uv.find_uv_bin()
         self.environment = pip_config.uv_environment(os.environ, network, settings)
+        self.environment |= torch_index.variables(stack, mirror, self.environment) if stack else {}
         if any(without_credentials(value) != value for key, value in self.environment.items() if key[:3] == "UV_"):
             private_cache("uv")  # uv notes each file's address there, with any token
         self._settings = settings
         self._network = network
         self._index = pip_config.index_options(os.environ, settings)
+
+    def for_stack(self, stack: Stack) -> Uv:
+        """The uv that also finds the stack's build of PyTorch."""
+        return Uv(self.log, *self._arguments, stack) if stack.torch else self
 
     def pip(self, arguments: Sequence[str | Path], folder: Path, quiet: bool = False) -> process.Result:
         return self.run(["pip", *arguments], folder, quiet)
@@ -83,6 +91,7 @@ class Uv:
         if not private and not links:
             return {}
         public = set(map(package_name, all_tested_pins(stack.platform)))
+        public |= set(torch_lines.WHEELS if stack.torch else ())
         return indexes.offered(names - public, private, links, self.network)
 
     @cached_property

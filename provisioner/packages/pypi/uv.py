@@ -91,14 +91,15 @@ class Pip:
             pins = write_lines(folder / "pins.txt", (f"{package.name}=={package.version}" for package in packages))
             sdists = [f"--no-binary={each.name}" for each in packages if not each.filename.endswith(".whl")]
             command = ["compile", "--quiet", *target_options(stack), "--only-binary=:all:", *sdists, "--no-deps", pins]
-            command += self._uv.for_exact_pins
-            self._check_locked(self._uv.pip([*command, "-o", "pylock.toml"], folder), "find the pip packages")
+            uv = self._uv.for_stack(stack)
+            command += uv.for_exact_pins
+            self._check_locked(uv.pip([*command, "-o", "pylock.toml"], folder), "find the pip packages")
             places = pylock.places((folder / "pylock.toml").read_text(encoding="utf-8"))
             if absent := [package.filename for package in packages if package.filename not in places]:
                 hint = f"Use the index that the lock was made with, or lock again with --upgrade.\n{_OWN_INDEX_HINT}"
                 raise GpuenvError("not-found", f"The package index doesn't have {', '.join(absent)}.", hint)
             urls = dict(pylock.hashed(pylock.File(each, places[each.filename]), folder) for each in packages)
-        return {package: pip_config.with_login(url, self._uv.environment) for package, url in urls.items()}
+        return {package: pip_config.with_login(url, uv.environment) for package, url in urls.items()}
 
     def network(self, url: str) -> Network:
         """How to fetch that address as uv would."""
@@ -109,14 +110,14 @@ class Pip:
         if wheels := [package for package in packages if package.filename.endswith(".whl")]:
             with scratch() as folder:
                 target = [*target_options(stack), "--target", str(folder / "unused")]
-                self._check_locked(self._install(wheels, target, folder), "download the pip packages")
+                self._check_locked(self._install(stack, wheels, target, folder), "download the pip packages")
 
     def cached_size(self, stack: Stack, packages: Sequence[PipPackage]) -> int | None:
         """What the wheels take when unpacked, if uv's cache has them all."""
         wheels = [package for package in packages if package.filename.endswith(".whl")]
         with scratch() as folder:
             target = [*target_options(stack), "--offline", "--target", str(folder / "unused")]
-            if self._install(wheels, target, folder).ok:
+            if self._install(stack, wheels, target, folder).ok:
                 return sum(file.lstat().st_size for file in folder.rglob("*"))
         return None
 
@@ -145,14 +146,14 @@ class Pip:
         check = partial(self._uv.check if wheels else self._check_locked, doing="install the pip packages")
         with scratch() as folder:
             # Most sdists build with the env's own setuptools, which the lock covers.
-            result = self._install(packages, [*into, "--no-build-isolation"], folder)
+            result = self._install(stack, packages, [*into, "--no-build-isolation"], folder)
             if not builds.is_build_failure(self._uv, result):
                 return check(result)
             sdists = [package for package in packages if not package.filename.endswith(".whl")]
-            check(self._install([package for package in packages if package not in sdists], into, folder))
+            check(self._install(stack, [package for package in packages if package not in sdists], into, folder))
             for sdist in sdists:
                 self.log.say(f"Building {sdist.name} {sdist.version} from its source")
-                attempt = partial(self._install, [sdist], into, folder)
+                attempt = partial(self._install, stack, [sdist], into, folder)
                 result = installation.build(self._uv, prefix, stack, attempt, folder, isolated_first=False)
                 if uv_output.built_malformed(result.stderr):
                     url = (wheels / sdist.filename).as_uri() if wheels else self.locate(stack, [sdist])[sdist]
@@ -179,12 +180,18 @@ class Pip:
             self._uv.check(result, "clear damaged packages from the cache")
 
     def _install(
-        self, packages: Sequence[PipPackage], options: Sequence[str], folder: Path, more: Sequence[str] = ()
+        self,
+        stack: Stack,
+        packages: Sequence[PipPackage],
+        options: Sequence[str],
+        folder: Path,
+        more: Sequence[str] = (),
     ) -> process.Result:
         lines = (f"{package.name}=={package.version} --hash=sha256:{package.sha256}" for package in packages)
         wanted = write_lines(folder / "requirements.txt", lines)
-        command = ["install", "--no-deps", "--require-hashes", "-r", wanted, *self._uv.for_exact_pins]
-        return self._uv.pip([*command, *options, *more], folder)
+        uv = self._uv if "--no-index" in options else self._uv.for_stack(stack)
+        command = ["install", "--no-deps", "--require-hashes", "-r", wanted, *uv.for_exact_pins]
+        return uv.pip([*command, *options, *more], folder)
 
     def _check_locked(self, result: process.Result, doing: str) -> None:
         """Raise if uv failed on a lock's packages.

@@ -55,7 +55,7 @@ def edit(file, old, new):
         (load.BUILDS, "glibc: 2.23", "glibc: 2.23\n    caveat: Slow.", "row 1.13 pypi: a pypi row"),
         (load.BUILDS, "glibc: 2.23", "glibc: 2.23\n    glibc: 2.12", ': found duplicate key "glibc"'),
         ("nvidia/cuda.yaml", "windows: [", "window: [", "cuDNN 8.9.7, `window`: there is no such key"),
-        ("nvidia/cuda.yaml", "  12.9:", "  13.0:", "CUDA 13.0: the row cudart of libraries.yaml has no suffix"),
+        ("nvidia/cuda.yaml", "  12.9:", "  14.0:", "CUDA 14.0: the row cudart of libraries.yaml has no suffix"),
         ("nvidia/cuda.yaml", ", win-64: 441.22", "", "CUDA 10.2: it needs a driver for linux-64 and win-64"),
         ("hosts/profiles.yaml", "caveat: it", "caveats: it", "row knime-tf2, `when.2.caveats`: there is no such key"),
         ("nvidia/libraries.yaml", "preload: alone", "preload: yes", "row cudart, `preload`: it should be 'no'"),

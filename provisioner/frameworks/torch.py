@@ -1,0 +1,17 @@
+"""PyTorch."""
+
+from provisioner.frameworks.base import Framework
+
+TORCH = Framework(
+    name="torch",
+    title="PyTorch",
+    short="torch",
+    distributions=("torch", "pytorch", "pytorch-gpu", "pytorch-cpu"),
+    wheels=("torch",),
+    companions=("torchvision", "torchaudio"),
+    modules=("torch", "keras"),  # Keras reads its back end's name before it imports torch
+    defaults=(),
+    uses_xla=False,
+    first_for_keras_3="2.1",
+    probes=("check_torch", "reference"),
+)
