@@ -10,9 +10,11 @@ from provisioner.catalog.load import TENSORFLOW, load_catalog
 from provisioner.catalog.schema import Build
 from provisioner.decide.alternatives import working
 from provisioner.decide.compatibility import Pairing, driver_needed
+from provisioner.frameworks import TORCH
 from provisioner.model import LINUX, WINDOWS, Capability, Gpu, Machine, Request
 from provisioner.operations.plan import Version, versions
 from provisioner.system.datafiles import ENVSPECS
+from provisioner.versions import numbers
 
 PAGE = ENVSPECS.parent / "docs" / "compatibility.md"
 CARDS = [
@@ -49,6 +51,13 @@ OTHER_BUILDS = """
 An H100 gets CUDA 11.8 and cuDNN 8.9 for every build whose first CUDA is 11.2. The builds below are chosen
 [where the usual one can't use the card](catalogue.md#other-builds), or with `--build`.
 """
+TORCH_BUILDS = """
+## PyTorch
+
+The `pypi` builds were measured from their Linux wheels. The others are in [PyTorch's own index](pytorch.md), for Linux
+and Windows. Their rows were read in PyTorch's sources, and not measured.
+"""
+TORCH_COLUMNS = ("PyTorch", "torchvision", "torchaudio", "Build", "CUDA", "cuDNN", "Cards", "Driver")
 OTHER_COLUMNS = ("Build", "TensorFlow", "Runs the code of", "Python", "CUDA", "Systems", "Cards")
 COLUMNS = ("TensorFlow", "Python", "CUDA", "cuDNN", "Native cards", "With a caveat", "Driver")
 RUN = ("Libraries", "Kernels on the CPU", "Windows: pip")
@@ -94,6 +103,20 @@ def other_cells(build: Build) -> list[str]:
     ]
 
 
+def torch_cells(build: Build) -> list[str]:
+    known, request = load_catalog(), Request(torch=build.release, variant=build.variant)
+    machines = {Capability(*card): Machine(LINUX, (Gpu("", Capability(*card)),)) for card in CARDS}
+    pairing = Pairing(build, known.every_cuda[build.built_cuda], None)
+    return [
+        *((build.latest, *build.companions[build.latest]) if build.usual else ("", "", "")),
+        f"`{build.variant}`",
+        build.built_cuda,
+        build.built_cudnn,
+        spans({card: bool(working(request, machine, known)) for card, machine in machines.items()}),
+        " / ".join(driver_needed(pairing, Machine(platform), known) or "" for platform in build.platforms),
+    ]
+
+
 def table(headings: tuple[str, ...], rows: list[list[str]]) -> list[str]:
     return [f"| {' | '.join(row)} |" for row in (headings, ["---"] * len(headings), *rows)]
 
@@ -105,7 +128,9 @@ def page() -> str:
     for index, build in enumerate(load_catalog().releases.values()):
         rows.append(cells(build, {card: found[index] for card, found in by_card.items()}, results))
     others = [other_cells(build) for build in load_catalog().builds if not build.usual]
-    return "\n".join([INTRODUCTION, *table(COLUMNS + RUN, rows), OTHER_BUILDS, *table(OTHER_COLUMNS, others), ""])
+    torch = sorted(load_catalog().of(TORCH).builds, key=lambda build: numbers(build.release))
+    parts = [INTRODUCTION, *table(COLUMNS + RUN, rows), OTHER_BUILDS, *table(OTHER_COLUMNS, others)]
+    return "\n".join([*parts, TORCH_BUILDS, *table(TORCH_COLUMNS, list(map(torch_cells, torch))), ""])
 
 
 if __name__ == "__main__":

@@ -13,7 +13,9 @@ from provisioner.bundles.build_tools import with_build_tools
 from provisioner.bundles.fetch import fetch_all
 from provisioner.bundles.manifest import Manifest, Member
 from provisioner.bundles.runtime import for_micromamba, installer_files, micromamba_files, solve_runtime
+from provisioner.decide.request import matching
 from provisioner.errors import GpuenvError, bad_input
+from provisioner.frameworks import TENSORFLOW, TORCH, Framework
 from provisioner.model import Finding, Lock, LockedStack, advice, describe
 from provisioner.packages import lockfile
 from provisioner.packages.pypi import sources
@@ -39,6 +41,8 @@ def bundle(
     output: str | Path,
     *,
     platform: str | None = None,
+    tensorflow: str | None = None,
+    torch: str | None = None,
     installer: bool = True,
     since: str | Path | None = None,
     channels: tuple[str, ...] = (),
@@ -48,6 +52,7 @@ def bundle(
 ) -> Bundled:
     """Write a lock and its packages to one zip file.
 
+    `platform`, `tensorflow` and `torch` keep only the stacks that have those.
     With `installer`, it also holds a Python and this gpuenv for each platform, and scripts that set those up.
     `since` is an earlier lock or bundle. The new one then holds only what the PCs of that one lack, and no gpuenv.
     """
@@ -55,6 +60,7 @@ def bundle(
         _for_platform(lockfile.read_lock(lock_file), platform),
         Path(os.path.realpath(os.path.expanduser(output))),
     )
+    lock = _with_version(_with_version(lock, TENSORFLOW, tensorflow), TORCH, torch)
     left_out = sources.left_out((locked.stack for locked in lock.stacks), "A bundle")
     lock = replace(lock, stacks=tuple(replace(each, stack=replace(each.stack, sources=())) for each in lock.stacks))
     packed = list(lock.stacks) if since is None else difference.since(archive.lock_in(since), lock)
@@ -103,6 +109,19 @@ def bundle(
     number = max(lockfile.format_of(lock), 1 if since is None else 2)
     archive.write(file, Manifest(recipe, micromamba, tuple(members), number, spared), contents)
     return Bundled(file, lock, file.stat().st_size, True, findings, len(spared or ()))
+
+
+def _with_version(lock: Lock, framework: Framework, asked: str | None) -> Lock:
+    if asked is None:
+        return lock
+    held = dict.fromkeys(filter(None, (each.stack.version_of(framework) for each in lock.stacks)))
+    if not (allowed := matching(asked, held, framework.title)):
+        message = f"The lock has no {framework.title} {asked}" + (f", only {', '.join(held)}." if held else ".")
+        again = (
+            f"A bundle holds what its lock does, so lock again:  gpuenv lock SPEC {framework.option} VERSION -o FILE"
+        )
+        raise bad_input("unknown-release", message, again)
+    return replace(lock, stacks=tuple(each for each in lock.stacks if each.stack.version_of(framework) in allowed))
 
 
 def _for_platform(lock: Lock, platform: str | None) -> Lock:

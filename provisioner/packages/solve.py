@@ -153,7 +153,8 @@ def _whose_limits(stack: Stack, error: Unsolvable) -> Iterator[str]:
         name = package_name(cap)
         if name in error.packages and any(str(each) in squeezed for each in Requirement(cap).specifier):
             if build and cap in build.caps:
-                yield f"The limit {cap} is gpuenv's: {stack.framework.title} {stack.version} breaks with any other {name}."
+                title = f"{stack.framework.title} {stack.version}"
+                yield f"The limit {cap} is gpuenv's: {title} breaks with any other {name}."
             else:
                 yield f"{cap} is one of the limits that gpuenv keeps for this env."
 

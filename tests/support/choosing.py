@@ -1,6 +1,8 @@
 """Helpers for tests of choosing: refusals, and a catalogue that a test can edit."""
 
 import contextlib
+import re
+import shlex
 import shutil
 from unittest import mock
 
@@ -9,14 +11,27 @@ import pytest
 from provisioner.catalog import load
 from provisioner.decide.request import Request
 from provisioner.errors import GpuenvError
+from provisioner.operations import plan as operation
 from provisioner.operations.plan import plan
 from provisioner.system import datafiles
+from tests.support.in_process import gpuenv
 
 
 def refused(on, **request):
     with pytest.raises(GpuenvError) as caught:
         plan(Request(**request), on)
     return caught.value
+
+
+def request_in(options):
+    """The request that the command line makes of a suggested command's options."""
+    with mock.patch.object(operation, "plan", side_effect=GpuenvError("unknown-release", "Read.", "")) as planned:
+        gpuenv("plan", *shlex.split(options), "--gpu", "7.5")
+    return planned.call_args.args[0]
+
+
+def suggested(error):
+    return [request_in(options) for options in re.findall(r"gpuenv create(.*)", error.hint)]
 
 
 def forget_catalogue():

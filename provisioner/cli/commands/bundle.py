@@ -14,6 +14,8 @@ def bundle(
     platform: Annotated[
         Literal["linux-64", "win-64"] | None, o.option("--platform", None, "Default: all of the lock's.")
     ] = None,
+    tf: Annotated[str | None, o.option("--tf", "VERSION", "Only the lock's stacks with this TensorFlow.")] = None,
+    torch: Annotated[str | None, o.option("--torch", "VERSION", "Only the lock's stacks with this PyTorch.")] = None,
     no_installer: Annotated[
         bool, o.option("--no-installer", None, "Leave out gpuenv itself, for PCs that have it.")
     ] = False,
@@ -40,6 +42,8 @@ def bundle(
         lock,
         output,
         platform=platform,
+        tensorflow=tf,
+        torch=torch,
         installer=not no_installer,
         since=since,
         channels=tuple(channel or ()),

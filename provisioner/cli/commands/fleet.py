@@ -11,6 +11,7 @@ from provisioner.cli import render, views
 from provisioner.cli.layout import Prose
 from provisioner.cli.options import output_file
 from provisioner.cli.several_envs import Report, joined
+from provisioner.frameworks import FRAMEWORKS, Framework
 from provisioner.machine import machine_file
 from provisioner.model import describe
 
@@ -61,10 +62,15 @@ def fleet(
     )
 
 
+def _shared_version(room: "Fleet", framework: Framework) -> str | None:
+    versions = {stack.version_of(framework) for stack in room.stacks}
+    return versions.pop() if len(versions) == 1 else None
+
+
 def _report(room: "Fleet") -> Report:
     counts = Counter(assignment.stack for assignment in room.seats)
     data = {
-        "tensorflow": room.versions[0] if len(room.versions) == 1 else None,
+        **{name: _shared_version(room, framework) for name, framework in FRAMEWORKS.items()},
         "stacks": [
             {"stack": n + 1, **views.stack_json(stack), "machines": [a.pc.name for a in room.seats if a.stack == n]}
             for n, stack in enumerate(room.stacks)

@@ -9,7 +9,7 @@ from provisioner.operations.plan import plan
 from tests.support.choosing import copied_catalogue
 from tests.support.machines import machine
 
-ROW = "  cunew: {suffixes: {10: 1, 11: 2, 12: 3}, version: {function: cunewGetProperty, gives: property}}\n"
+ROW = "  cunew: {suffixes: {10: 1, 11: 2, 12: 3, 13: 4}, version: {function: cunewGetProperty, gives: property}}\n"
 
 
 def test_a_new_library_is_planned_linked_preloaded_and_checked(tmp_path):

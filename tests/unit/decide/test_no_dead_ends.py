@@ -3,7 +3,6 @@
 import re
 import shlex
 from functools import cache
-from unittest import mock
 
 import pytest
 
@@ -11,10 +10,9 @@ from provisioner.catalog.load import load_card_names, load_catalog
 from provisioner.decide.request import Request
 from provisioner.errors import GpuenvError
 from provisioner.model import LINUX, PLATFORMS, WINDOWS
-from provisioner.operations import plan as operation
 from provisioner.operations.plan import plan
 from provisioner.versions import numbers
-from tests.support.choosing import refused
+from tests.support.choosing import refused, request_in, suggested
 from tests.support.in_process import answer, gpuenv
 from tests.support.machines import machine
 from tests.support.projects import write
@@ -23,17 +21,6 @@ RTX_50_ON_WINDOWS = machine("12.0", platform=WINDOWS)
 
 
 @cache
-def request_in(options):
-    """The request that the command line makes of a suggested command's options."""
-    with mock.patch.object(operation, "plan", side_effect=GpuenvError("unknown-release", "Read.", "")) as planned:
-        gpuenv("plan", *shlex.split(options), "--gpu", "7.5")
-    return planned.call_args.args[0]
-
-
-def suggested(error):
-    return [request_in(options) for options in re.findall(r"gpuenv create(.*)", error.hint)]
-
-
 @pytest.mark.parametrize(
     ("card", "platform"),
     [
@@ -82,7 +69,8 @@ def test_an_h100_gets_the_last_cuda_11_and_older_cards_the_first(release):
 @pytest.mark.parametrize("asked", [{}, {"profiles": ("knime-tf2",)}, {"profiles": ("knime-tf2",), "tensorflow": "2"}])
 def test_an_rtx_50_on_windows_is_offered_wsl_the_experiment_and_what_cpu_picks(asked):
     error = refused(RTX_50_ON_WINDOWS, **asked)
-    experiment, on_cpu = suggested(error)
+    experiment, on_cpu, *others = suggested(error)
+    assert others == ([] if asked else [Request(torch="latest", keras="3")])
     assert "wsl --install" in error.hint and (experiment.tensorflow, experiment.variant) == ("2.10", "experiment")
     assert plan(on_cpu, RTX_50_ON_WINDOWS).stack == plan(Request(cpu=True, **asked), RTX_50_ON_WINDOWS).stack
 
