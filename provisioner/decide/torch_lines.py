@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from provisioner.catalog.schema import Build
 from provisioner.decide.request import Request, overlap, package_name, plain_version, unpinned
 from provisioner.frameworks import TORCH
 from provisioner.model import USUAL_VARIANT, WINDOWS, LockedStack
+
+if TYPE_CHECKING:  # `run` and `list` don't need the catalogue
+    from provisioner.catalog.schema import Build
 
 WHEELS = (*TORCH.wheels, *TORCH.companions)
 _WHEEL_OF = {**dict.fromkeys(TORCH.distributions, TORCH.name), **{name: name for name in TORCH.companions}}
