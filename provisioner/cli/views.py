@@ -16,7 +16,7 @@ from provisioner.model import LINUX, WINDOWS, Change, Gpu, LockedStack, Machine,
 from provisioner.quoting import shell_join
 
 if TYPE_CHECKING:
-    from provisioner.diagnosis.verify.results import Verification
+    from provisioner.diagnosis.verify.results import Check, Verification
 
 
 def card(gpu: Gpu) -> str:
@@ -138,10 +138,24 @@ def brief_verification_lines(verification: Verification) -> list[str]:
     return ["", *lines] if lines[0] else lines
 
 
+def _checks_in_short(verification: Verification) -> list[Check]:
+    """The checks, with one in place of all the libraries that passed. Their files are named only with --verbose."""
+    versions = {library.name: library.version for library in verification.libraries}
+    versions |= {"ptxas": None, "libdevice": None}
+    good = [check for check in verification.checks if check.passed and check.name in versions]
+    if not good or render.steps.verbose:
+        return list(verification.checks)
+    named = [f"{check.name} {versions[check.name]}" for check in good if versions[check.name]]
+    more = f" and {len(good) - len(named)} more" * (len(good) > len(named))
+    detail = ", ".join(named) + more if named else ", ".join(check.name for check in good)
+    joined = replace(good[0], name="libraries", detail=detail)
+    return [joined if check is good[0] else check for check in verification.checks if check not in good[1:]]
+
+
 def verification_lines(verification: Verification, passed_too: bool = True) -> list[str]:
     rows = [
         (render.colored("ok", "green") if check.passed else render.colored("FAILED", "red"), check.name, check.detail)
-        for check in verification.checks
+        for check in _checks_in_short(verification)
         if passed_too or not check.passed
     ]
     if not verification.ok:

@@ -68,6 +68,14 @@ def test_a_pipe_gets_each_step_once_in_plain_text_and_verbose_gets_the_checks(mi
     assert re.search(r"(?m)^ok +import", gpuenv(*CREATE, "-v", **CARD).stdout)
 
 
+def test_verify_names_the_libraries_in_one_row_and_their_files_with_verbose(mirror):
+    prefix, words = tiny.create(**CARD)["prefix"], ("verify", tiny.NAME, "--level", "libraries")
+    with Terminal(*words, **CARD) as terminal:
+        text = terminal.end()
+    assert re.search(r"ok +libraries\s+cudart 12\.6, ", terminal.screen()) and "libcudnn" not in text
+    assert f"{prefix}/lib/libcudnn.so.9" in gpuenv(*words, "-v", **CARD).stdout
+
+
 def test_quiet_leaves_the_result(mirror):
     with Terminal(*CREATE, "-q", **CARD) as terminal:
         terminal.end()
