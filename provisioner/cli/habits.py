@@ -5,19 +5,16 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from provisioner.errors import bad_input
 
 ALIASES = {"ls": "list", "rm": "remove"}
 QUIET = ("-q", "--quiet")
 _SHORT = {"-n": "--name", "-p": "--prefix", "-f": "--spec", "-r": "--spec", "--file": "--spec", "-c": "--channel"}
-_PYTHON = re.compile(r"(?:python)?(3\.\d{1,2}(?:\.\d{1,2})?)")
 
 
-@dataclass(frozen=True)
-class Typed:
+class Typed(NamedTuple):
     """A command's words as its parser takes them, and how much the user wants to be told."""
 
     words: list[str]
@@ -105,5 +102,5 @@ def _names_the_argument(flag: str, usage: str) -> bool:
 
 def _python(value: str) -> str | None:
     """-p is conda's --prefix and uv's --python. A version or a file can only be the second."""
-    version = _PYTHON.fullmatch(value)
+    version = re.fullmatch(r"(?:python)?(3\.\d{1,2}(?:\.\d{1,2})?)", value)
     return version[1] if version else value if os.path.isfile(value) else None

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from provisioner.catalog.load import load_catalog
-from provisioner.decide import companions, torch_lines
 from provisioner.decide.request import TENSORFLOW_PACKAGES, canonical_name, package_name
 from provisioner.frameworks import TORCH
 from provisioner.model import Stack
@@ -31,6 +29,9 @@ def other_tensorflows(stack: Stack) -> tuple[str, ...]:
 
 def tied_limits(stack: Stack) -> tuple[str, ...]:
     """Limits that hold the packages tied to TensorFlow to versions that work with this stack's release."""
+    from provisioner.catalog.load import load_catalog  # slow, and `list` comes here only to read locks
+    from provisioner.decide import companions
+
     if not stack.tensorflow:
         return ()
     own_lines = (*stack.conda, *stack.pip, *stack.caps)
@@ -41,6 +42,9 @@ def tied_limits(stack: Stack) -> tuple[str, ...]:
 
 def torch_limits(stack: Stack) -> tuple[str, ...]:
     """Limits that hold PyTorch and its companions to the stack's build, whatever asks for them."""
+    from provisioner.catalog.load import load_catalog
+    from provisioner.decide import torch_lines
+
     build = load_catalog().build_of(stack, TORCH) if stack.torch else None
     return tuple(torch_lines.pins(build, stack.torch, stack.torch_variant).values()) if build and stack.torch else ()
 
