@@ -38,7 +38,7 @@ class Command(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         if ctx.resilient_parsing:  # tab completion, on a line that isn't finished
             return super().parse_args(ctx, args)
-        typed = habits.translated(ctx.info_name, args, self.get_params(ctx), ctx.allow_interspersed_args)
+        typed = habits.translated(ctx.info_name, args, self.params, ctx.allow_interspersed_args)
         render.begin(quiet=typed.quiet, verbose=typed.verbose)
         return super().parse_args(ctx, typed.words)
 
