@@ -25,7 +25,7 @@ def no_network(week_5, own_home, monkeypatch, tmp_path_factory):
     with Server(tmp_path_factory.mktemp("empty")) as server:
         tiny.point_at(server.url)
         monkeypatch.setenv("GPUENV_MICROMAMBA_URL", server.url)
-        yield
+        yield server
     assert server.requests == []
 
 
@@ -35,6 +35,12 @@ def install(bundle, *options, **more):
 
 def audit(lock, **more):
     return answer("verify", "course", "--level", "libraries", "--lock", lock, machine="h100", **more)
+
+
+def as_admin(week_5):
+    """The variables with which `bundle` finds all that it needs in the admin's cache."""
+    micromamba = next(Path.home().glob(".gpuenv/cache/micromamba/*/micromamba"))
+    return {"GPUENV_CACHE": week_5.parent / "admin/.gpuenv/cache", "GPUENV_CONDA": micromamba}
 
 
 def snapshot(folder):
@@ -132,8 +138,17 @@ def test_a_change_that_fails_its_check_is_undone(tiny_bundle, week_5, tmp_path):
     before, lock = packages(env), read_lock(tiny_bundle.with_suffix(".lock"))
     without = tuple(each for each in lock.stacks[0].conda if each.name != "cudnn")
     write_lock(file := tmp_path / "bad.lock", replace(lock, stacks=(replace(lock.stacks[0], conda=without),)))
-    admin = {"GPUENV_CACHE": week_5.parent / "admin/.gpuenv/cache"}
-    admin["GPUENV_CONDA"] = next(Path.home().glob(".gpuenv/cache/micromamba/*/micromamba"))
-    answer("bundle", file, "--since", tiny_bundle, "-o", tmp_path / "bad.zip", env=admin)
+    answer("bundle", file, "--since", tiny_bundle, "-o", tmp_path / "bad.zip", env=as_admin(week_5))
     assert "old-env-kept" in codes(install(tmp_path / "bad.zip", "--update", status=4))
     assert packages(env) == before and audit(tiny_bundle)["ok"]
+
+
+@pytest.mark.extended
+def test_going_back_builds_an_sdist_and_takes_a_conda_package_out(tiny_bundle, week_5, no_network, tmp_path):
+    env = Path(install(tiny_bundle, "--verify=none")["prefix"])
+    before, back = packages(env), tmp_path / "back.zip"
+    answer("bundle", tiny_bundle.with_suffix(".lock"), "--since", week_5, "-o", back, env=as_admin(week_5))
+    no_network.requests.clear()  # the admin's PC looks for build tools
+    install(week_5, "--update", "--verify=none")
+    answer("clean", "--all", "--yes")
+    assert install(back, "--update")["changed"] and packages(env) == before and not (env / "bin/hello").exists()

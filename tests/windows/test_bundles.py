@@ -28,3 +28,33 @@ def test_a_windows_bundle_from_linux_installs_under_wine():
             pc.home / "gpuenv/bin/gpuenv.exe", "create", "--bundle", folder, "--verify=none", "--json", **bare
         )
         assert json.loads(done.stdout)["changed"] is False, done.stderr
+
+
+@pytest.mark.extended
+def test_a_labs_own_command_and_script_add_the_new_files_to_its_env():
+    channel = wine_stack.channel()
+    spec = f"tensorflow: 2.3\nchannels: [{channel}]\nmachines: [{{platform: win-64, gpu: RTX 2060 SUPER}}]\n"
+    with wine.user("admin") as pc:
+        home, first = pc.home / "R&D lab", unpacked_bundle(spec, pc.home / "week 1", "--channel", channel)
+        more = ("--channel", channel, "--since", first)
+        fifth = unpacked_bundle(f"{spec}pip: [tqdm]\n", pc.home / "week 5", *more)
+        (place := home / "cache/micromamba/2.3.3-win-64").mkdir(parents=True)
+        for folder in (first / "micromamba/win-64", place):
+            shutil.copy(wine.python().with_name("ucrtbase.dll"), folder)
+
+        def run(*command, home="", cwd=None, status=0):
+            variables = {"GPUENV_CACHE": "", "GPUENV_HOME": home}
+            done = pc.run(*command, "--json", env=variables, machine=wine_stack.MACHINE, cwd=cwd)
+            assert done.returncode == status, done.stderr + done.stdout
+            return json.loads(done.stdout) if done.stdout else done.stderr
+
+        script, command = ("cmd", "/d", "/c", r".\install.bat", "--update", "--verify=none"), home / "bin/gpuenv.exe"
+        assert "without --since" in run(*script, home=home, cwd=fifth, status=2)
+        prefix = run(*script, home=home, cwd=first)["prefix"]
+        for part in ("pkgs", "uv", "wheels"):
+            shutil.rmtree(home / "cache" / part)
+        updated = run(command, "create", "--bundle", fifth, "--update", "--verify=none")
+        assert (updated["prefix"], updated["changed"]) == (prefix, True)
+        assert run(*script, home=home, cwd=fifth)["changed"] is False
+        assert run(command, "verify", "course", "--level", "libraries", "--lock", fifth)["device"] == "gpu"
+        assert (home / "envs/course/Scripts/tqdm.exe").exists()
