@@ -1,4 +1,4 @@
-"""Reads a TensorFlow wheel and prints its catalogue row, or how it differs from the row that we have.
+"""Reads a wheel of TensorFlow or PyTorch, and prints its catalogue row, or how it differs from the row that we have.
 
     python scripts/read_wheel.py tensorflow-2.22.0-cp312-cp312-manylinux_2_27_x86_64.whl
 
@@ -29,6 +29,8 @@ from packaging.utils import parse_wheel_filename
 
 from provisioner.catalog.load import load_catalog, load_libraries
 from provisioner.catalog.schema import Build, Kernels
+from provisioner.decide.request import canonical_name
+from provisioner.frameworks import TENSORFLOW, TORCH
 from provisioner.model import LINUX, USUAL_VARIANT, WINDOWS
 from provisioner.versions import minor_of, numbers, starts_with
 
@@ -149,7 +151,7 @@ def read(path: Path) -> Wheel:
                 lines = email.message_from_bytes(archive.read(member)).get_all("Requires-Dist", [])
                 for need in map(Requirement, lines):
                     if not need.marker or need.marker.evaluate({"python_version": wheel.python, "extra": "and-cuda"}):
-                        wheel.requires[need.name] = str(need.specifier)
+                        wheel.requires[canonical_name(need.name)] = str(need.specifier)
             elif member.filename.endswith("/cuda_config.h"):
                 defined = dict(
                     re.findall(r'#define TF_(\w+)_VERSION "(?:64_)?([\d.]+)"', archive.read(member).decode())
@@ -158,6 +160,8 @@ def read(path: Path) -> Wheel:
             elif member.filename.endswith("/platform/build_info.py"):
                 stated = re.search(r"cuda_version(?:_number)?\W+(\d+\.\d+)", archive.read(member).decode())
                 wheel.cuda = stated[1] if stated else wheel.cuda
+            elif member.filename == "torch/version.py":
+                wheel.cuda = "".join(re.findall(r"(?m)^cuda\b.*= ['\"]([\d.]+)", archive.read(member).decode()))
             elif re.search(r"\.(so[.\d]*|pyd|dll)$", member.filename) and member.file_size > 64:
                 with tempfile.TemporaryFile() as file, archive.open(member) as source:
                     shutil.copyfileobj(source, file, 1 << 20)
@@ -205,6 +209,28 @@ def row(wheel: Wheel) -> str:
     return "\n".join(f"  {line}" for line in lines)
 
 
+def brought(wheel: Wheel) -> dict[str, str]:
+    """The versions of cuDNN and NCCL that a wheel of PyTorch pins, by their keys in its row."""
+    pins = ((part, spec) for part in ("cudnn", "nccl") for name, spec in wheel.requires.items() if part in name)
+    return {f"built_{part}": ".".join(map(str, numbers(spec)[:3])) for part, spec in pins}
+
+
+def torch_row(wheel: Wheel) -> str:
+    lines = [
+        f"- release: {minor_of(wheel.version)}",
+        f"  variant: {USUAL_VARIANT}",
+        f"  patches: {{{wheel.version}: {wheel.python}-{wheel.python}}}  # widen to the Pythons that have a wheel",
+        f"  companions: {{{wheel.version}: []}}  # add the versions of {' and '.join(TORCH.companions)}",
+        f"  python: {wheel.python}",
+        f"  glibc: {wheel.glibc}",
+        f"  built_cuda: {wheel.cuda}",
+        *(f"  {key}: {version}" for key, version in brought(wheel).items()),
+        f"  kernels: {flow(wheel.kernels.summary())}",
+        f"  download_mb: {round(wheel.size_mb, -2) + 2400}  # with about 2,400 for NVIDIA's wheels and triton",
+    ]
+    return "\n".join(f"  {line}" for line in lines)
+
+
 def stated(kernels: Kernels | None) -> dict[str, str]:
     kernels = kernels or Kernels(())
     targets = {key: listed(list(map(str, getattr(kernels, key)))) for key in ("sass", "ptx", "ptx_exact")}
@@ -224,14 +250,15 @@ def differences(wheel: Wheel, build: Build) -> Iterator[str]:
         yield f"glibc: the wheel needs {wheel.glibc}; the row says {build.glibc}"
     if wheel.cuda and not starts_with(wheel.cuda, build.built_cuda):
         yield f"built_cuda: the wheel says {wheel.cuda}; the row says {build.built_cuda}"
-    ours = {**load_catalog().cuda[build.built_cuda].libraries, "cudnn": build.built_cudnn.partition(".")[0]}
+    for key, version in brought(wheel).items() if build.brings_cuda else ():
+        if version != getattr(build, key):
+            yield f"{key}: the wheel pins {version}; the row says {getattr(build, key) or 'none'}"
+    ours = {**load_catalog().every_cuda[build.built_cuda].libraries, "cudnn": build.built_cudnn.partition(".")[0]}
     for name, suffix in wheel.libraries.items():
         if suffix.replace(".", "") != ours[name].replace(".", ""):
             yield f"libraries: the wheel asks for {name} {suffix}; the row gives {ours[name]}"
-    for name, code, kernels in (
-        ("kernels", wheel.kernels, build.kernels),
-        ("generated", wheel.generated, build.generated),
-    ):
+    kinds = (("kernels", wheel.kernels, build.kernels), ("generated", wheel.generated, build.generated))
+    for name, code, kernels in kinds[: 1 if build.brings_cuda else 2]:  # PyTorch's others are for single cards
         for key, value in code.summary().items():
             if value != stated(kernels)[key]:
                 yield f"{name}.{key}: the wheel has {value or 'none'}; the row says {stated(kernels)[key] or 'none'}"
@@ -253,9 +280,12 @@ def main() -> int:
     if not wheel.kernels.fatbins:
         print(f"{arguments.wheel.name} holds no GPU code.")
         return 1
-    build = load_catalog().releases.get(minor_of(wheel.version))
+    framework = TORCH if wheel.package in TORCH.distributions else TENSORFLOW
+    wheel.version, _, variant = wheel.version.partition("+")
+    key = minor_of(wheel.version), variant or USUAL_VARIANT
+    build = next((each for each in load_catalog().of(framework).builds if (each.release, each.variant) == key), None)
     if build is None or arguments.row:
-        print(row(wheel))
+        print(torch_row(wheel) if framework is TORCH else row(wheel))
         return 0
     found = list(differences(wheel, build))
     print("\n".join(found) or f"{arguments.wheel.name} agrees with the row for {build.release}.")

@@ -26,6 +26,7 @@ from provisioner.diagnosis.verify.results import Verification
 from provisioner.diagnosis.verify.run_probe import package_runner, verify_env
 from provisioner.envs import needs
 from provisioner.errors import GpuenvError, bad_input
+from provisioner.frameworks import TORCH
 from provisioner.machine.detect import detect
 from provisioner.model import Env, Finding, Request, advice, faults
 from provisioner.packages import inventory
@@ -61,6 +62,9 @@ def add(env: Env, more: Request, options: Options) -> Applied:
         if broken := sorted(_unmet_needs(env) - unmet):
             raise breaks_own_packages([f"  {name} needs {need}" for name, need in broken])
         now = _packages(env)
+        if TORCH.name in now.keys() - before.keys():  # pip knows neither the card nor the driver
+            message = f"That brings {TORCH.title}, which has to be chosen with the env to use the GPU."
+            raise bad_input("bad-package", message, "Make an env of your own for it:  gpuenv create --torch latest")
         named = {name for name in now if name not in before and _is_asked_for(env, now[name])}
         named |= now.keys() & set(map(package_name, more.pip))
         for name in named:
@@ -162,7 +166,7 @@ def _check(env: Env, names: Sequence[str], options: Options, log: Log) -> Verifi
     python, prefix = env_files.python_program(env), Path(env.prefix)
     sites = [top / site for top in (prefix, personal.folder(env)) for site in inventory.site_folders(top)]
     imported = any(check.name == "import" and check.passed for check in result.checks)
-    run, limit = package_runner([python], imported, log.say)
+    run, limit = package_runner([python], env.stack.framework if imported else None, log.say)
     found = import_checks.check_packages(
         env, names, run, limit, importable_packages(prefix, sites), Installer(str(python), env.prefix)
     )

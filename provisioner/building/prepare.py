@@ -24,8 +24,8 @@ from provisioner.quoting import shell_join
 from provisioner.system.log import Log
 
 if TYPE_CHECKING:
+    from provisioner.building.attempts import Solved
     from provisioner.building.install import Parts
-    from provisioner.building.search import Solved
     from provisioner.building.solver import ToolSolver
 
 Usual = Callable[[], Plan] | None  # makes the plan to go on with, should the channels lack the first one's build

@@ -41,9 +41,10 @@ def moved_plan(first: Plan, request: Request, stack: Stack, changes: tuple[Chang
     """Make again, with no solve, the plan that a search ended at."""
     variant = stack.variant_of(stack.framework)
     asked = replace(request, variant=None if variant == CPU_VARIANT else variant)
-    asked = (
-        replace(asked, pip=(*asked.pip, f"torch=={stack.torch}")) if stack.torch and not first.stack.torch else asked
-    )
+    if stack.torch and not first.stack.torch:  # a package brought it
+        asked = replace(
+            asked, pip=(*asked.pip, f"torch=={stack.torch}"), torch=None if stack.tensorflow else stack.torch
+        )
     plan = at_versions(first, asked, stack.version_asked, stack.python)
     moved = {move.asked for move in moves(first.stack, stack, "")}
     why = dict.fromkeys(change.why for change in changes if change.asked in moved)

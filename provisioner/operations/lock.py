@@ -10,8 +10,9 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
+from provisioner.building.attempts import Solved
 from provisioner.building.lacking_build import for_usual_build, lack_of
-from provisioner.building.search import Solved, search
+from provisioner.building.search import search
 from provisioner.building.solver import ToolSolver, nearest
 from provisioner.catalog.load import load_catalog
 from provisioner.decide.fleet import Fleet, choose_for_room

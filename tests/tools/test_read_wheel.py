@@ -54,6 +54,31 @@ def test_a_new_wheel_gives_its_row(tmp_path):
         assert load_catalog().releases["2.99"].generated.compilable(Capability(9, 0))
 
 
+@pytest.mark.parametrize(
+    ("version", "cudnn", "said"),
+    [
+        ("2.7.1", "9.5.1.17", "agrees"),
+        ("2.7.1", "9.1.0.70", "pins 9.1.0"),
+        ("2.99.0", "9.30.0.1", "built_cudnn: 9.30.0"),
+    ],
+)
+def test_a_wheel_of_pytorch_is_compared_with_its_own_rows(version, cudnn, said, tmp_path):
+    code = fatbin(*((2, arch, b"code") for arch in (50, 60, 70, 75, 80, 86, 90)))
+    source = f'__attribute__((section(".nv_fatbin"))) const unsigned char a[] = {{{",".join(map(str, code))}}};'
+    subprocess.run(
+        ["cc", "-shared", "-nostdlib", "-o", tmp_path / "lib.so", "-xc", "-"], input=source, text=True, check=True
+    )
+    wheel = tmp_path / f"torch-{version}-cp312-cp312-manylinux_2_28_x86_64.whl"
+    with zipfile.ZipFile(wheel, "w") as archive:
+        archive.write(tmp_path / "lib.so", "torch/lib/libtorch_cuda.so")
+        archive.writestr("torch/version.py", "cuda: Optional[str] = '12.6'\n")
+        archive.writestr("t.dist-info/METADATA", f"Requires-Dist: nvidia-cudnn-cu12=={cudnn}\n")
+    done = subprocess.run(
+        [sys.executable, TESTS.parent / "scripts/read_wheel.py", wheel], capture_output=True, text=True
+    )
+    assert said in done.stdout and "built_cuda: the" not in done.stdout and done.returncode == ("pins" in said)
+
+
 @pytest.mark.parametrize(("target", "differs"), [("sm_90a", True), ("sm_90", False)])
 def test_a_known_wheel_gives_its_differences(target, differs, tmp_path):
     done = read_wheel(tmp_path, "2.22.0", target)

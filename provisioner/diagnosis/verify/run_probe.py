@@ -89,7 +89,7 @@ def _check(
         "first": [each.name for each in stack.frameworks if each is not framework],
         "device": where.device,
         "libraries": [(library.name, library.file) for library in stack.libraries if leads],
-        "known": library_table(),
+        "known": library_table(with_parts=framework is TENSORFLOW),  # a wheel's own cuDNN finds its parts
         "ptxas": stack.ptxas and leads,
         "kernels": level == "kernels",
         "modules": node_needs.modules(nodes),

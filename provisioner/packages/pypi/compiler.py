@@ -14,7 +14,7 @@ from provisioner.decide.request import package_name
 from provisioner.model import Stack
 from provisioner.packages import overrides
 from provisioner.packages.pypi import builds, malformed, pip_config, pylock, uv_output
-from provisioner.packages.pypi.runner import Uv, target_options, write_lines
+from provisioner.packages.pypi.runner import Uv, exact_pin, target_options, write_lines
 from provisioner.system import process
 
 DOING = "choose the pip packages"
@@ -90,7 +90,7 @@ class Compiler:
 
     def files(self, terms: Terms, versions: Mapping[str, str]) -> list[pylock.File]:
         """The file of each of these versions: a wheel, or an sdist where there is none and the terms allow it."""
-        pins = write_lines(self.folder / "one.txt", (f"{name}=={version}" for name, version in versions.items()))
+        pins = write_lines(self.folder / "one.txt", (exact_pin(name, version) for name, version in versions.items()))
         wheels = [f"--only-binary={name}" for name in versions if name not in terms.from_source]
         result = self._compile(["--no-deps", "--format=pylock.toml", pins, *wheels, *self.uv.for_exact_pins])
         self.uv.check(result, DOING)
@@ -116,7 +116,7 @@ class Compiler:
     def hidden_wheel(self, name: str, version: str) -> pylock.File | None:
         """A version's wheel on a later index. uv stops at the first that has the version, though for other Pythons."""
         options = self.uv.for_exact_pins
-        found = self.newest(Terms(()), [f"{name}=={version}"], "--only-binary=:all:", *options) if options else None
+        found = self.newest(Terms(()), [exact_pin(name, version)], "--only-binary=:all:", *options) if options else None
         return found[0] if found else None
 
     def all_wheels(self, name: str, version: str, pythons: Iterable[str]) -> list[str]:

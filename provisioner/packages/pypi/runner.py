@@ -112,6 +112,11 @@ def target_options(stack: Stack, python: str | Path = sys.executable) -> list[st
     return ["--python", str(python), "--python-version", f"{stack.python}.99", "--python-platform", platform]
 
 
+def exact_pin(name: str, version: str) -> str:
+    """Ask for this very version. With ==, torch 2.13.0 would give way to a 2.13.0+cpu that lies in some folder."""
+    return f"{name}{'===' if name in torch_lines.WHEELS else '=='}{version}"
+
+
 def write_lines(file: Path, lines: Iterable[str]) -> str:
     """Write a requirements file, and return its name."""
     file.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")

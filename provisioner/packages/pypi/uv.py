@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from provisioner.errors import GpuenvError
 from provisioner.model import WINDOWS, PipPackage, Source, Stack, Variables
 from provisioner.packages.pypi import pip_config, sources
-from provisioner.packages.pypi.runner import Uv, target_options, write_lines
+from provisioner.packages.pypi.runner import Uv, exact_pin, target_options, write_lines
 from provisioner.system import parallel, process
 from provisioner.system.download import Network, size_of
 from provisioner.system.folders import scratch
@@ -88,7 +88,7 @@ class Pip:
         if not packages:
             return {}
         with scratch() as folder:
-            pins = write_lines(folder / "pins.txt", (f"{package.name}=={package.version}" for package in packages))
+            pins = write_lines(folder / "pins.txt", (exact_pin(each.name, each.version) for each in packages))
             sdists = [f"--no-binary={each.name}" for each in packages if not each.filename.endswith(".whl")]
             command = ["compile", "--quiet", *target_options(stack), "--only-binary=:all:", *sdists, "--no-deps", pins]
             uv = self._uv.for_stack(stack)
@@ -187,7 +187,7 @@ class Pip:
         folder: Path,
         more: Sequence[str] = (),
     ) -> process.Result:
-        lines = (f"{package.name}=={package.version} --hash=sha256:{package.sha256}" for package in packages)
+        lines = (f"{exact_pin(each.name, each.version)} --hash=sha256:{each.sha256}" for each in packages)
         wanted = write_lines(folder / "requirements.txt", lines)
         uv = self._uv if "--no-index" in options else self._uv.for_stack(stack)
         command = ["install", "--no-deps", "--require-hashes", "-r", wanted, *uv.for_exact_pins]
