@@ -38,7 +38,8 @@ def _lack_in_index(stack: Stack, solver: Solver) -> Finding | None:
 
     if error := _error_from_index(stack, solver):
         message = f"PyTorch {stack.torch} ({stack.torch_variant}) can't be had from PyTorch's own index."
-        return Finding("build-lacking", "warning", message, tuple(error.message.splitlines()[:5]), advice(MIRROR_HINT))
+        said = [line.strip() for line in error.message.splitlines() if "warning:" not in line]
+        return Finding("build-lacking", "warning", message, tuple(said[:5]), advice(MIRROR_HINT))
     return None
 
 

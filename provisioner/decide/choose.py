@@ -54,6 +54,7 @@ _KERAS_3 = ("keras>=3",)
 _KERAS_ON_TORCH = (("KERAS_BACKEND", "torch"),)
 _PYTHON_MB = 60
 _UNPACKED = 2.9  # disk for each MB downloaded
+_UNPACKED_WHEELS = 2.1  # NVIDIA's wheels are packed less tightly than conda's packages
 
 
 def choose(request: Request, machine: Machine, catalog: Catalog) -> Plan:
@@ -339,7 +340,8 @@ def total_size(plans: Sequence[Plan], catalog: Catalog) -> tuple[int, int]:
             sizes[build.title, stack.python, stack.cuda] = build.download_mb if whole else without_cuda
         for name, part in () if stack.torch else (("cuda", pairing.cuda), ("cudnn", pairing.cudnn)):
             sizes |= {(name, stack.cuda, part.version): part.download_mb} if part else {}
-    return sum(sizes.values()), int(round(sum(sizes.values()) * _UNPACKED, -2))
+    unpacked = _UNPACKED_WHEELS if all(plan.stack.torch for plan in plans) else _UNPACKED
+    return sum(sizes.values()), int(round(sum(sizes.values()) * unpacked, -2))
 
 
 def _loosened_caps(candidate: Candidate, request: Request) -> Iterator[Finding]:
