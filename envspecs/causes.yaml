@@ -1,5 +1,5 @@
 # Each cause of a broken setup, in the order in which to fix them. docs/causes.md is generated from this file.
-# `Cause` in provisioner/catalog/causes.py explains each field.
+# `Cause` in provisioner/catalog/causes.py explains each field. For PyTorch, its name takes TensorFlow's place.
 format: 1
 causes:
   # Nothing was installed.
@@ -93,6 +93,12 @@ causes:
     group: import
     cause: Python imports another TensorFlow than the env's own.
     cure: Take the other TensorFlow off PYTHONPATH, or rebuild the env.
+    cure_kind: outside
+    rebuild: yes
+  torch-version-mismatch:
+    group: import
+    cause: Python imports another PyTorch than the env's own.
+    cure: Take the other PyTorch off PYTHONPATH, or rebuild the env.
     cure_kind: outside
     rebuild: yes
 

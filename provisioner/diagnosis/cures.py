@@ -19,6 +19,8 @@ from provisioner.decide.compatibility import unsupported_platform
 from provisioner.decide.request import Request, overlap, package_name
 from provisioner.diagnosis.evidence import Evidence
 from provisioner.diagnosis.hypothesis import Hypothesis
+from provisioner.diagnosis.rules.torch_build import torch_cures
+from provisioner.frameworks import TORCH
 from provisioner.model import LINUX, PLATFORMS, WINDOWS, Fix, Machine, advice
 from provisioner.versions import numbers, starts_with
 
@@ -30,6 +32,8 @@ def cure_for(hypothesis: Hypothesis, cause: Cause, evidence: Evidence) -> tuple[
     if hypothesis.fixes:
         return hypothesis.fixes
     usual = hypothesis.fix or Fix(cause.cure_kind, cause.cure)
+    if evidence.observed.framework is TORCH:
+        return advice(usual, *(torch_cures(None, evidence.machine, evidence.catalog) if cause.create else ()))
     in_place = install_fixes(cause, evidence)
     if evidence.machine.platform not in PLATFORMS and cause.create:
         elsewhere = cause.group == "build" or cause.cure_kind == "adopt"  # their words assume x86-64's packages

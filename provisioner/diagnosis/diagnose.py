@@ -12,10 +12,21 @@ from provisioner.diagnosis.cures import same_or_nearest as same_or_nearest
 from provisioner.diagnosis.evidence import Evidence, evidence_from
 from provisioner.diagnosis.hypothesis import Hypothesis
 from provisioner.diagnosis.observation import Observation
-from provisioner.diagnosis.rules import hardware, installs, libraries, missing_parts, program, stated, tensorflow_import
+from provisioner.diagnosis.rules import (
+    hardware,
+    installs,
+    libraries,
+    missing_parts,
+    program,
+    stated,
+    tensorflow_import,
+    torch_log,
+)
+from provisioner.frameworks import TORCH
 from provisioner.model import Finding, Machine, advice, faults
 
 _RULES = (  # of two hypotheses with one code, the earlier one's words are kept
+    torch_log.torch_faults,
     installs.failed_install,
     program.other_keras,
     program.companion_of_another_release,
@@ -36,6 +47,7 @@ _RULES = (  # of two hypotheses with one code, the earlier one's words are kept
     stated.packages_past_caps,
     stated.silent_failure,
 )
+_RULES_FOR_TORCH = (torch_log.torch_faults, stated.driver_faults, torch_log.stated_driver_faults)
 _MOST_LINES = 8
 _UNKNOWN_ERROR = "The program met an error that is none of the setup faults that gpuenv knows."
 _LOOK_CLOSER = "It may lie in the program itself. To rule out the setup, run `gpuenv doctor` with that Python."
@@ -70,7 +82,7 @@ class Diagnosis:
         observed = self.observation
         if self.cause or observed.registered:
             return "fault" if self.cause else "healthy"
-        known = self.harmless or observed.loads or observed.machine.gpus or observed.tensorflow
+        known = self.harmless or observed.loads or observed.machine.gpus or observed.tensorflow or observed.torch
         return "no-fault" if known else "nothing-recognised"
 
 
@@ -80,7 +92,8 @@ def diagnose(observed: Observation, catalog: Catalog, causes: Causes, more: Iter
     `more` are the hypotheses of a caller who has facts that no Observation holds.
     """
     evidence = evidence_from(observed, catalog, causes)
-    hypotheses = [*more, *(hypothesis for rule in _RULES for hypothesis in rule(evidence))]
+    rules = _RULES_FOR_TORCH if observed.framework is TORCH else _RULES
+    hypotheses = [*more, *(hypothesis for rule in rules for hypothesis in rule(evidence))]
     found = _ordered([hypothesis for hypothesis in hypotheses if hypothesis.severity == "error"], causes)
     findings = [_finding(hypothesis, evidence) for hypothesis in found]
     findings += [

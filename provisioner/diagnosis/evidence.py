@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, replace
 
-from provisioner.catalog.causes import Causes, Message
+from provisioner.catalog.causes import Cause, Causes, Message
 from provisioner.catalog.schema import Build, Catalog, Cuda, library_file
 from provisioner.decide.compatibility import Pairing, accepts_cudnn, cudnn_like, judge_pairing, judge_stack
 from provisioner.diagnosis.observation import Load, Observation
+from provisioner.frameworks import TENSORFLOW
 from provisioner.model import LINUX, WINDOWS, Finding, Machine, faults
 from provisioner.versions import minor_of, numbers
 
@@ -115,6 +116,8 @@ class Evidence:
 def evidence_from(observed: Observation, catalog: Catalog, causes: Causes) -> Evidence:
     """Narrow the catalogue's builds to those that fit the observation. A stated version counts before any clue."""
     machine = replace(observed.machine, platform=observed.machine.platform or LINUX)
+    if observed.framework is not TENSORFLOW:
+        return Evidence(observed, machine, catalog, _worded_for(observed.framework.title, causes), (), False)
     builds = list(catalog.releases.values())
     first = builds[0]
     observed = replace(observed, tensorflow=_credible_version(observed, catalog, causes))
@@ -144,6 +147,16 @@ def evidence_from(observed: Observation, catalog: Catalog, causes: Causes) -> Ev
     if machine.platform == WINDOWS and observed.loads:
         builds = [build for build in builds if WINDOWS in build.platforms] or builds
     return Evidence(observed, machine, catalog, causes, tuple(builds), False)
+
+
+def _worded_for(title: str, causes: Causes) -> Causes:
+    """The causes with another framework's name in their words."""
+
+    def worded(cause: Cause) -> Cause:
+        what, cure, check = (text.replace(TENSORFLOW.title, title) for text in (cause.cause, cause.cure, cause.check))
+        return replace(cause, cause=what, cure=cure, check=check)
+
+    return replace(causes, by_code={code: worded(cause) for code, cause in causes.by_code.items()})
 
 
 def _credible_version(observed: Observation, catalog: Catalog, causes: Causes) -> str | None:

@@ -14,9 +14,9 @@ from provisioner.machine.detect import card_table
 from provisioner.model import Env, Machine
 
 
-def observe_log(text: str) -> Observation:
+def observe_log(text: str, framework: Framework | None = None) -> Observation:
     """Read the facts in a text. A caller may add its own before `diagnose_observation`."""
-    return observe_text(text, load_causes(), card_table())
+    return observe_text(text, load_causes(), card_table(), framework)
 
 
 def diagnose_observation(observed: Observation) -> Diagnosis:
@@ -30,7 +30,8 @@ def explainer(env: Env, machine: Machine, framework: Framework = TENSORFLOW) -> 
 
     def explain_failure(text: str) -> Diagnosis:
         version = stack.tensorflow if framework is TENSORFLOW else None
-        observed = replace(observe_log(text), machine=known, tensorflow=version, profiles=stack.profiles)
+        observed = observe_log(text, None if framework is TENSORFLOW else framework)
+        observed = replace(observed, machine=known, tensorflow=version, profiles=stack.profiles)
         # Also for a CPU env, where a build without CUDA is no fault.
         return diagnose_observation(replace(observed, gpu_build=True, stack=None if env.adopted else stack))
 

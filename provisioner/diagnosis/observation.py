@@ -1,10 +1,11 @@
-"""What was seen of one TensorFlow setup, whether in a log or by a probe. It holds facts and no conclusions."""
+"""What was seen of one setup, whether in a log or by a probe. It holds facts and no conclusions."""
 
 from __future__ import annotations
 
 import re
 from dataclasses import dataclass, replace
 
+from provisioner.frameworks import TENSORFLOW, Framework
 from provisioner.model import Machine, Stack
 
 STATED_CUDA = ("cuda-field", "cuda-stated")  # in a post; the more reliable first
@@ -78,6 +79,8 @@ class Observation:
     signs: tuple[Sign, ...] = ()  # oldest first
     searched: bool = False  # a probe has looked at the machine, so no CUDA that is installed went unseen
     stack: Stack | None = None  # of an env that gpuenv built, which says which build and which CUDA this is
+    framework: Framework = TENSORFLOW  # the one that it is about; TensorFlow where it shows both
+    torch: str | None = None  # PyTorch's version
 
     def signs_of(self, *names: str) -> tuple[Sign, ...]:
         """The signs of the messages with these names, oldest first."""

@@ -28,7 +28,7 @@ def no_gpu(evidence: tuple[str, ...] = (), wsl: bool = False) -> Finding:
     if wsl:
         fix = f"WSL shows a card only through Windows' driver. {_install('', wsl)}"
     return Finding(
-        NO_GPU, "warning", "No NVIDIA card was found, so TensorFlow would run on the CPU.", evidence, advice(fix)
+        NO_GPU, "warning", "No NVIDIA card was found, so an env would run on the CPU.", evidence, advice(fix)
     )
 
 
@@ -38,7 +38,7 @@ def missing(platform: str, wsl: bool, evidence: tuple[str, ...]) -> Finding:
 
 
 def cuda_library_missing(platform: str, wsl: bool, evidence: tuple[str, ...]) -> Finding:
-    message = "The NVIDIA driver is running, but its CUDA part can't be loaded, so TensorFlow can't use the card."
+    message = "The NVIDIA driver is running, but its CUDA part can't be loaded, so no env can use the card."
     fix = _install(platform, wsl)
     if platform != WINDOWS and not wsl:
         fix = (
@@ -77,7 +77,7 @@ def hung(seconds: float, evidence: tuple[str, ...]) -> Finding:
     return Finding(
         "driver-hung",
         "error",
-        f"The NVIDIA driver gave no answer within {seconds:g} s. TensorFlow would wait for it in the same way.",
+        f"The NVIDIA driver gave no answer within {seconds:g} s. Any program would wait for it in the same way.",
         evidence,
         advice(
             "Reboot the computer. "
@@ -107,7 +107,7 @@ def hidden(count: int, total: int, value: str, platform: str) -> Finding:
     return Finding(
         HIDDEN,
         "error",
-        "CUDA_VISIBLE_DEVICES hides every NVIDIA card, so TensorFlow would run on the CPU.",
+        "CUDA_VISIBLE_DEVICES hides every NVIDIA card, so an env would run on the CPU.",
         evidence,
         advice(
             f"Run {clear}, and remove the variable where it is set. On a cluster, ask the scheduler for a GPU instead."

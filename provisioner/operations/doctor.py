@@ -21,12 +21,14 @@ from provisioner.diagnosis.doctor.env_checks import broken_python, general_findi
 from provisioner.diagnosis.doctor.fixes import Patient
 from provisioner.diagnosis.doctor.inspection import Inspection, inside, observation_from
 from provisioner.diagnosis.doctor.inspector import Inspector
+from provisioner.diagnosis.doctor.torch_checks import judge_torch
 from provisioner.diagnosis.explain_failure import observe_log
 from provisioner.diagnosis.verify import checks
 from provisioner.diagnosis.verify.run_probe import time_limit
 from provisioner.envs import integrity, permissions, prefixes
 from provisioner.errors import GpuenvError, bad_input
-from provisioner.model import HOME_FOLDER, Finding, Fix, Machine, advice, faults
+from provisioner.frameworks import TORCH
+from provisioner.model import HOME_FOLDER, Env, Finding, Fix, Machine, advice, faults
 from provisioner.operations.adopt import adopt, locate
 from provisioner.operations.detect import detect
 from provisioner.operations.envs import find
@@ -96,7 +98,7 @@ def examine(patient: Patient, progress: Progress = silent) -> Examination:
     own = patient.own
     if own and not own.ready:
         find(own.prefix)  # raises the error for an unfinished env
-    hung = any(finding.code == "driver-hung" for finding in machine.findings)  # TensorFlow would hang in it too
+    hung = any(finding.code == "driver-hung" for finding in machine.findings)  # a framework would hang in it too
     devices = bool(machine.gpus) and not hung and not (own and own.stack.cuda is None)
     stack = own.stack if own else None
     inspector = Inspector(catalog, machine.platform, patient.prefix, stack, devices, time_limit(_SECONDS), progress)
@@ -109,10 +111,7 @@ def examine(patient: Patient, progress: Progress = silent) -> Examination:
             ban = causes.by_code["execution-forbidden"]
             judged.append((inspection, [Finding(ban.code, "error", ban.cause, fixes=advice(ban.cure))]))
         elif inspection.python:
-            log = "\n".join((inspection.report.log, *(row.error for row in inspection.rows if inspection.wanted)))
-            observation = observation_from(inspection, observe_log(log), machine)
-            found = start_checks.judge_start(inspection, observation, own, catalog, causes)
-            judged.append((inspection, [*found, *checks.card_refusal(inspection.facts("import"))]))
+            judged.append((inspection, _judge(inspection, machine, own)))
         elif patient.env and inspection.report.status == MOVED and env_files.outdated(patient.env):
             judged.append((inspection, []))  # the launcher has refused, and `general_findings` says why
             break
@@ -140,13 +139,26 @@ def examine(patient: Patient, progress: Progress = silent) -> Examination:
     contents = contents_of(first, patient, machine, catalog) if first.tensorflow else None
     if contents and first.facts("import"):
         general += companion_findings(contents, starts[0], progress)
-    findings = fixes.merge_findings(patient, judged, general, machine, catalog, causes)
-    if patient.prefix and not patient.own and first.tensorflow:
+    runs = (inspection.beside for inspection, _ in judged if inspection.beside)
+    beside = [finding for run in runs for finding in judge_torch(run, machine, own, catalog, causes)]
+    findings = fixes.merge_findings(patient, judged, general, machine, catalog, causes, beside)
+    if patient.prefix and not patient.own and (first.tensorflow or first.torch):
         findings = with_fixes_in_place(findings, patient, first, machine)
     if contents:
         findings = with_clashes(findings, contents, first, progress)
     shown = next((inspection for inspection, found in judged if faults(found) and inspection.rows), first)
     return Examination(patient, machine, tuple(inspection for inspection, _ in judged), findings, shown)
+
+
+def _judge(inspection: Inspection, machine: Machine, own: Env | None) -> list[Finding]:
+    catalog, causes = load_catalog(), load_causes()
+    if inspection.framework is TORCH:
+        found = judge_torch(inspection, machine, own, catalog, causes)
+    else:
+        log = "\n".join((inspection.report.log, *(row.error for row in inspection.rows if inspection.wanted)))
+        observation = observation_from(inspection, observe_log(log), machine)
+        found = start_checks.judge_start(inspection, observation, own, catalog, causes)
+    return [*found, *start_checks.lost_frameworks(inspection, own), *checks.card_refusal(inspection.facts("import"))]
 
 
 def fix(patient: Patient, options: Options | None = None) -> Examination:

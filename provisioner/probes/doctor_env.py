@@ -25,21 +25,26 @@ def sibling(name: str) -> Any:
 
 
 steps, libraries, tensorflow = sibling("verify_env"), sibling("verify_libraries"), sibling("check_tensorflow")
+CHECKS = {"tensorflow": tensorflow, "torch": sibling("check_torch")}
 
 
 def variables() -> Facts:
     return {name: libraries.portable(value) for name, value in os.environ.items() if VARIABLES.fullmatch(name)}
 
 
+def origin(module: str) -> str:
+    spec = importlib.util.find_spec(module)
+    return spec.origin or "" if spec and spec.has_location else ""
+
+
 def interpreter() -> Facts:
-    spec = importlib.util.find_spec("tensorflow")
     places = {
         "executable": sys.executable,
         "prefix": sys.prefix,
         "base": sys.base_prefix,
         "user_site": getattr(site, "USER_SITE", None) or "",  # an old virtualenv has a site module of its own
-        "tensorflow": spec.origin if spec and spec.has_location else "",
     }
+    places.update((name, origin(name)) for name in CHECKS)
     facts = {key: libraries.portable(path) for key, path in places.items()}
     return dict(facts, version="{}.{}.{}".format(*sys.version_info), packages=packages(), variables=variables())
 
@@ -55,20 +60,23 @@ def packages() -> List[List[str]]:
     return found
 
 
-def import_tensorflow() -> Facts:
-    """Import TensorFlow and describe its build, even on a card that the env's hook refuses: nothing is computed."""
+def import_framework(name: str) -> Facts:
+    """Import a framework and describe its build, even on a card that the env's hook refuses: nothing is computed."""
     try:
-        facts: Facts = tensorflow.load()
+        facts: Facts = CHECKS[name].load()
     except ImportError as error:
         if not hasattr(error, "gpuenv_refusal"):
             raise
         vars(sys.modules["_gpuenv_hook"])["GUARDED"] = False
-        facts = dict(tensorflow.load(), refusal=error.gpuenv_refusal)
+        facts = dict(CHECKS[name].load(), refusal=error.gpuenv_refusal)
+    facts["path"] = libraries.portable(facts["path"])
+    if name != "tensorflow":
+        return facts
     tf = sys.modules["tensorflow"]
     with_cuda = getattr(getattr(tf, "test", None), "is_built_with_cuda", None)
     build: Facts = getattr(getattr(tf, "sysconfig", None), "get_build_info", dict)()
     versions = {part: str(build.get(part + "_version", "")) for part in ("cuda", "cudnn")}
-    return dict(facts, path=libraries.portable(facts["path"]), gpu_build=with_cuda and bool(with_cuda()), **versions)
+    return dict(facts, gpu_build=with_cuda and bool(with_cuda()), **versions)
 
 
 def wanted(request: Facts, python: Facts, imported: Facts) -> List[List[str]]:
@@ -88,6 +96,12 @@ def wanted(request: Facts, python: Facts, imported: Facts) -> List[List[str]]:
             names = (major + match.group(4), major + ".0", major)
             files[match.group(2)] = next(filter(is_open, names), files[match.group(2)])
     return [[name, file] for name, file in files.items() if name not in request["unused"].get(minor, ())]
+
+
+def opened_by_torch() -> List[List[str]]:
+    """The chief libraries that PyTorch has loaded. It links to them, so its import fails without one."""
+    found = (re.match(r"lib(cudart|cublas|cudnn)\.so\.\d+", os.path.basename(path)) for path in mapped())
+    return sorted([match.group(1), match.group(0)] for match in found if match and is_open(match.group(0)))
 
 
 def with_parts(files: List[List[str]], known: Facts) -> Iterator[Tuple[str, str]]:
@@ -142,21 +156,26 @@ def examine(request: Facts) -> None:
     python = steps.step("python", "", interpreter)
     if python is None:
         return
-    tf, imported = None, None
-    if python["tensorflow"] and request["tensorflow"]:
-        imported = steps.step("import", "", import_tensorflow)
-        tf = sys.modules["tensorflow"] if imported else None
+    name = request["framework"] or ("torch" if python["torch"] and not python["tensorflow"] else "tensorflow")
+    check, module, imported = CHECKS[name], None, None
+    if python[name] and request["imports"]:
+        imported = steps.step("import", name, partial(import_framework, name))
+        module = sys.modules[name] if imported else None
     steps.step("variables", "", variables)  # a hook may have changed them
-    counts = tf is not None and request["devices"]
-    early = hasattr(getattr(getattr(tf, "config", None), "experimental", None), "list_physical_devices")
+    counts, early = module is not None and request["devices"], check.lists_without_opening(module)
     if counts and early:
-        steps.step("devices", "", partial(tensorflow.list_gpus, tf))
-    open_all(wanted(request, python, imported or {}), request, tf)
+        steps.step("devices", "", partial(check.list_gpus, module))
+    if name == "tensorflow":
+        open_all(wanted(request, python, imported or {}), request, module)
+    elif request["libraries"] is None:
+        open_all(opened_by_torch(), dict(request, parts=False), None)
+    else:
+        open_all(request["libraries"], request, None)
     if request["ptxas"]:
         steps.step("ptxas", "", libraries.ptxas)
         steps.step("libdevice", "", libraries.libdevice)
     if counts and not early:  # it can list its devices only by opening them, which may abort
-        steps.step("devices", "", partial(tensorflow.list_gpus, tf))
+        steps.step("devices", "", partial(check.list_gpus, module))
 
 
 def main() -> None:

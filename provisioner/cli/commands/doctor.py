@@ -37,7 +37,7 @@ def doctor(
     verbose: o.Verbose = False,
     as_json: o.Json = False,
 ) -> None:
-    """Find out why a TensorFlow doesn't use the GPU. Without --fix, nothing is changed.
+    """Find out why a TensorFlow or a PyTorch doesn't use the GPU. Without --fix, nothing is changed.
 
     \b
     gpuenv doctor py3_knime_tf2
@@ -87,6 +87,7 @@ def _json(examination: "Examination") -> dict[str, Any]:
             "python": inspection.python.get("executable"),
             "python_version": inspection.python.get("version"),
             "tensorflow": inspection.tensorflow,
+            "torch": _torch_json(inspection.with_torch),
             "gpus_registered": inspection.registered,
             "libraries": [asdict(row) for row in inspection.rows],
         }
@@ -103,24 +104,36 @@ def _json(examination: "Examination") -> dict[str, Any]:
     }
 
 
+def _torch_json(run: "Inspection | None") -> dict[str, Any] | None:
+    if not run:
+        return None
+    facts = run.facts("import")
+    build = {key: facts.get(key) or None for key in ("local", "cuda", "targets")}
+    return {"version": run.torch, "imported": bool(facts), **build, "gpus_registered": run.registered}
+
+
 def _setup_lines(examination: "Examination") -> list[str]:
     lines = views.machine_lines(examination.machine)
     patient, python = examination.patient, examination.shown.python
     lines += [f"Env     {patient.prefix}"] if patient.prefix else []
     if python and (patient.program or len(examination.sights) > 1):
         lines.append(f"Python  {python['version']}, {python['executable']}")
-    return lines + [f"Start   {inspection.start}: {_start_summary(inspection)}" for inspection in examination.sights]
+    runs = (run for each in examination.sights for run in (each, each.beside) if run)
+    return lines + [f"Start   {run.start}: {_start_summary(run)}" for run in runs]
 
 
 def _start_summary(inspection: "Inspection") -> str:
     if not inspection.python:
         return "Python doesn't start"
-    if not inspection.python["tensorflow"]:
+    if not inspection.origin:
         return "no TensorFlow"
-    title = f"TensorFlow {inspection.tensorflow or ''}".strip()
-    if not inspection.facts("import"):
+    facts, torch = inspection.facts("import"), inspection.with_torch is inspection
+    title = f"{inspection.framework.title} {(inspection.torch if torch else inspection.tensorflow) or ''}".strip()
+    if not facts:
         return f"{title} wasn't imported"
-    if claimed := inspection.facts("import").get("claims"):
+    if torch:
+        title += f", with CUDA {facts['cuda']}," if facts["cuda"] else ", without CUDA,"
+    if claimed := facts.get("claims"):
         title += f", acting as {claimed},"
     if inspection.registered is None:
         return f"{title} imports"
@@ -155,7 +168,7 @@ def _outcome(examination: "Examination") -> str:
     if examination.cause:
         return f"Cause: {examination.cause}"
     if examination.shown.registered:
-        return "No fault found: TensorFlow registers the GPU. Nothing was computed on it."
+        return f"No fault found: {examination.shown.framework.title} registers the GPU. Nothing was computed on it."
     return "No fault found. No GPU was used."
 
 
@@ -163,14 +176,16 @@ def _report(examination: "Examination") -> str:
     from provisioner.diagnosis.doctor.forum_report import markdown, private_names
 
     inspection = examination.shown
-    chief = re.compile(r"tensorflow.*|(tf-)?keras|numpy|protobuf|h5py|nvidia-.*")
+    chief = re.compile(r"tensorflow.*|torch.*|(tf-)?keras|numpy|protobuf|h5py|nvidia-.*")
     sections = {
         "Setup": _setup_lines(examination),
         "Findings": render.findings(examination.findings),
         "Libraries": _library_table(examination),
         "Packages": [f"{name} {version}" for name, version, _ in inspection.packages if chief.fullmatch(name)],
         "Variables": [f"{name}={value}" for name, value in sorted(inspection.variables.items())],
-        "The end of TensorFlow's log": [line[:1000] for line in inspection.report.log.splitlines()[-_LOG_LINES:]],
     }
+    for run in filter(None, (inspection, inspection.beside)):
+        last = run.report.log.splitlines()[-_LOG_LINES:]
+        sections[f"The end of {run.framework.title}'s log"] = [line[:1000] for line in last]
     plain = ((heading, [re.sub(r"\x1b\[[0-9;]*m", "", line) for line in lines]) for heading, lines in sections.items())
     return markdown(f"{_TITLE} {__version__}. {_outcome(examination)}", plain, private_names())

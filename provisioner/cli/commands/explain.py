@@ -16,20 +16,21 @@ if TYPE_CHECKING:
     from provisioner.diagnosis.diagnose import Diagnosis
 
 _VERDICTS = {
-    "healthy": "No fault: TensorFlow found the GPU.",
-    "no-fault": "No fault shows in this text. It doesn't show whether TensorFlow found the GPU, either.",
+    "healthy": "No fault: {} found the GPU.",
+    "no-fault": "No fault shows in this text. It doesn't show whether {} found the GPU, either.",
     "nothing-recognised": "Nothing recognised: this text holds no message that gpuenv knows.",
 }
-_HOW_TO_GET_A_LOG = (
-    'To get a log that says more, run:  python -c "import tensorflow as tf; print(tf.test.gpu_device_name())"'
-)
+_FULLER_LOG = {
+    "tensorflow": 'python -c "import tensorflow as tf; print(tf.test.gpu_device_name())"',
+    "torch": """python -c "import torch; print(torch.ones(1, device='cuda'))\"""",
+}
 
 
 def explain(
     file: Annotated[str, typer.Argument(metavar="FILE", help="A log, a traceback or a pasted post; - is stdin.")],
     as_json: o.Json = False,
 ) -> None:
-    """Read a TensorFlow log, and name the cause and its cure.
+    """Read a log of TensorFlow or PyTorch, and name the cause and its cure.
 
     \b
     gpuenv explain knime.log
@@ -59,6 +60,7 @@ def _facts(diagnosis: "Diagnosis") -> dict[str, Any]:
         "platform": observed.machine.platform or None,
         **{key: machine[key] for key in ("wsl", "gpus", "driver", "driver_cuda")},
         "tensorflow": diagnosis.tensorflow,
+        "torch": observed.torch,
         "gpus_registered": observed.registered,
         "loaded": [load.file for load in observed.loads if load.loaded],
         "not_loaded": [load.file for load in observed.loads if not load.loaded],
@@ -78,7 +80,10 @@ def _lines(diagnosis: "Diagnosis") -> list[str]:
         label = "Likeliest cause" if diagnosis.candidates else "Cause"
         lines = [f"{label}: {diagnosis.cause}" + (" (fix it first; the others follow)" if several else "")]
     else:
-        lines = [_VERDICTS[diagnosis.verdict], *([] if diagnosis.verdict == "healthy" else [_HOW_TO_GET_A_LOG])]
+        framework = diagnosis.observation.framework
+        lines = [_VERDICTS[diagnosis.verdict].format(framework.title)]
+        if diagnosis.verdict != "healthy":
+            lines.append(f"To get a log that says more, run:  {_FULLER_LOG[framework.name]}")
     lines += render.findings(diagnosis.findings)
     if rows := _rows(_facts(diagnosis)) if diagnosis.verdict != "nothing-recognised" else []:
         lines += ["", "The text shows:", *(f"  {row}" for row in render.table(rows))]
@@ -98,6 +103,7 @@ def _rows(facts: dict[str, Any]) -> list[tuple[str, str]]:
         "Card": ", ".join(cards),
         "Driver": facts["driver"],
         "TensorFlow": facts["tensorflow"],
+        "PyTorch": facts["torch"],
         "Installed": ", ".join(f"{package['name']} {package['version']}" for package in facts["packages"]),
         "Loaded": ", ".join(facts["loaded"]),
         "Not loaded": ", ".join(facts["not_loaded"]),

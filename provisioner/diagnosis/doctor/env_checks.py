@@ -33,7 +33,7 @@ def with_fixes_in_place(
     if not patient.env:
         held = [place for place, _ in contents_of(_unmanaged(patient, machine)).cuda_files]
         findings = in_place_fixes.with_adopt_fix(findings, held, patient.prefix, machine.platform)
-    broken = list(integrity.broken_cuda_files(Path(inspection.python["tensorflow"]).parent.parent))
+    broken = list(integrity.broken_cuda_files(Path(inspection.origin).parent.parent))
     return tuple(in_place_fixes.with_reinstall_fix(findings, broken, inspection.python["executable"], machine.platform))
 
 

@@ -16,7 +16,9 @@ from provisioner.diagnosis.diagnose import driver_ceiling_note, same_or_nearest
 from provisioner.diagnosis.doctor import start_checks
 from provisioner.diagnosis.doctor.inspection import ACTIVATED, BARE, Inspection, LibraryRow, inside
 from provisioner.diagnosis.observation import missing_dependency
+from provisioner.diagnosis.rules.torch_build import torch_cures
 from provisioner.diagnosis.verify import tf1_layer
+from provisioner.frameworks import TORCH
 from provisioner.model import HOME_FOLDER, PLATFORMS, WINDOWS, Env, Finding, Fix, Machine, advice, faults
 from provisioner.versions import minor_of
 
@@ -59,10 +61,11 @@ def merge_findings(
     machine: Machine,
     catalog: Catalog,
     causes: Causes,
+    beside: Sequence[Finding] = (),
 ) -> tuple[Finding, ...]:
     """Make one sorted list of the findings of all starts, with their fixes. Its first fault is the cause.
 
-    `general` are the findings that no start is needed for.
+    `general` are the findings that no start is needed for, and `beside` those of a PyTorch beside TensorFlow.
     """
     found = [*general]
     later: list[Finding] = []
@@ -76,14 +79,14 @@ def merge_findings(
             new = [each for each in faults(with_fixes) if all(each.code != other.code for other in first_found)]
             with_fixes = [each for each in with_fixes if each not in new]
             later += [replace(each, message=f"{_ALSO_BARE}\n{each.message}") for each in new]
-        lost = bool(first.python.get("tensorflow") and not inspection.python.get("tensorflow"))
+        lost = bool(first.origin and not inspection.python.get(first.framework.name))
         if only_bare and (faults(findings) or lost):
             with_fixes.append(_needs_activation(first, inspection, patient, machine.platform))
         found += [*with_fixes, *_user_site_leak(inspection, patient, machine.platform)]
-    if first.python and not first.python["tensorflow"] and not (patient.own or _activation_failed(first_found)):
+    if first.python and not first.origin and not (patient.own or _activation_failed(first_found)):
         fix = _create_nearest("For an env that has it", None, Request(), machine, catalog)
         found.append(Finding("no-tensorflow", "warning", "This Python has no TensorFlow.", fixes=advice(fix)))
-    found += [*later, *driver_ceiling_note(machine)]
+    found += [*later, *beside, *driver_ceiling_note(machine)]
     if patient.env:
         found = [_with_repair_command(finding, patient.env, outdated) for finding in found]
 
@@ -97,7 +100,8 @@ def merge_findings(
 
     merged: dict[tuple[str, str], Finding] = {}
     for finding in sorted(found, key=order):
-        merged.setdefault((finding.code, finding.message if finding.code in _MAY_REPEAT else ""), finding)
+        repeats = finding.code in _MAY_REPEAT or (finding in beside and not patient.own)
+        merged.setdefault((finding.code, finding.message if repeats else ""), finding)
     return tuple(merged.values())
 
 
@@ -121,7 +125,7 @@ def _with_fixes(
         if finding.code in load_causes().codes("library") and (elsewhere or patient.env):
             return replace(finding, fixes=_launcher_or_new(inspection, patient, machine, catalog))
         return replace(finding, fixes=advice(_adopt(patient, platform)))
-    if not inspection.python.get("tensorflow") and finding.code == "library-shadowed" and not finding.fixes:
+    if not inspection.origin and finding.code == "library-shadowed" and not finding.fixes:
         return replace(finding, fixes=_libraries_only(inspection, machine, catalog))
 
     python = inspection.python.get("executable") or "python"
@@ -198,6 +202,8 @@ def _launcher_or_new(inspection: Inspection, patient: Patient, machine: Machine,
 
 
 def _new_env(inspection: Inspection, machine: Machine, catalog: Catalog) -> tuple[Fix, ...]:
+    if inspection.framework is TORCH:
+        return torch_cures(minor_of(inspection.torch or ""), machine, catalog)
     minor, machine = minor_of(inspection.tensorflow or ""), replace(machine, findings=())
     return tuple(replace(fix, alternative=False) for fix in same_or_nearest(minor, Request(), machine, catalog))
 
@@ -223,7 +229,7 @@ def embedding_warning(bare: Inspection, patient: Patient, platform: str) -> Iter
     folder = f"{bare.python.get('base')}/lib"
     searched = [entry.rstrip("/") for entry in bare.variables.get("LD_LIBRARY_PATH", "").split(":")]
     files = tuple(row.path for row in bare.rows if row.path and row.path.rpartition("/")[0] == folder)
-    if platform != WINDOWS and bare.registered and files and folder not in searched:
+    if platform != WINDOWS and bare.framework is not TORCH and bare.registered and files and folder not in searched:
         message = "CUDA loads only because this python looks in its own lib folder. R doesn't, and would use the CPU."
         for_r = Request(tensorflow=minor_of(bare.tensorflow or ""), profiles=("r",))
         fix = create_fix("For R, build an env that has its own", for_r, platform)
@@ -249,8 +255,8 @@ def _adopt(patient: Patient, platform: str) -> Fix:
 
 def _needs_activation(activated: Inspection, bare: Inspection, patient: Patient, platform: str) -> Finding:
     def outcome(inspection: Inspection) -> str:
-        if not inspection.facts("import"):
-            return "TensorFlow can't be imported"
+        if not inspection.facts("import") or inspection.framework is not activated.framework:
+            return f"{activated.framework.title} can't be imported"
         return f"{inspection.registered or 0} GPU, {sum(bool(row.path) for row in inspection.rows)} libraries load"
 
     launcher = f"{patient.prefix}/{HOME_FOLDER}/python.sh"

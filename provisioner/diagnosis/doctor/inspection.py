@@ -10,6 +10,7 @@ from typing import Any
 
 from provisioner.decide.request import TENSORFLOW_PACKAGES, canonical_name
 from provisioner.diagnosis.observation import Copy, Load, Observation, Package
+from provisioner.frameworks import TENSORFLOW, TORCH, Framework
 from provisioner.model import WINDOWS, Machine
 from provisioner.probe_report import ProbeReport, Step
 from provisioner.versions import numbers
@@ -69,11 +70,13 @@ class Inspection:
     """What the probe saw in one start of an interpreter."""
 
     start: str  # ACTIVATED, BARE or GIVEN
-    report: ProbeReport  # of the run with TensorFlow
+    report: ProbeReport  # of the run with the framework
     opened: tuple[Step, ...] = ()  # the libraries' steps; from a run without TensorFlow if it got in the way
     rows: tuple[LibraryRow, ...] = ()
     wanted: bool = True  # False where the rows are simply what the machine has
     compiler: Mapping[str, str | None] = field(default_factory=dict)  # where TensorFlow would find ptxas and libdevice
+    framework: Framework = TENSORFLOW  # the one that this run imports; PyTorch leads only where it is alone
+    beside: Inspection | None = None  # PyTorch's own run, where Python has both
 
     def facts(self, kind: str) -> Mapping[str, Any]:
         """The facts of the probe's step of this kind; empty if it failed or didn't run."""
@@ -99,8 +102,24 @@ class Inspection:
         return (self.facts("import").get("version") or next(listed, None)) if self.python.get("tensorflow") else None
 
     @property
+    def with_torch(self) -> Inspection | None:
+        """The run that imports PyTorch, if Python has it."""
+        return self if self.framework is TORCH else self.beside
+
+    @property
+    def torch(self) -> str | None:
+        listed = (version.partition("+")[0] for name, version, _ in self.packages if name == TORCH.name)
+        run = self.with_torch
+        return (run.facts("import").get("version") or next(listed, None)) if run else None
+
+    @property
+    def origin(self) -> str:
+        """The file that an import of the framework runs; empty if Python finds none."""
+        return str(self.python.get(self.framework.name, ""))
+
+    @property
     def registered(self) -> int | None:
-        """How many GPUs TensorFlow found; None if it wasn't asked or didn't answer."""
+        """How many GPUs the framework found; None if it wasn't asked or didn't answer."""
         return self.facts("devices").get("count")
 
 

@@ -15,6 +15,7 @@ from provisioner.diagnosis.doctor.inspection import Inspection, LibraryFile, lib
 from provisioner.diagnosis.doctor.start_modes import StartMode
 from provisioner.diagnosis.verify.library_table import library_table
 from provisioner.errors import GpuenvError
+from provisioner.frameworks import FRAMEWORKS, TENSORFLOW, TORCH, Framework
 from provisioner.model import WINDOWS, Library, Stack
 from provisioner.packages.importable import has_condas_tensorflow
 from provisioner.probe_report import ProbeReport, Step
@@ -22,7 +23,7 @@ from provisioner.system import probe
 from provisioner.system.log import Progress
 from provisioner.versions import minor_of
 
-PROBES = ("doctor_env", "verify_env", "verify_libraries", "check_tensorflow")
+PROBES = ("doctor_env", "verify_env", "verify_libraries", "check_tensorflow", "check_torch")
 _FULL_LOG = {"TF_CPP_MIN_LOG_LEVEL": "0"}  # the log says why a GPU is left out
 
 
@@ -34,40 +35,53 @@ class Inspector:
     platform: str
     prefix: str  # "" where there is no env
     own: Stack | None  # of an env that gpuenv made
-    devices: bool  # whether to have TensorFlow look for the GPU
+    devices: bool  # whether to have the framework look for the GPU
     timeout: float
     progress: Progress
 
-    def inspect(self, start: StartMode, tensorflow: bool = True, loaded: Iterable[str] = ()) -> Inspection:
+    def inspect(self, start: StartMode, imports: bool = True, loaded: Iterable[str] = ()) -> Inspection:
         """Start Python in this way, and report what it imports and loads, and which other copies the disk has.
 
         `loaded` are the libraries that another start has loaded, whose folders only it may have known.
         """
-        inspection = Inspection(start.name, self._run(start, tensorflow=tensorflow))
+        inspection = Inspection(start.name, self._run(start, imports=imports))
         if not inspection.python:
             return inspection
+        if inspection.python["torch"] and not inspection.python["tensorflow"]:
+            inspection = _of(TORCH, inspection)
+        elif inspection.python["torch"]:
+            inspection = replace(inspection, beside=self.inspect_torch(start, imports))
         opened = _opened(inspection.report)
         if inspection.report.unfinished and not (opened and inspection.report.unfinished.kind != "library"):
             # On Linux TensorFlow has a search path of its own, which leads to NVIDIA's wheels.
             asks = self.platform != WINDOWS and bool(inspection.facts("import")) and not inspection.report.timed_out
-            opened = self._open(start, tensorflow=asks, version=inspection.tensorflow or "")
+            opened = self._open(start, imports=asks, version=inspection.tensorflow or "")
         folders = (Path(file).parent for file in loaded)
         found = self._with_versions(
             library_search.libraries(inspection.variables, (self.prefix, inspection.python["prefix"]), folders)
         )
         wanted = bool(opened or self.own)
-        if not wanted and inspection.facts("import").get("gpu_build") is not False:
+        if (
+            not wanted
+            and inspection.framework is TENSORFLOW
+            and inspection.facts("import").get("gpu_build") is not False
+        ):
             names = {"cudnn", *(name for cuda in self.catalog.cuda.values() for name in cuda.libraries)}
             present = sorted({(each.name, each.file) for each in found if each.name in names})
             opened = self._open(start, libraries=present, parts=False) if present else ()
         rows = tuple(library_row(step, found, self.platform) for step in opened)
         return replace(inspection, opened=opened, rows=rows, wanted=wanted, compiler=self._compiler(inspection))
 
-    def _open(self, start: StartMode, tensorflow: bool = False, **request: Any) -> tuple[Step, ...]:
+    def inspect_torch(self, start: StartMode, imports: bool = True) -> Inspection:
+        """Import PyTorch in a process of its own, so that neither framework's crash hides the other."""
+        report = self._run(start, framework=TORCH.name, imports=imports, libraries=[], ptxas=False)
+        return _of(TORCH, Inspection(start.name, report))
+
+    def _open(self, start: StartMode, imports: bool = False, **request: Any) -> tuple[Step, ...]:
         """Open the libraries without looking for the GPU. One that ends the probe counts as one that doesn't load."""
         fatal: dict[str, Step] = {}
         while True:
-            report = self._run(start, tensorflow=tensorflow, devices=False, skip=list(fatal), **request)
+            report = self._run(start, imports=imports, devices=False, skip=list(fatal), **request)
             if not report.unfinished or report.unfinished.kind != "library":
                 return (*_opened(report), *fatal.values())
             name, _, file = report.unfinished.subject.partition(" ")
@@ -103,6 +117,7 @@ class Inspector:
         majors = {version.partition(".")[0] for version in catalog.cudnn}
         request = {
             "prefix": self.prefix,
+            "framework": "",
             "devices": self.devices,
             "libraries": pairs(self.own.libraries) if self.own else None,
             "known": library_table(),
@@ -139,9 +154,16 @@ class Inspector:
     def _announcer(self, start: StartMode) -> Callable[[Step], None]:
         def announce(step: Step) -> None:
             if step.kind == "import":
-                self.progress(f"Importing TensorFlow, with Python started {start.name}")
+                self.progress(f"Importing {FRAMEWORKS[step.subject].title}, with Python started {start.name}")
 
         return announce
+
+
+def _of(framework: Framework, inspection: Inspection) -> Inspection:
+    report = inspection.report
+    steps = tuple(replace(step, framework=framework) for step in report.steps)
+    unfinished = report.unfinished and replace(report.unfinished, framework=framework)
+    return replace(inspection, report=replace(report, steps=steps, unfinished=unfinished), framework=framework)
 
 
 def _opened(report: ProbeReport) -> tuple[Step, ...]:

@@ -34,7 +34,7 @@ def judge_start(
     """Find the faults of one start. `own` is the env if gpuenv made it; its prefix must be a real path."""
     found = _findings_of_start(inspection, observed, own, catalog, causes)
     cardless = not observed.machine.gpus and not faults(observed.machine.findings)
-    failure = next((each for each in _probe_failures(inspection, cardless) if each.code == "import-failed"), None)
+    failure = next((each for each in probe_failures(inspection, cardless) if each.code == "import-failed"), None)
     refused = any(step.facts.get("refusal") for step in inspection.report.steps)
     if failure and not (faults(found) or refused):  # the cause that hid this symptom was left out as being the card's
         cause = causes.by_code[failure.code]
@@ -47,10 +47,8 @@ def _findings_of_start(
 ) -> list[Finding]:
     machine, observed = observed.machine, replace(observed, stack=own.stack if own else None)
     cardless = not machine.gpus and not faults(machine.findings)
-    certain = _against_stack(inspection, observed, own, catalog, causes) if own else []
+    certain = against_stack(inspection, observed, own, catalog, causes) if own else []
     if not inspection.python.get("tensorflow"):
-        if own and own.stack.tensorflow:
-            certain.append(Finding("import-failed", "error", "The env's TensorFlow is gone."))
         return certain if own else [*_not_activated(observed, causes), *_shadowing_cudnn(inspection)]
     for_cpu = own is not None and own.stack.cuda is None
     if cardless or for_cpu:  # TensorFlow's complaints about the driver are then no news
@@ -58,7 +56,7 @@ def _findings_of_start(
     evidence = evidence_from(observed, catalog, causes)
     more = [
         *_packages_past_caps(evidence, own),
-        *_probe_failures(inspection, cardless),
+        *probe_failures(inspection, cardless),
         *_mixed_cudnn_parts(inspection),
         *_missing_compiler_files(inspection),
     ]
@@ -80,7 +78,13 @@ def _findings_of_start(
     return rest + [replace(finding, severity="warning") if imported else finding for finding in later]
 
 
-def _against_stack(
+def lost_frameworks(inspection: Inspection, own: Env | None) -> Iterator[Finding]:
+    for each in own.stack.frameworks if own else ():
+        if not inspection.python.get(each.name):
+            yield Finding("import-failed", "error", f"The env's {each.title} is gone.")
+
+
+def against_stack(
     inspection: Inspection, observed: Observation, env: Env, catalog: Catalog, causes: Causes
 ) -> list[Finding]:
     """Judge the start against the env's recorded stack, by the rules of `verify`."""
@@ -140,7 +144,7 @@ def _packages_past_caps(evidence: Evidence, own: Env | None) -> Iterator[Hypothe
                 yield Hypothesis(code, (package.line,), f"{evidence.title} needs {cap}.")
 
 
-def _probe_failures(inspection: Inspection, cardless: bool) -> Iterator[Hypothesis]:
+def probe_failures(inspection: Inspection, cardless: bool) -> Iterator[Hypothesis]:
     report = inspection.report
     last = tuple(line.rstrip()[:500] for line in report.log.splitlines()[-6:])
     for step in report.steps:
@@ -176,7 +180,7 @@ def _missing_compiler_files(inspection: Inspection) -> Iterator[Hypothesis]:
 
 
 def user_site_packages(inspection: Inspection, prefix: str, platform: str) -> tuple[str, ...]:
-    """The packages that Python takes from the user's own folder: TensorFlow's chief ones, and any that the env has."""
+    """The packages that Python takes from the user's folder: the frameworks' chief ones, and any that the env has."""
     user = inspection.python.get("user_site", "")
     own = {name for name, _, folder in inspection.packages if inside(folder, prefix, platform)}
     first = {name: (version, folder) for name, version, folder in reversed(inspection.packages)}
@@ -184,7 +188,7 @@ def user_site_packages(inspection: Inspection, prefix: str, platform: str) -> tu
         f"{name} {version} in {folder}"
         for name, (version, folder) in sorted(first.items())
         if inside(folder, user, platform)
-        and (name in own or name.startswith(("tensorflow", "keras", "numpy", "protobuf", "h5py", "nvidia-")))
+        and (name in own or name.startswith(("tensorflow", "torch", "keras", "numpy", "protobuf", "h5py", "nvidia-")))
     )
 
 

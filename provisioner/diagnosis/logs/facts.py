@@ -9,15 +9,22 @@ from provisioner.catalog.causes import Causes
 from provisioner.decide.request import canonical_name
 from provisioner.diagnosis.logs import clean, installs, latest_run, match
 from provisioner.diagnosis.observation import STATED_CUDA, Observation, Package
+from provisioner.frameworks import TORCH, Framework
 from provisioner.machine import arm, cards, nvidia_smi
 from provisioner.model import LINUX, WINDOWS, Capability, Gpu, Machine
 
 _SMI_REACH = 20_000  # characters on each side of nvidia-smi's name that are parsed as its output
 _PROFILES = {"knime-keras": "knime-keras", "knime": "knime-tf2", "r": "r", "jupyter": "jupyter"}  # by message
+_TORCH_SAYS = (
+    *("torch-without-cuda", "torch-card", "torch-card-dropped", "torch-no-kernels", "torch-old-driver"),
+    *("torch-no-driver", "torch-cuda"),
+)
 
 
-def observe_text(log: str, causes: Causes, card_table: cards.CardTable) -> Observation:
-    """The facts that a log, or a post that holds one, shows."""
+def observe_text(
+    log: str, causes: Causes, card_table: cards.CardTable, framework: Framework | None = None
+) -> Observation:
+    """The facts that a log, or a post that holds one, shows. Unless it is given, the text tells the framework."""
     kept: dict[str, dict[tuple[str, ...], match.Hit]] = {}
     smi, offset = None, 0
     for block in clean.blocks(log):
@@ -40,7 +47,11 @@ def observe_text(log: str, causes: Causes, card_table: cards.CardTable) -> Obser
         offset += len(text)
     every = sorted((hit.sign() for same in kept.values() for hit in same.values()), key=lambda sign: sign.at)
     observed = Observation(Machine(""), signs=tuple(every))
-    if observed.signs_of("other-library") and not observed.signs_of("tensorflow", "knime", "r"):
+    if observed.signs_of("torch-no-kernels"):
+        observed = observed.dropping("no-kernels", up_to=offset)
+    if framework is TORCH or (observed.signs_of(*_TORCH_SAYS) and not observed.signs_of("tensorflow-named")):
+        observed = replace(observed, framework=TORCH)
+    elif observed.signs_of("other-library") and not observed.signs_of("tensorflow", "knime", "r"):
         observed = replace(observed, signs=())
     observed = installs.settle_installs(observed)
     return _facts(latest_run.latest_run(observed, causes), smi or nvidia_smi.SmiOutput(), card_table)
@@ -63,10 +74,14 @@ def _facts(observed: Observation, smi: nvidia_smi.SmiOutput, card_table: cards.C
         else observed.best_signs("cpu-build", "gpu-build")
     )
     path = observed.value("search-path") or ""
+    if observed.framework is TORCH:
+        word = (observed.value("torch-available") or "").lower()
+        observed = replace(observed, registered=int(word in ("true", "yes")) if word else None)
     return replace(
         observed,
         machine=_machine(observed, smi, card_table),
         tensorflow=observed.value("tensorflow-version") or (tensorflow or [None])[-1],
+        torch=observed.value("torch-version"),
         gpu_build=builds[-1].name == "gpu-build" if builds else None,
         packages=packages,
         search_path=tuple(dict.fromkeys(filter(None, path.split(":" if path[:1] in ":/" else ";")))),
@@ -111,15 +126,20 @@ def _machine(observed: Observation, smi: nvidia_smi.SmiOutput, card_table: cards
     driver = smi.driver or observed.value("kernel-version") or observed.value("stated-driver")
     findings = smi.findings(WINDOWS if platform == WINDOWS else LINUX)
     gpus = _gpus(observed, smi, card_table)
-    return arm.with_processor_of_cards(Machine(platform, gpus, driver, smi.cuda, wsl=wsl, findings=findings))
+    ceilings = (".".join(sign.values) for sign in reversed(observed.signs_of("torch-old-driver")))
+    ceiling = next(ceilings, smi.cuda)
+    return arm.with_processor_of_cards(Machine(platform, gpus, driver, ceiling, wsl=wsl, findings=findings))
 
 
 def _gpus(observed: Observation, smi: nvidia_smi.SmiOutput, card_table: cards.CardTable) -> tuple[Gpu, ...]:
     """List the cards that the text shows. nvidia-smi counts them best, and TensorFlow knows their capability."""
-    stated = {sign.values[0]: Capability(*map(int, sign.values[1:])) for sign in observed.signs_of("card")}
+    described = observed.signs_of("card", "torch-card")
+    stated = {sign.values[0]: Capability(*map(int, sign.values[1:])) for sign in described}
     listed = [replace(gpu, name=match.safe(gpu.name)) for gpu in smi.gpus[: match.MAX_VALUES]]
     if len(listed) < len(stated) or not listed:
         names = stated or dict.fromkeys(sign.values[0] for sign in observed.signs_of("card-named"))
+        if observed.signs_of("torch-cuda"):
+            names = names or dict.fromkeys(sign.values[0].strip() for sign in observed.signs_of("torch-listed-card"))
         # A post may name other cards too, such as one that works. The first is most often the writer's own.
         names = names or dict.fromkeys(sign.values[0] for sign in observed.signs_of("card-stated")[:1])
         listed = [Gpu(name, None) for name in names]

@@ -129,7 +129,7 @@ NOT_IN_CUDA_12 = ("libcudart.so.11.0", "libcublas.so.11", "libcublasLt.so.11", "
         (DLL + "initialization routine failed.\nIntel(R) Core(TM) i7-8700", "msvc-runtime-missing"),
         (DLL + "The specified module could not be found.\nIntel Celeron N4000", "cpu-no-avx"),
         ("failed call to cuInit: CUDA\\_ERROR\\_NO\\_DEVICE", "gpu-hidden"),
-        ("RuntimeError: CUDA error: no kernel image is available for execution on the device", "none"),
+        ("cupy: CUDARuntimeError: no kernel image is available for execution on the device", "none"),
         ("$ ./encoder\nIllegal instruction (core dumped)", "none"),
         ("Which cuDNN goes with CUDA 11.2? I read that libcudnn is a separate download.", "none"),
         ("tensorflow   2.3.0   mkl_py38h8c0d9a2_0", "cpu-only-build"),
