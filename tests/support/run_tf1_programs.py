@@ -48,7 +48,17 @@ def run(program, folder):
     return plain(function())
 
 
+def gate_gradients():
+    """Under load, Keras on the real 1.15 may change a weight while an earlier layer's gradient still needs it."""
+    import keras
+
+    ungated = keras.optimizers.Optimizer.get_gradients
+    keras.optimizers.Optimizer.get_gradients = lambda *arguments: tf.tuple(ungated(*arguments))
+
+
 def main(folder, results_file, *programs):
+    if "_gpuenv_tf1" not in sys.modules:  # which does the same
+        gate_gradients()
     results = {}
     for program in programs:
         start = time.process_time()

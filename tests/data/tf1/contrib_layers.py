@@ -48,8 +48,10 @@ def import_paths():
 
 def every_name_in_the_table():
     table = runpy.run_path(os.path.join(os.path.dirname(__file__), "../../../provisioner/tf1/contrib/contents.py"))
-    paths = sorted({*table["ASSEMBLED"], *table["WHOLE"]} - {"contrib.framework.nest"})  # in 1.15, only an attribute
+    only_attributes = {"contrib.framework.nest", "contrib.learn.preprocessing"}  # 1.15 can't import these
+    paths = sorted({*table["ASSEMBLED"], *table["WHOLE"]} - only_attributes)
     modules = {path: importlib.import_module(f"tensorflow.{path}") for path in paths}
+    modules["contrib.learn.preprocessing"] = tf.contrib.learn.preprocessing
     for name in ("eager", "summary"):  # in 1.15, these attributes are other modules than the imports
         modules[f"contrib.{name}"] = getattr(tf.contrib, name)
     return {
