@@ -49,6 +49,18 @@ messages:
     forms: |
       gpu \d\d?: ((?:nvidia|geforce|tesla|quadro)[^\n(]{2,60})(?=\n)
         GPU models and configuration: GPU 0: NVIDIA GeForce RTX 3080
+  linux:
+    forms: |
+      python platform: linux
+        Python platform: Linux-6.8.0-45-generic-x86_64-with-glibc2.36
+  windows:
+    forms: |
+      python platform: windows
+        Python platform: Windows-11-10.0.26100-SP0
+  mac:
+    forms: |
+      python platform: macos
+        Python platform: macOS-15.1-arm64-arm-64bit
 
   tensorflow-named:  # Keras alone may run on PyTorch
     forms: |

@@ -10,9 +10,10 @@ from pathlib import Path
 from provisioner.activation import cuda_copy
 from provisioner.activation.library_names import library_names
 from provisioner.activation.model import CAPS_FILE, PTXAS, Contents, SharedLibrary
+from provisioner.frameworks import TORCH
 from provisioner.model import WINDOWS, Env
 from provisioner.packages import inventory
-from provisioner.packages.importable import conda_env_holding, python_search_path
+from provisioner.packages.importable import CONDA_BUILD, conda_env_holding, python_search_path
 
 # Every system has these, and its own programs must keep getting its own copies.
 _SYSTEM = ("libstdc++.so", "libgcc_s.so", "libz.so")
@@ -30,6 +31,8 @@ def contents_of(env: Env) -> Contents:
     wheels = [wheel for folder in sites for wheel in sorted(folder.glob("nvidia/*"))]
     roots = list(dict.fromkeys((prefix, *filter(None, map(conda_env_holding, sites)))))  # a venv may see a conda env
     folders = [root / name for root in roots for name in (("Library/bin", "bin") if windows else ("lib",))]
+    if env.adopted and env.stack.frameworks == (TORCH,) and env.stack.torch_variant != CONDA_BUILD:
+        folders = []  # a wheel brings its own, and may fail with conda's
     folders += [wheel / ("bin" if windows else "lib") for wheel in wheels]
     folders += [folder / "torch/lib" for folder in sites if env.stack.torch]  # some of its wheels hold CUDA themselves
     ptxas = prefix / "bin/ptxas"

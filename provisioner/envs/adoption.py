@@ -12,6 +12,7 @@ from provisioner.decide import compatibility
 from provisioner.decide.alternatives import suggest_alternative
 from provisioner.decide.commands import create_fix
 from provisioner.decide.request import TENSORFLOW_PACKAGES, Request
+from provisioner.envs.adopted_torch import for_torch_alone, shares_cuda, with_torch
 from provisioner.model import Env, Finding, Machine, Stack, advice, faults
 from provisioner.packages.importable import ImportablePackages
 from provisioner.versions import minor_of
@@ -21,6 +22,7 @@ def describe_adopted(prefix: Path, installed: ImportablePackages, machine: Machi
     """Describe an env that gpuenv didn't make, with warnings about what it lacks.
 
     The stack lists only the libraries that the env holds. The others may still come from the system.
+    Beside TensorFlow it has PyTorch only if the two use the same libraries.
     """
     catalog = load_catalog()
     packages = [name for name in TENSORFLOW_PACKAGES if name in installed.pip]
@@ -30,6 +32,8 @@ def describe_adopted(prefix: Path, installed: ImportablePackages, machine: Machi
     cudnn = _version(installed, ("cudnn",), "nvidia-cudnn-")
     stack = Stack(machine.platform, version, installed.python, cuda and minor_of(cuda), cudnn, channels=())
     env = Env(str(prefix), stack, machine, adopted=True)
+    if installed.torch and not version:
+        return for_torch_alone(env, installed.torch, installed, catalog), ()
     if build is None:
         what = f"gpuenv doesn't know TensorFlow {version}" if version else "This env has no TensorFlow"
         return env, (Finding("unknown-release", "warning", f"{what}, so its CUDA can't be checked against it."),)
@@ -43,7 +47,8 @@ def describe_adopted(prefix: Path, installed: ImportablePackages, machine: Machi
             Finding("cpu-only-build", "warning", message, fixes=fixes),
         )
 
-    contents = contents_of(env)
+    torch = installed.torch if installed.torch and shares_cuda(installed.torch, build.built_cuda, installed) else None
+    contents = contents_of(replace(env, stack=with_torch(stack, torch, installed, catalog)) if torch else env)
     held = {posixpath.basename(library.path) for library in contents.libraries}
     wanted = catalog.libraries(build, machine.platform)
     findings = []
@@ -64,7 +69,7 @@ def describe_adopted(prefix: Path, installed: ImportablePackages, machine: Machi
         findings.append(
             replace(fault, severity="warning", fixes=suggest_alternative(build.release, Request(), machine, catalog))
         )
-    return replace(env, stack=stack), tuple(findings)
+    return replace(env, stack=with_torch(stack, torch, installed, catalog) if torch else stack), tuple(findings)
 
 
 def _version(installed: ImportablePackages, conda_names: tuple[str, ...], wheel_start: str) -> str | None:

@@ -84,4 +84,8 @@ def adopt(text: str) -> Adopted:
                 prefixes.erase_record(prefix)
         raise
     registry.remember(prefix)
+    if has.torch:
+        from provisioner.diagnosis.doctor.torch_checks import warnings_for_adopted
+
+        findings += warnings_for_adopted(env, machine)
     return Adopted(env, changed, findings)

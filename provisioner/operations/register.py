@@ -95,7 +95,7 @@ def _without_launcher(env: Env, host: Host) -> list[Finding]:
     """Warn of libraries that an adopted env lacks. A script may supply them, but the hook loads only its own."""
     stack, catalog = env.stack, load_catalog()
     build = catalog.build_of(stack)
-    if not (env.adopted and stack.cuda and build):
+    if not (env.adopted and stack.cuda and build) or not stack.tensorflow:  # PyTorch finds its own
         return []
     if not (absent := [each.file for each in catalog.libraries(build, stack.platform) if each not in stack.libraries]):
         return []

@@ -16,11 +16,22 @@ from provisioner.packages import inventory
 from provisioner.system import process
 from provisioner.system.folders import settings_folder
 
+CONDA_BUILD = "conda"  # in place of a variant, for an adopted env's PyTorch
+
 # It keeps gpuenv's hook from running, since one that was written earlier may hide the user's site.
 _ASK_FOR_SITES = (
     "import sys; sys.path.remove(''); sys.modules['_gpuenv_hook'] = sys; standard = list(sys.path); "
     "import json, site; site.main(); print(); print(json.dumps([each for each in sys.path if each not in standard]))"
 )
+
+
+@dataclass(frozen=True)
+class InstalledTorch:
+    """What torch/version.py says."""
+
+    version: str
+    local: str  # "cu130", "cpu" or empty
+    cuda: str  # empty in a build without it
 
 
 @dataclass(frozen=True)
@@ -30,6 +41,7 @@ class ImportablePackages:
     python: str | None  # "3.8"
     conda: dict[str, str]  # versions by name
     pip: dict[str, str]  # all that Python sees as installed, conda's included
+    torch: InstalledTorch | None = None
 
 
 def is_env(folder: Path) -> bool:
@@ -93,7 +105,9 @@ def importable_packages(prefix: Path, platform: str) -> ImportablePackages:
     python = ".".join(python.split(".")[:2])
     own = prefix / ("Lib" if platform == WINDOWS else f"lib/python{python}") / "site-packages"
     pip: dict[str, str] = {}
+    torch = None
     for site in reversed(python_search_path(prefix, platform) or [own]):
+        torch = _torch_in(site) or torch
         found = inventory.distribution_versions(site)
         if found.keys() & TENSORFLOW_PACKAGES:  # it hides any later TensorFlow, under whichever name
             pip = {name: version for name, version in pip.items() if name not in TENSORFLOW_PACKAGES}
@@ -101,4 +115,13 @@ def importable_packages(prefix: Path, platform: str) -> ImportablePackages:
         root = conda_env_holding(site)
         conda |= inventory.conda_versions(root) if root else {}
         pip |= found
-    return ImportablePackages(python or None, conda, pip)
+    return ImportablePackages(python or None, conda, pip, torch)
+
+
+def _torch_in(site: Path) -> InstalledTorch | None:
+    with contextlib.suppress(OSError):
+        text = (site / "torch/version.py").read_text("utf-8", "replace")
+        said = dict(re.findall(r"""^(__version__|cuda)\b[^=\n]*= *['"](\d+\.\d[\w.+-]*)['"]""", text, re.MULTILINE))
+        version, _, local = said.get("__version__", "").partition("+")
+        return InstalledTorch(version, local, said.get("cuda", "")) if version else None
+    return None

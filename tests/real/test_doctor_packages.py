@@ -13,6 +13,7 @@ from tests.support import answer, codes
 from tests.support.conda_tools import UV_CACHE
 from tests.support.doctor import arguments, finding, printed
 from tests.support.real import environment, workspace
+from tests.support.torch_card import shown_to_torch
 from tests.support.toy_env import plain_venv
 
 UV = pip_config.uv_environment({"UV_CACHE_DIR": str(UV_CACHE), **os.environ}, Network())  # before a test moves HOME
@@ -72,7 +73,7 @@ def test_torchs_cudnn_and_nccl_for_cuda_13_over_tensorflows(home):
     assert result["cause"] == "library-clash" and message.count("which torch 2.14.1 brought, has overwritten") == 2
     remove, install, _ = printed(result)
     run(remove, install)
-    healthy = answer("doctor", "--python", python, **options)
+    healthy = answer("doctor", "--python", python, env=environment(home) | shown_to_torch("rtx4090"))
     assert (healthy["cause"], healthy["gpus_registered"]) == (None, 1)
     code = "import torch; print(torch.version.cuda, torch._C._cudnn.getRuntimeVersion())"
     assert subprocess.check_output([python, "-c", code], text=True).startswith("12.")

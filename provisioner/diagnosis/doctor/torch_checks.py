@@ -5,18 +5,23 @@ from __future__ import annotations
 from dataclasses import replace
 
 from provisioner.catalog.causes import Causes
+from provisioner.catalog.load import load_catalog, load_causes
 from provisioner.catalog.schema import Catalog
 from provisioner.diagnosis.diagnose import diagnose
-from provisioner.diagnosis.doctor import start_checks
+from provisioner.diagnosis.doctor import start_checks, start_modes
 from provisioner.diagnosis.doctor.inspection import Inspection
+from provisioner.diagnosis.doctor.inspector import Inspector
 from provisioner.diagnosis.explain_failure import observe_log
 from provisioner.diagnosis.hypothesis import Hypothesis
 from provisioner.diagnosis.rules.torch_build import judge_installed, torch_cures
+from provisioner.diagnosis.verify.run_probe import time_limit
 from provisioner.frameworks import TORCH
 from provisioner.model import Env, Finding, Machine, faults
+from provisioner.system.log import silent
 from provisioner.versions import minor_of
 
 _CPU_BUILD = "cpu-only-build"
+_SECONDS = 120.0
 
 
 def judge_torch(
@@ -44,3 +49,13 @@ def judge_torch(
         certain = start_checks.against_stack(inspection, observed, own, catalog, causes)
         found = [*certain, *(each for each in found if not (certain and each.code in causes.codes("symptom")))]
     return found
+
+
+def warnings_for_adopted(env: Env, machine: Machine) -> tuple[Finding, ...]:
+    """Import an adopted env's PyTorch, since only that tells its cards, and warn of what launchers can't cure."""
+    catalog = load_catalog()
+    inspector = Inspector(catalog, machine.platform, env.prefix, None, False, time_limit(_SECONDS), silent)
+    inspection = inspector.inspect_torch(start_modes.of_env(env, managed=True)[0])
+    return tuple(
+        replace(each, severity="warning") for each in judge_torch(inspection, machine, None, catalog, load_causes())
+    )
