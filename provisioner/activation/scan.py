@@ -76,13 +76,15 @@ def _libraries(prefix: Path, folders: list[Path]) -> Iterator[SharedLibrary]:
     queue: list[Path] = []
     for folder in filter(Path.is_dir, folders):
         queue += [folder / name for name in sorted(os.listdir(folder)) if nvidia_file.fullmatch(name)]
+    seen = set(queue)
     for path in queue:
         if path.is_file() and Path(os.path.realpath(path)).parent.name != "stubs":
             soname, needs = library_names(path)
             yield SharedLibrary(_path_from(prefix, path), soname, needs)
             folder = prefix / "lib" if path.is_relative_to(prefix) else path.parent
             wanted = [folder / need for need in needs if "/" not in need and not need.startswith(_SYSTEM)]
-            queue += [other for other in wanted if other not in queue]
+            queue += [other for other in wanted if other not in seen]
+            seen.update(wanted)
 
 
 def _cuda_files(prefix: Path, toolkits: list[Path], suffix: str, ours: Path | None) -> Iterator[tuple[str, str]]:

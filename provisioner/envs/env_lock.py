@@ -6,10 +6,9 @@ import contextlib
 from collections import defaultdict
 from pathlib import Path
 
-from provisioner.activation import env_files
 from provisioner.decide.request import canonical_name, package_name
 from provisioner.model import HOME_FOLDER, Env, Lock, LockedStack
-from provisioner.packages import lockfile
+from provisioner.packages import inventory, lockfile
 
 
 def lock_file(env: Env) -> Path:
@@ -30,9 +29,10 @@ def check_whole(env: Env, locked: LockedStack) -> None:
 
     from packaging.requirements import InvalidRequirement, Requirement
 
-    if not env.source or not (site := env_files.activation_of(env).site_packages):
+    if not env.source:
         return
-    installed = {canonical_name(each.name or ""): each for each in distributions(path=[str(Path(env.prefix, site))])}
+    sites = [str(Path(env.prefix, site)) for site in inventory.site_folders(Path(env.prefix))]
+    installed = {canonical_name(each.name or ""): each for each in distributions(path=sites)}
     extras: dict[str, set[str]] = defaultdict(set)
     for line in locked.stack.pip:
         with contextlib.suppress(InvalidRequirement):

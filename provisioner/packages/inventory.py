@@ -11,6 +11,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -120,7 +121,9 @@ def distributions(prefix: Path, site: str | None = None) -> list[Distribution]:
             place = posixpath.normpath(f"{folder}/{info.name}")
             base = folder if info.suffix == ".dist-info" else place
             installer = _text(info / "INSTALLER").strip()
-            found.append(Distribution(name, version, place, installer, tuple(_rows(listing, base)), listing))
+            found.append(
+                Distribution(name, version, place, installer, _files(_text(listing), listing.name, base), listing)
+            )
         found += _linked_projects(prefix, folder)
     return found
 
@@ -183,10 +186,14 @@ def _conda_file(path: str, facts: dict[str, Any]) -> File:
     return File(path)
 
 
-def _rows(listing: Path, base: str) -> Iterator[File]:
-    lines = _text(listing).splitlines()
+@lru_cache(maxsize=1024)  # a change in place looks at the env many times, and most packages stay as they are
+def _files(text: str, listing: str, base: str) -> tuple[File, ...]:
+    return tuple(_rows(text.splitlines(), listing, base))
+
+
+def _rows(lines: list[str], listing: str, base: str) -> Iterator[File]:
     with contextlib.suppress(csv.Error, ValueError):
-        for row in csv.reader(lines) if listing.name == "RECORD" else ([line] for line in lines):
+        for row in csv.reader(lines) if listing == "RECORD" else ([line] for line in lines):
             path, digest, size = (*row, "", "", "")[:3]
             path = posixpath.normpath(posixpath.join(base, path.replace("\\", "/")))
             kind, _, encoded = digest.partition("=")

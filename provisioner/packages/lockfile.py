@@ -6,6 +6,7 @@ import contextlib
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +57,7 @@ def _to_data(locked: LockedStack) -> dict[str, Any]:
     return {key: value for key, value in data.items() if value or key not in ("changes", "env")}
 
 
+@lru_cache(maxsize=4)  # one command may ask for an env's lock several times, and parsing is slow
 def loads(text: str, source: str) -> Lock:
     try:
         data = yaml_file.typed(yaml_file.load(text, source, "bad-lock"))

@@ -152,13 +152,8 @@ def _kind(event: Any) -> str:
 
 def one_line(data: object) -> str:
     """Write plain data as one line of ASCII YAML, with lists in brackets and tables in braces."""
-    from ruamel.yaml import YAML
-
-    yaml, stream = YAML(typ="safe", pure=True), io.StringIO()
-    yaml.Representer = _representer()
-    yaml.default_flow_style, yaml.width, yaml.allow_unicode = True, sys.maxsize, False
-    yaml.representer.sort_base_mapping_type_on_output = False
-    yaml.dump([data], stream)  # in a list, as a lone scalar would get a line that ends the document
+    stream = io.StringIO()
+    _writer().dump([data], stream)  # in a list, as a lone scalar would get a line that ends the document
     return stream.getvalue().rstrip("\n")[1:-1]
 
 
@@ -180,6 +175,16 @@ def _is_plain(text: str) -> bool:
 
 
 @cache
+def _writer() -> Any:
+    from ruamel.yaml import YAML
+
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Representer = _representer()
+    yaml.default_flow_style, yaml.width, yaml.allow_unicode = True, sys.maxsize, False
+    yaml.representer.sort_base_mapping_type_on_output = False
+    return yaml
+
+
 def _representer() -> type:
     """Make a ruamel.yaml representer that puts double quotes around all but plain words, and writes no alias."""
     from ruamel.yaml.representer import SafeRepresenter

@@ -110,7 +110,13 @@ class Pip:
         if wheels := [package for package in packages if package.filename.endswith(".whl")]:
             with scratch() as folder:
                 target = [*target_options(stack), "--target", str(folder / "unused")]
-                self._check_locked(self._install(stack, wheels, target, folder), "download the pip packages")
+                # uv can download only by installing, which for a cached stack is a third of the whole build.
+                trial = self._install(stack, wheels, [*target, "--dry-run"], folder)
+                if trial.ok and "Would download" not in trial.stderr and "Would install" in trial.stderr:
+                    return
+                if trial.ok:
+                    trial = self._install(stack, wheels, target, folder)
+                self._check_locked(trial, "download the pip packages")
 
     def cached_size(self, stack: Stack, packages: Sequence[PipPackage]) -> int | None:
         """What the wheels take when unpacked, if uv's cache has them all."""
