@@ -243,15 +243,16 @@ def must_build(env: Env, locked: LockedStack | None, options: Options) -> bool:
         same = lock is not None and lock.stacks == (locked,)
     renewed = locked is None and same_hashes and _only_caps_are_newer(existing.stack, env.stack)
     if not (same or options.update or renewed):
-        raise _in_the_way(existing, env)
+        raise _in_the_way(existing, env, locked)
     return not same or prefixes.built_elsewhere(Path(env.prefix)) is not None
 
 
-def _in_the_way(existing: Env, wanted: Env) -> GpuenvError:
+def _in_the_way(existing: Env, wanted: Env, locked: LockedStack | None) -> GpuenvError:
     """The error for another env in the wanted one's place. One that is of the same project can be updated."""
     alike = describe(existing.stack) == describe(wanted.stack)
     holds = "other packages or settings" if alike else describe(existing.stack)
-    hint = "Add --replace to rebuild it, or choose another --name."
+    # A bundle that holds only new files can update an env, but not replace it.
+    hint = f"Add {'--update' if locked else '--replace'} to rebuild it, or choose another --name."
     old, new = (each.request.origin if each.request else Origin() for each in (existing, wanted))
     if old.spec and old.spec == new.spec and set(new.added) <= set(old.added):
         word = existing.name if Path(existing.prefix).parent == envs_folder().resolve() else existing.prefix

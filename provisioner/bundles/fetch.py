@@ -23,7 +23,7 @@ def fetch_all(stacks: Sequence[LockedStack], conda: Conda, pip: Pip) -> dict[Pac
     found = parallel.run([partial(downloads.cached, package) for package in packages])
     have = {package: path for package, path in zip(packages, found, strict=True) if path}
     missing = [package for package in packages if package not in have]
-    conda.log.say(f"Fetching {len(packages)} packages ({len(missing)} not cached)")
+    conda.log.say(f"Fetching {len(packages)} package{'s' * (len(packages) != 1)} ({len(missing)} not cached)")
     places: dict[Package, str] = {p: conda.source(p) for p in missing if isinstance(p, CondaPackage)}
     for locked in stacks:
         wanted = [package for package in locked.pip if package not in have and package not in places]

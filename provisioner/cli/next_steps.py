@@ -1,7 +1,11 @@
-"""Says how to point the hosts that new envs were made for at them."""
+"""Says how to go on with new envs: how to point their hosts at them, and which command to type."""
 
 import contextlib
+import os
+import shutil
+import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from provisioner.errors import GpuenvError
 from provisioner.model import Env, Fix
@@ -28,6 +32,15 @@ def to_register(envs: Sequence[Env]) -> list[Fix]:
             argv = ("gpuenv", "register", *map(_word_for, some), host, *options)
             steps.append(Fix("run", f"{text} {'the envs' if some[1:] else 'the env'}", argv, some[0].stack.platform))
     return steps
+
+
+def command_off_path() -> Path | None:
+    """The command that a bundle's script installed, if this is that gpuenv and typing `gpuenv` wouldn't start it."""
+    if not Path(sys.prefix, "gpuenv-ready").exists():
+        return None
+    command = Path(sys.prefix).parent.parent / "bin" / ("gpuenv.exe" if sys.platform == "win32" else "gpuenv")
+    found = shutil.which("gpuenv")
+    return command if command.exists() and not (found and os.path.samefile(found, command)) else None
 
 
 def _hosts_of(env: Env) -> set[str]:

@@ -63,7 +63,7 @@ def bundle(
     lock = _with_version(_with_version(lock, TENSORFLOW, tensorflow), TORCH, torch)
     left_out = sources.left_out((locked.stack for locked in lock.stacks), "A bundle")
     lock = replace(lock, stacks=tuple(replace(each, stack=replace(each.stack, sources=())) for each in lock.stacks))
-    packed = list(lock.stacks) if since is None else difference.since(archive.lock_in(since), lock)
+    packed = list(lock.stacks) if since is None else difference.since(_earlier_lock(since, lock), lock)
     names = {manifest.name_of(package) for locked in packed for package in manifest.packages_of(locked)}
     every = {manifest.name_of(package) for locked in lock.stacks for package in manifest.packages_of(locked)}
     spared = None if since is None else tuple(sorted(every - names))
@@ -109,6 +109,16 @@ def bundle(
     number = max(lockfile.format_of(lock), 1 if since is None else 2)
     archive.write(file, Manifest(recipe, micromamba, tuple(members), number, spared), contents)
     return Bundled(file, lock, file.stat().st_size, True, findings, len(spared or ()))
+
+
+def _earlier_lock(since: str | Path, lock: Lock) -> Lock:
+    """Locking again overwrites the earlier lock, so that file's name easily stands for the new one by mistake."""
+    earlier = archive.lock_in(since)
+    if earlier.cpu_cards == lock.cpu_cards and all(each in earlier.stacks for each in lock.stacks):
+        message = f"{since} has these very stacks, so a bundle of what is new since then would be empty."
+        hint = "After --since, name the bundle or the lock that the PCs have now. If the spec changed, lock it first."
+        raise bad_input("conflicting-options", message, hint)
+    return earlier
 
 
 def _with_version(lock: Lock, framework: Framework, asked: str | None) -> Lock:

@@ -79,6 +79,7 @@ def test_a_whole_term(tiny_bundle, week_5, tmp_path):
     for folder in (home, home / "envs"):
         folder.chmod(0o755)
 
+    assert "Add --update" in lab("create", "--bundle", week_5, status=2)["error"]["hint"]
     updated = lab("create", "--bundle", week_5, "--update", *QUICK)
     assert (updated["prefix"], updated["changed"], updated["gpu_verified"]) == (str(env), True, True)
     conda, pip = packages(env)
@@ -87,6 +88,12 @@ def test_a_whole_term(tiny_bundle, week_5, tmp_path):
     assert all(path.stat().st_mode & 0o004 for path in (env / "bin/hello", *(env / SITE / "tqdm").rglob("*")))
     again = bundles.on_bare_pc("sh", fifth, "--update", "--verify=none", "--json", GPUENV_HOME=home, **pc)
     assert json_of(again, 0)["changed"] is False
+
+    same = (home / "bin/gpuenv", "create", "--bundle", week_5, "--verify=none")
+    assert f"as in:  '{home}/bin/gpuenv' list" in bundles.on_bare_pc(*same, **pc).stdout
+    (pc["path"] / "gpuenv").symlink_to(home / "bin/gpuenv")
+    on_path = bundles.on_bare_pc(*same, **pc).stdout
+    assert "nothing changed" in on_path and "PATH" not in on_path
 
     held = check(week_5)["lock"]
     assert held["source"] == str(week_5) and held["id"] != behind["lock"]["id"]
@@ -108,6 +115,12 @@ def test_it_holds_only_the_new_files_and_never_replaces_a_whole_bundle(tiny_bund
     assert answer(*start, whole, "-o", whole, status=2)["error"]["code"] == "file-exists"
     assert whole.read_bytes() == tiny_bundle.read_bytes()
     assert answer(*start, whole, "-o", shutil.copy(week_5, tmp_path))["changed"] is False
+
+
+def test_since_the_same_lock_is_refused(week_5, tmp_path):
+    lock = week_5.with_suffix(".lock")
+    error = answer("bundle", lock, "--since", lock, "-o", tmp_path / "new.zip", status=2)["error"]
+    assert "would be empty" in error["message"] and not (tmp_path / "new.zip").exists()
 
 
 def test_a_pc_without_the_old_files_is_refused_and_keeps_its_env(tiny_bundle, week_5):

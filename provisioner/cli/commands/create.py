@@ -13,6 +13,7 @@ from provisioner.decide.request import Request
 from provisioner.decide.several_envs import full_name
 from provisioner.errors import Exit, bad_input
 from provisioner.model import Env, Finding, Plan, describe
+from provisioner.quoting import shell_join
 from provisioner.system.files import absolute
 
 if TYPE_CHECKING:
@@ -110,6 +111,9 @@ def create(
         steps = next_steps.to_register(made)
         data["next"] = [list(step.argv) for step in steps]
         lines += ["", *(Prose(step) for step in steps)] if steps else []
+        if made and (command := next_steps.command_off_path()):
+            example = shell_join(made[0].stack.platform, str(command), "list")
+            lines += ["", Prose(f"This gpuenv isn't on PATH, so type its whole path, as in:  {example}")]
     render.result(as_json, data, lines, status)
 
 
