@@ -1,5 +1,7 @@
 """The arguments and options that several commands share."""
 
+import os
+import re
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
@@ -95,6 +97,9 @@ def project_or_spec(project: str | None, spec: str | None, request: Request) -> 
         raise bad_input("conflicting-options", f"{project} can't go with --spec.", "Give one file or folder.")
     if project is None and spec is None and request.extras:
         raise bad_input("unknown-extra", "--extra needs a project.", "Give its folder:  gpuenv create . --extra NAME")
+    if project and re.fullmatch(r"[\w.-]+(==?|[<>~!]=|[<>])[\w.*,<>=!]+", project) and not os.path.lexists(project):
+        hint = "Give versions and packages as options, such as --python 3.11, --tf 2.10 or --pip pandas==2.2.3."
+        raise bad_input("unreadable-file", f"There is no file or folder {project}.", hint)
     return spec if project is None else project
 
 

@@ -68,3 +68,8 @@ def test_it_waits_until_knime_is_closed(workspaces):
         fcntl.lockf(lock, fcntl.LOCK_EX)
         assert not answer(*options, "--yes")["changed"]  # with nothing to change, KNIME may stay open
     assert envs_in(workspaces[1]) == ON_CPU
+
+
+def test_several_hosts_with_one_problem_are_named_as_a_list(workspaces):
+    with Terminal("setup", "knime", "jupyter", "--yes", columns=200) as terminal:
+        assert "Keras nodes, KNIME's TensorFlow 2 nodes, and Jupyter kernels:" in terminal.end(3)

@@ -114,6 +114,8 @@ def _assignment_lines(room: "Fleet") -> list[str]:
             )
         told = why and why.code not in ("driver-too-old", "compiled-on-first-use")
         reason = why.message.rpartition("\n")[2] if why and told else ""
+        if reason and why and reason != why.message:  # the last line's "it" is the release in the first, not the PC
+            reason = why.message.replace("\n", " ")
         number = "-" if assignment.stack is None else str(assignment.stack + 1)
         cells = (assignment.pc.name, machine.platform, named or "-", machine.driver or "-", number)
         rows.append((*map(_printable, cells), render.colored(words, color)))

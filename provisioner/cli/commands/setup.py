@@ -118,8 +118,12 @@ def _asking_about_cpu(plan: Callable[..., "SetupPlan"]) -> "SetupPlan":
     if not gained:
         return chosen
     render.aside(_problem_lines([(part, part.refusal) for part in gained]))
-    titles = " and ".join(part.title for part in gained)
+    titles = _together([part.title for part in gained])
     return on_cpu if dialogue.agrees(f"\nSet up {titles} for the CPU, which is much slower?", default=False) else chosen
+
+
+def _together(titles: list[str]) -> str:
+    return f"{', '.join(titles[:-1])}, and {titles[-1]}" if titles[2:] else " and ".join(titles)
 
 
 def _plan_lines(chosen: "SetupPlan") -> list[str]:
@@ -161,7 +165,7 @@ def _problem_lines(problems: list[tuple["Part", GpuenvError | None]]) -> list[st
         for lines, stopped in titles.items()
         for line in (
             "",
-            render.colored(f"{' and '.join(stopped)}:", "red"),
+            render.colored(f"{_together(stopped)}:", "red"),
             *(render.sentence(each, "  ") for each in lines),
         )
     ]

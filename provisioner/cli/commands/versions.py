@@ -67,7 +67,9 @@ def _remarks(releases: Sequence["Version"]) -> Iterator[tuple[str, str]]:
 def _remark(release: "Version") -> str:
     if route := release.route:
         caveats = f" `gpuenv plan --tf VERSION {' '.join(route.options)}` gives its caveats."
-        return f"TensorFlow {route.tensorflow} runs its code." + caveats * (route.verdict == "caveat")
+        stands_in = not route.tensorflow.startswith(f"{release.release}.")
+        how = f"TensorFlow {route.tensorflow} runs its code." if stands_in else "Another build of it may use this card."
+        return how + caveats * (route.verdict == "caveat")
     first = next((finding.message for finding in release.findings if finding.severity != "info"), "")
     why, title = first.rpartition("\n")[2], f"{(TORCH if release.torch else TENSORFLOW).title} {release.release} "
     why = why.replace(f"{title}({release.build}) ", title)

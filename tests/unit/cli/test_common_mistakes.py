@@ -52,3 +52,13 @@ def test_a_missing_folder_for_a_settings_file_does_not_become_the_file(tmp_path)
         assert answer("register", "course", host, *output, status=2)["error"]["code"] == "no-such-folder"
     assert not (tmp_path / "new").exists()
     assert answer("register", "course", "modulefile", *output)["changed"]
+
+
+def test_fleet_names_the_release_that_cannot_use_a_card(tmp_path):
+    sheet = put(tmp_path / "room.csv", "PC,GPU,Driver,OS\npc1,RTX 5090,576.02,Windows 11\n")
+    assert re.search(r"^pc1: TensorFlow 2.10 can't use .*RTX 5090. It is built on", gpuenv("fleet", sheet).stdout, re.M)
+
+
+def test_versions_does_not_say_that_a_release_stands_in_for_itself():
+    text = gpuenv("versions", "--gpu", "RTX 5090", "--platform", "win-64").stdout
+    assert "2.10: Another build of it" in text and "runs its code" not in text

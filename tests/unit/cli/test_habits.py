@@ -55,6 +55,8 @@ def test_a_habit_means_what_gpuenvs_own_words_do(typed, meant):
         ("create -r a.txt -r b.txt", "Only one project"),
         ("rm -n", "needs a value"),
         ("rm -n course pandas -y", "unexpected extra argument"),  # conda would take out only the package
+        ("create -n course python=3.11", "--python 3.11"),
+        ("create tensorflow>=2.10,<2.12", "--tf 2.10"),
         ("list -n course", "No such option"),
     ],
 )

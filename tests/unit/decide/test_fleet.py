@@ -175,3 +175,8 @@ def test_the_command_takes_folders_and_wildcards_and_names_a_bad_file(tmp_path):
     assert (tmp_path / "room.yml").read_text() == edited
     (tmp_path / "a/pc0001.json").write_text("")
     assert "pc0001.json is empty" in answer("fleet", tmp_path / "a", status=2)["error"]["message"]
+
+
+def test_a_pc_without_a_card_shares_no_stack_that_an_old_driver_holds_back():
+    assert shape(room([pc("8.6"), pc()])) == [(LINUX, "2.22.0", "12.6")]
+    assert shape(room([pc("8.6", driver="535.183.01"), pc()])) == [(LINUX, "2.15.1", "12.2"), (LINUX, "2.22.0", None)]
