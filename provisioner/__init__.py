@@ -1,3 +1,3 @@
-"""Build a TensorFlow env that uses the NVIDIA GPU. The Python API is `provisioner.operations`."""
+"""Build a TensorFlow or PyTorch env that uses the NVIDIA GPU. The Python API is `provisioner.operations`."""
 
 __version__ = "0.1.0"

@@ -110,7 +110,8 @@ def _to_json(value: Any) -> Any:
     if isinstance(value, Capability):
         return {_CLASS: "Capability", **value._asdict()}
     if dataclasses.is_dataclass(value):
-        fields = {field.name: _to_json(getattr(value, field.name)) for field in dataclasses.fields(value)}
+        stated = (field.name for field in dataclasses.fields(value) if getattr(value, field.name) != field.default)
+        fields = {name: _to_json(getattr(value, name)) for name in stated}
         return {_CLASS: type(value).__name__, **fields}
     if isinstance(value, dict):
         return {key: _to_json(item) for key, item in value.items()}

@@ -67,7 +67,7 @@ def application(first_word: str = "") -> typer.Typer:
 def gpuenv(
     context: typer.Context, version: Annotated[bool, typer.Option("--version", "-V", help="Show the version.")] = False
 ) -> None:
-    """Build a TensorFlow that uses your NVIDIA GPU, whichever program starts Python.
+    """Build a TensorFlow or PyTorch that uses your NVIDIA GPU, from any program.
 
     \b
     gpuenv setup             get KNIME, Jupyter or R onto the GPU, step by step
@@ -93,7 +93,6 @@ def _stop(number: int, frame: object) -> None:
 
 
 def main() -> None:
-    gc.set_threshold(200_000)  # start-up makes many objects and no garbage
     arguments = habits.with_command_first(sys.argv[1:])
     own = arguments[: arguments.index("--")] if "--" in arguments else arguments
     as_json = "--json" in own and own[0] != "run"
