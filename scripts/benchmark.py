@@ -171,7 +171,8 @@ class Jobs:
 
         drop: Command = [GPUENV, "drop", self.first, SMALL, *UNCHECKED]
         by_uv = timed([UV, "pip", "install", *python, SMALL], [UV, "pip", "uninstall", *python, SMALL])
-        for how, options in (("`--verify none`", UNCHECKED), ("its check", ())):
+        ways: dict[str, Command] = {"`--verify none`": UNCHECKED, "its check": ()}
+        for how, options in ways.items():
             jobs = {"gpuenv": timed([GPUENV, "add", self.first, SMALL, *options], drop), "`uv pip install`": by_uv}
             yield row(f"`add {SMALL}`, with {how}", in_turns(jobs, 2 * self.runs + 1), "ms")
 
