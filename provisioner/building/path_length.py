@@ -32,9 +32,9 @@ def path_findings(prefix: str, cache: str, longest_module: int, longest_file: in
             continue
         broken = length + longest_module > room
         effect = (
-            "TensorFlow's files wouldn't fit in it"
+            "the env's files wouldn't fit in it"
             if broken
-            else "TensorFlow fits, but pip and Explorer may fail to delete some of its files"
+            else "the env fits, but pip and Explorer may fail to delete some of its files"
         )
         message = (
             f"The path {folder} is too long for Windows: {effect}.\n"

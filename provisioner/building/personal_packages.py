@@ -26,7 +26,7 @@ from provisioner.diagnosis.verify.results import Verification
 from provisioner.diagnosis.verify.run_probe import package_runner, verify_env
 from provisioner.envs import needs
 from provisioner.errors import GpuenvError, bad_input
-from provisioner.frameworks import TORCH
+from provisioner.frameworks import FRAMEWORKS
 from provisioner.machine.detect import detect
 from provisioner.model import Env, Finding, Request, advice, faults
 from provisioner.packages import inventory
@@ -62,9 +62,10 @@ def add(env: Env, more: Request, options: Options) -> Applied:
         if broken := sorted(_unmet_needs(env) - unmet):
             raise breaks_own_packages([f"  {name} needs {need}" for name, need in broken])
         now = _packages(env)
-        if TORCH.name in now.keys() - before.keys():  # pip knows neither the card nor the driver
-            message = f"That brings {TORCH.title}, which has to be chosen with the env to use the GPU."
-            raise bad_input("bad-package", message, "Make an env of your own for it:  gpuenv create --torch latest")
+        for each in FRAMEWORKS.values():
+            if (now.keys() - before.keys()) & set(each.wheels):  # pip knows neither the card nor the driver
+                message = f"That brings {each.title}, which has to be chosen with the env to use the GPU."
+                raise bad_input("bad-package", message, f"Make an env of your own:  gpuenv create {each.option} latest")
         named = {name for name in now if name not in before and _is_asked_for(env, now[name])}
         named |= now.keys() & set(map(package_name, more.pip))
         for name in named:

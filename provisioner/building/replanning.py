@@ -45,6 +45,7 @@ def moved_plan(first: Plan, request: Request, stack: Stack, changes: tuple[Chang
         asked = replace(
             asked, pip=(*asked.pip, f"torch=={stack.torch}"), torch=None if stack.tensorflow else stack.torch
         )
+    asked = replace(asked, tensorflow=stack.version_for_code)
     plan = at_versions(first, asked, stack.version_asked, stack.python)
     moved = {move.asked for move in moves(first.stack, stack, "")}
     why = dict.fromkeys(change.why for change in changes if change.asked in moved)

@@ -13,9 +13,9 @@ from provisioner.building.solver import Solver
 from provisioner.catalog.load import load_catalog
 from provisioner.decide.project_torch import with_projects_torch
 from provisioner.decide.request import Request
-from provisioner.decide.torch_lines import asks_for_torch, brought_torch
+from provisioner.decide.torch_lines import asks_for_torch, brought_tensorflow, brought_torch
 from provisioner.errors import GpuenvError
-from provisioner.frameworks import TENSORFLOW
+from provisioner.frameworks import TENSORFLOW, TORCH, Framework
 from provisioner.model import Finding, LockedStack, Plan
 from provisioner.packages.unsolvable import Unsolvable
 
@@ -55,26 +55,26 @@ def search(
             raise
         found = later
     if (line := brought_torch(found.locked)) and not (request.force or asks_for_torch(request, first.stack.platform)):
-        return _with_chosen_torch(first, request, line, solver, say, movable)
+        asked = replace(request, pip=(*request.pip, line))
+        if movable and request.project and set(request.origin.listed).isdisjoint(TENSORFLOW.distributions):
+            asked = with_projects_torch(asked, False, first.stack.platform, load_catalog())  # it may want no TensorFlow
+        return _with_needed(TORCH, first, request, asked, solver, say, movable)
+    if brought_tensorflow(found.locked) and not request.force:
+        asked = replace(request, tensorflow="latest", variant=None)
+        return _with_needed(TENSORFLOW, first, request, asked, solver, say, movable)
     check_hashes(request, found.locked)
     return found
 
 
-def _with_chosen_torch(first: Plan, request: Request, line: str, solver: Solver, say: Say, movable: bool) -> Solved:
-    """Search again, with the PyTorch that a package needs chosen by the rules.
-
-    A project that doesn't name TensorFlow gets PyTorch alone, unless a package turns out to need both.
-    """
-    why, asked = "One of the packages needs PyTorch.", replace(request, pip=(*request.pip, line))
+def _with_needed(
+    framework: Framework, first: Plan, request: Request, asked: Request, solver: Solver, say: Say, movable: bool
+) -> Solved:
+    """Search again for `asked`, which also has the framework that one of the packages turned out to need."""
+    why = f"One of the packages needs {framework.title}."
     say(f"{why} Choosing a build of it that suits the machine.")
-    tries = [asked if movable else asked.with_version(first.stack.version_asked)]
-    if movable and request.project and set(request.origin.listed).isdisjoint(TENSORFLOW.distributions):
-        tries.insert(0, with_projects_torch(asked, False, first.stack.platform, load_catalog()))
-    for each in dict.fromkeys(tries):
-        plan = at_versions(first, each, each.version, request.python)
-        found = search(plan, each, solver, say, movable)
-        if found.plan.stack.tensorflow or not any(package.name in TENSORFLOW.wheels for package in found.locked.pip):
-            break
+    stays = not movable and asked.framework is first.stack.framework
+    plan = at_versions(first, asked, first.stack.version_asked if stays else asked.version, request.python)
+    found = search(plan, asked, solver, say, movable)
     return _after_detour(first, plan, found, why, added_findings(first, request))
 
 

@@ -161,13 +161,13 @@ def verification_lines(verification: Verification, passed_too: bool = True) -> l
     if not verification.ok:
         outcome = render.colored("Verification failed.", "red")
     elif not verification.checks:
-        outcome = render.colored("Nothing to verify: this env has no TensorFlow and no CUDA.", "yellow")
+        outcome = render.colored("Nothing to verify: this env has no framework and no CUDA.", "yellow")
     elif verification.import_seconds is None and verification.libraries:
         outcome = render.colored("Verified: the libraries load.", "green") + " Nothing was run on a GPU."
     elif verification.device == "cpu":
         outcome = render.colored("Verified on the CPU only: no GPU was used.", "yellow")
     elif verification.level == "kernels":
-        outcome = render.colored("Verified: TensorFlow computes on the GPU.", "green")
+        outcome = render.colored("Verified: it computes on the GPU.", "green")
     else:
         outcome = (
             render.colored("Verified: the libraries load and the GPU is seen.", "green") + " Nothing was run on it."

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from provisioner.decide.request import Request, overlap, package_name, plain_version, unpinned
-from provisioner.frameworks import TORCH
+from provisioner.frameworks import TENSORFLOW, TORCH
 from provisioner.model import USUAL_VARIANT, WINDOWS, LockedStack
 
 if TYPE_CHECKING:  # `run` and `list` don't need the catalogue
@@ -34,6 +34,11 @@ def brought_torch(locked: LockedStack) -> str | None:
     """If a solve took in a PyTorch that gpuenv didn't choose, give the line that asks for one as its packages allow."""
     versions = [] if locked.stack.torch else [each.version for each in locked.pip if each.name == TORCH.name]
     return f"{TORCH.name}<={versions[0].partition('+')[0]}" if versions else None
+
+
+def brought_tensorflow(locked: LockedStack) -> bool:
+    """Whether a solve took a TensorFlow that gpuenv didn't choose into an env of PyTorch."""
+    return locked.stack.frameworks == (TORCH,) and any(each.name in TENSORFLOW.wheels for each in locked.pip)
 
 
 def versions_with(build: Build, patch: str) -> dict[str, str]:

@@ -18,6 +18,7 @@ class Framework(NamedTuple):
     defaults: tuple[tuple[str, str], ...]  # variables for an env with a GPU, unless the user sets them
     uses_xla: bool  # it compiles PTX as it runs, which takes ptxas and a driver as new as its CUDA
     first_for_keras_3: str  # the oldest release that Keras 3 runs on
+    gpus_in_r: str  # a call of reticulate's that shows the {device}, GPU or CPU, whose {name} is cuda or cpu
     probes: tuple[str, ...]  # check_NAME, which imports it, lists its GPUs and computes, and what that loads
 
     @property

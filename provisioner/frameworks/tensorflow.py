@@ -13,5 +13,6 @@ TENSORFLOW = Framework(
     defaults=(("TF_FORCE_GPU_ALLOW_GROWTH", "true"),),
     uses_xla=True,
     first_for_keras_3="2.16",
+    gpus_in_r='reticulate::import("tensorflow")$config$experimental$list_physical_devices("{device}")',
     probes=("check_tensorflow", "tensorflow_kernels", "reference"),
 )

@@ -13,5 +13,6 @@ TORCH = Framework(
     defaults=(),
     uses_xla=False,
     first_for_keras_3="2.1",
+    gpus_in_r='reticulate::import("torch")$zeros(1L, device = "{name}")$device',
     probes=("check_torch", "reference"),
 )

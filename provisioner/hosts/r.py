@@ -51,7 +51,7 @@ def wire(env: Env, launcher: Path, options: Options) -> Wiring:
     device = "GPU" if env.stack.cuda else "CPU"
     steps = (
         f"Restart R (in RStudio: Session > Restart R). Then this lists your {device}:",
-        f'  reticulate::import("tensorflow")$config$experimental$list_physical_devices("{device}")',
+        "  " + env.stack.framework.gpus_in_r.format(device=device, name="cuda" if env.stack.cuda else "cpu"),
     )
     return Wiring((Edit(path, RENVIRON, {"RETICULATE_PYTHON": quoted(value)}),), steps, tuple(findings), python)
 

@@ -269,15 +269,16 @@ def _change(
 
 @contextlib.contextmanager
 def _saying_how_to_update(env: Env, named: Collection[str]) -> Iterator[None]:
-    """Add to a failed solve the next step that `add` has besides, another TensorFlow, if the env is in the way."""
+    """Add to a failed solve the next step that `add` has besides, another release, if the env is in the way."""
     try:
         yield
     except Unsolvable as error:
-        limited = {*map(package_name, env.stack.caps), *STACK_PACKAGES}
+        limited = {*map(package_name, env.stack.caps), *STACK_PACKAGES, *env.stack.framework.wheels}
         in_the_way = any(name in limited or name not in named for name in error.packages)
-        if env.stack.tensorflow and (in_the_way or error.without_wheel):
-            command = shell_join(env.stack.platform, "gpuenv", "update", env.prefix, "--tf", "VERSION")
-            error.hint += f"\nThe env is as it was. To move it to another TensorFlow first:  {command}"
+        if env.stack.frameworks and (in_the_way or error.without_wheel):
+            lead = env.stack.framework
+            command = shell_join(env.stack.platform, "gpuenv", "update", env.prefix, lead.option, "VERSION")
+            error.hint += f"\nThe env is as it was. To move it to another {lead.title} first:  {command}"
         raise
 
 

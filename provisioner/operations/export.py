@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Literal
 from provisioner.catalog.load import load_catalog
 from provisioner.decide.choose import default_name
 from provisioner.decide.from_lock import choose_from_lock
-from provisioner.decide.request import Request
+from provisioner.decide.request import Request, package_name
 from provisioner.decide.several_envs import part_of_lock
 from provisioner.envs import package_settings
 from provisioner.envs.env_lock import lock_of
 from provisioner.errors import bad_input
-from provisioner.model import Env, Finding, Lock, LockedStack, Machine, advice, describe
+from provisioner.model import USUAL_VARIANT, Env, Finding, Lock, LockedStack, Machine, advice, describe
 from provisioner.operations.envs import find
-from provisioner.packages.constraints import condas_tensorflow, own_tensorflow
+from provisioner.packages.constraints import condas_tensorflow
 from provisioner.packages.lockfile import read_lock
 from provisioner.packages.overrides import layer_release
 from provisioner.packages.pypi import pip_config, sources
@@ -79,17 +79,22 @@ def export(
         found += left_out
     if form == "requirements":
         text = export_formats.requirements(locked)
-        of_conda = "CUDA and Python" if locked.stack.cuda else "Python"
+        of_conda = "CUDA and Python" if locked.stack.cuda and not locked.stack.torch else "Python"
         found += _partial_export(f"TensorFlow, {of_conda}" if condas_tensorflow(locked.stack) else of_conda, "explicit")
     else:
         address = tools()[0].settings.address
         if form == "explicit":
             text = export_formats.explicit(locked, address)
-            found += _partial_export("TensorFlow", "requirements") if own_tensorflow(locked.stack) else ()
+            wheels = set(map(package_name, locked.stack.pip))
+            by_pip = [each.title for each in locked.stack.frameworks if wheels & set(each.distributions)]
+            found += _partial_export(" and ".join(by_pip), "requirements") if by_pip else ()
         else:
             index = os.environ.get("UV_DEFAULT_INDEX") or pip_config.pip_settings(os.environ).get("index-url")
             text = export_formats.pixi(locked, lock.name or default_name(locked.stack), address, index)
     found += () if form == "explicit" else sources.left_out([locked.stack], "This format")
+    if form != "explicit" and (build := locked.stack.torch_variant) != USUAL_VARIANT:
+        fix = f"Give the installer the folder {build} of PyTorch's own index as an extra index."
+        found += (Finding("own-index", "warning", "This file doesn't say where PyTorch is.", fixes=advice(fix)),)
     if layer_release(locked.stack):
         message = (
             f"This format can't hold the layer that runs TensorFlow {locked.stack.serves} code. "

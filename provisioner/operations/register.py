@@ -36,7 +36,7 @@ def register(env: Env, host_name: str, options: Options = _NO_OPTIONS) -> Outcom
         raise bad_input(
             "no-python",
             f"{host.title} needs Python, and the env {env.name} holds only CUDA's libraries.",
-            "Make an env with TensorFlow:  gpuenv create",
+            "Make an env with one:  gpuenv create",
         )
     launcher = host_launcher(env)
     if not launcher.exists():

@@ -157,6 +157,15 @@ def test_a_package_that_needs_it_gets_a_chosen_one_in_create_and_in_add(index, m
     assert installed(tiny.create("--verify", "none")) is None
 
 
+def test_a_package_that_needs_tensorflow_brings_no_unchecked_one(index, mirror):
+    tiny.wheel(mirror.root, "faces", "1.0", ["tensorflow"])
+    index("2.16.0")
+    assert create("--torch", "2.16", "--pip", "faces", status=3)["error"]["code"] == "frameworks-conflict"
+    made = create("--torch", "2.16")
+    assert "--tf latest" in answer("add", "torch-2.16", "faces", status=3)["error"]["hint"]
+    assert installed(made, "tensorflow") is None
+
+
 def test_add_and_update_keep_to_the_envs_build(index, mirror):
     for patch in ("2.9.1", "2.10.0"):
         index(patch), index(patch, "cu126")

@@ -16,13 +16,15 @@ from provisioner.building.in_place.linking import Linker, StagingLog
 from provisioner.building.in_place.solving import breaks_own_packages, solve_near
 from provisioner.decide.request import canonical_name, package_name
 from provisioner.decide.request_edits import asked_names, with_source_names
-from provisioner.decide.torch_lines import asks_for_torch, brought_torch
+from provisioner.decide.shared_cuda import CONFLICT
+from provisioner.decide.torch_lines import asks_for_torch, brought_tensorflow, brought_torch
 from provisioner.diagnosis.verify.results import Verification
 from provisioner.diagnosis.verify.run_probe import verify_env
 from provisioner.envs import needs, package_settings, prefixes
 from provisioner.envs.drift import normal_version
 from provisioner.envs.env_lock import lock_file
 from provisioner.envs.journal import Journal
+from provisioner.errors import Exit, GpuenvError
 from provisioner.machine.detect import detect
 from provisioner.model import Change, Env, Finding, Lock, LockedStack, Variables, advice, faults
 from provisioner.packages import inventory
@@ -33,6 +35,7 @@ from provisioner.packages.lockfile import write_lock
 from provisioner.packages.pypi.uv import Pip
 from provisioner.packages.tools import package_tools
 from provisioner.project import environment_writer
+from provisioner.quoting import shell_join
 from provisioner.system import files
 from provisioner.system.folders import scratch
 from provisioner.versions import minor_of
@@ -82,6 +85,10 @@ def apply(
     unasked = not (new.request.force or asks_for_torch(new.request, new.stack.platform) or brought_torch(locked))
     if unasked and (line := brought_torch(solved)):
         raise TorchIsNeeded(line)
+    if brought_tensorflow(solved) and not (new.request.force or brought_tensorflow(locked)):
+        command = shell_join(new.stack.platform, "gpuenv", "update", new.prefix, "--tf", "latest")
+        message = "That brings TensorFlow, which has to be chosen with the env to use the GPU."
+        raise GpuenvError(CONFLICT, message, f"The env is as it was. To add it first:  {command}", Exit.REFUSED)
     earlier = (change for change in locked.changes if change.package not in named)
     solved = replace(solved, changes=tuple(dict.fromkeys((*earlier, *changes, *solved.changes))))
     added = {*new.added, *(asked_names(solved.stack) - asked_names(old.stack)) & {s.name for s in solved.stack.sources}}

@@ -24,7 +24,7 @@ _VERDICTS = {
     "unknown": ("can't tell", "yellow"),
     "update-driver": ("update the driver", "yellow"),
     "cpu-only": ("CPU only", "yellow"),
-    "unsupported": ("can't run TensorFlow", "red"),
+    "unsupported": ("can't run it", "red"),
 }
 
 
