@@ -19,7 +19,7 @@ from provisioner.decide.compatibility import unsupported_platform
 from provisioner.decide.request import Request, overlap, package_name
 from provisioner.diagnosis.evidence import Evidence
 from provisioner.diagnosis.hypothesis import Hypothesis
-from provisioner.diagnosis.rules.torch_build import torch_cures
+from provisioner.diagnosis.torch_cures import torch_cures
 from provisioner.frameworks import TORCH
 from provisioner.model import LINUX, PLATFORMS, WINDOWS, Fix, Machine, advice
 from provisioner.versions import numbers, starts_with

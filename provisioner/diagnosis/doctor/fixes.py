@@ -16,7 +16,7 @@ from provisioner.diagnosis.diagnose import driver_ceiling_note, same_or_nearest
 from provisioner.diagnosis.doctor import start_checks
 from provisioner.diagnosis.doctor.inspection import ACTIVATED, BARE, Inspection, LibraryRow, inside
 from provisioner.diagnosis.observation import missing_dependency
-from provisioner.diagnosis.rules.torch_build import torch_cures
+from provisioner.diagnosis.torch_cures import torch_cures
 from provisioner.diagnosis.verify import tf1_layer
 from provisioner.frameworks import TORCH
 from provisioner.model import HOME_FOLDER, PLATFORMS, WINDOWS, Env, Finding, Fix, Machine, advice, faults

@@ -13,7 +13,8 @@ from provisioner.diagnosis.doctor.inspection import Inspection
 from provisioner.diagnosis.doctor.inspector import Inspector
 from provisioner.diagnosis.explain_failure import observe_log
 from provisioner.diagnosis.hypothesis import Hypothesis
-from provisioner.diagnosis.rules.torch_build import judge_installed, torch_cures
+from provisioner.diagnosis.rules.torch_build import judge_installed
+from provisioner.diagnosis.torch_cures import torch_cures
 from provisioner.diagnosis.verify.run_probe import time_limit
 from provisioner.frameworks import TORCH
 from provisioner.model import Env, Finding, Machine, faults

@@ -8,14 +8,11 @@ from dataclasses import replace
 from typing import Any
 
 from provisioner.catalog.schema import Catalog, Kernels
-from provisioner.decide.alternatives import suggest_alternative, working
-from provisioner.decide.commands import create_fix
 from provisioner.decide.compatibility import Pairing, judge_pairing
+from provisioner.diagnosis.torch_cures import torch_cures
 from provisioner.frameworks import TORCH
-from provisioner.model import PLATFORMS, USUAL_VARIANT, Capability, Finding, Fix, Machine, Request, advice, faults
+from provisioner.model import USUAL_VARIANT, Capability, Finding, Machine, faults
 from provisioner.versions import minor_of, numbers
-
-_NEWEST = f"Build an env with the newest {TORCH.title} that works on the machine"
 
 
 def judge_installed(facts: Mapping[str, Any], machine: Machine, catalog: Catalog) -> tuple[Finding, ...]:
@@ -34,26 +31,6 @@ def judge_installed(facts: Mapping[str, Any], machine: Machine, catalog: Catalog
     others = torch_cures(minor_of(facts["version"]), machine, catalog) if found else ()
     shown = f"torch {facts['version']}{'+' * bool(facts['local'])}{facts['local']} {' '.join(facts['targets'])}".strip()
     return tuple(replace(each, evidence=(shown,), fixes=(*each.fixes, *others)) for each in found)
-
-
-def torch_cures(release: str | None, machine: Machine, catalog: Catalog) -> tuple[Fix, ...]:
-    """Suggest an env of this release or the nearest. Where the card or the driver is unknown, gpuenv chooses there."""
-    if machine.platform not in PLATFORMS:
-        return advice(f"gpuenv builds envs only for x86-64 Linux and Windows, and this machine is {machine.platform}.")
-    machine = replace(machine, findings=())
-    known = any(gpu.capability for gpu in machine.gpus) and (machine.driver or machine.driver_cuda)
-    release = release if known and release in catalog.of(TORCH).releases else None
-    request = Request(torch=release or "latest")
-    if not working(request, machine, catalog):
-        return suggest_alternative(release, request, machine, catalog)
-    text = f"Build an env with a {TORCH.title} {release} that works here" if release else _NEWEST
-    return (create_fix(text, request, machine.platform),)
-
-
-def torch_on_cpu(text: str, machine: Machine, catalog: Catalog) -> tuple[Fix, ...]:
-    request = Request(torch="latest", cpu=True)
-    works = machine.platform in PLATFORMS and working(request, machine, catalog)
-    return (create_fix(text, request, machine.platform),) if works else ()
 
 
 def _pairing(facts: Mapping[str, Any], machine: Machine, catalog: Catalog) -> Pairing:

@@ -8,7 +8,8 @@ from dataclasses import replace
 from provisioner.diagnosis.evidence import Evidence
 from provisioner.diagnosis.hypothesis import Hypothesis
 from provisioner.diagnosis.rules import stated
-from provisioner.diagnosis.rules.torch_build import judge_installed, torch_cures, torch_on_cpu
+from provisioner.diagnosis.rules.torch_build import judge_installed
+from provisioner.diagnosis.torch_cures import torch_cures, torch_on_cpu
 from provisioner.frameworks import TORCH
 from provisioner.machine import driver_findings
 from provisioner.model import LINUX, PLATFORMS, USUAL_VARIANT, Capability, advice
