@@ -167,10 +167,9 @@ def examine(request: Facts) -> None:
         steps.step("devices", "", partial(check.list_gpus, module))
     if name == "tensorflow":
         open_all(wanted(request, python, imported or {}), request, module)
-    elif request["libraries"] is None:
-        open_all(opened_by_torch(), dict(request, parts=False), None)
-    else:
-        open_all(request["libraries"], request, None)
+    else:  # a wheel's own cuDNN finds its parts
+        files = opened_by_torch() if request["libraries"] is None else request["libraries"]
+        open_all(files, dict(request, parts=False), None)
     if request["ptxas"]:
         steps.step("ptxas", "", libraries.ptxas)
         steps.step("libdevice", "", libraries.libdevice)
