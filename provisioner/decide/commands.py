@@ -136,7 +136,8 @@ def rebuild_fix(env: Env, fresh: bool = False) -> Fix:
     stack, request = env.stack, _with_versions_of(env.stack, request_of(env))
     if env.adopted:
         text = "gpuenv doesn't change an adopted env's packages. Build one that works"
-        return create_fix(text, replace(request, python=None), stack.platform)
+        variant = None if stack.torch else request.variant  # its build may be one that gpuenv doesn't make
+        return create_fix(text, replace(request, python=None, variant=variant), stack.platform)
     if env.source:
         return Fix("manual", f"Install it again from {env.source}, with --replace.")
     unlisted = (stack.version or "").count(".") == 1  # a release that the catalogue lacks

@@ -50,6 +50,7 @@ def drift_findings(env: Env, machine: Machine) -> tuple[Finding, ...]:
 def _second_env(env: Env, machine: Machine) -> tuple[Fix, ...]:
     """Suggest a second env, like this one, that works on the machine as it is now."""
     minor = minor_of(env.stack.version_asked or env.stack.cuda or "")
-    return suggest_alternative(
-        minor, as_further_env(request_of(env), "2"), replace(machine, findings=()), load_catalog()
-    )
+    request = request_of(env)
+    if env.stack.torch and not (request.origin.name or request.origin.prefix):  # a release's builds share a name
+        request = replace(request, origin=replace(request.origin, name=env.name))
+    return suggest_alternative(minor, as_further_env(request, "2"), replace(machine, findings=()), load_catalog())

@@ -7,11 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from provisioner.catalog.load import load_catalog
+from provisioner.decide.commands import rebuild_fix
 from provisioner.decide.compatibility import judge_stack
 from provisioner.decide.fleet import choose_for_room
+from provisioner.diagnosis.verify.drift_findings import drift_findings
 from provisioner.errors import GpuenvError
 from provisioner.frameworks import TORCH
-from provisioner.model import LINUX, WINDOWS, Capability, Pc, Request, describe, faults
+from provisioner.model import LINUX, WINDOWS, Capability, Env, Pc, Request, describe, faults
 from provisioner.operations.plan import plan, versions
 from provisioner.operations.spec import plan_from_spec, read_spec
 from provisioner.versions import numbers
@@ -195,6 +197,15 @@ def test_a_projects_pin_that_cant_work_gives_way_to_the_offered_option(tmp_path,
         of_project(tmp_path, lines, on)
     offered = caught.value.hint.partition("--torch ")[2].split()[0]
     assert of_project(tmp_path, lines, on, torch=offered).stack.torch == (gets or "1.13.1")
+
+
+def test_an_env_on_another_card_is_offered_a_second_one_and_an_adopted_one_a_build_that_exists(tmp_path):
+    old, asked = machine("6.1"), Request(torch="2.7")
+    env = Env(str(tmp_path / "torch-2.7"), plan(asked, old).stack, old, request=asked)
+    (fault,) = faults(drift_findings(env, machine("12.0")))
+    assert fault.fixes[-1].argv[2:] == ("--torch", "2.7", "--name", "torch-2.7-2")
+    adopted = replace(env, adopted=True, request=None, stack=replace(env.stack, torch_variant="conda"))
+    assert plan(rebuild_fix(adopted).request, old).stack.torch == "2.7.1"
 
 
 def test_a_spec_has_a_key_for_it(tmp_path):
