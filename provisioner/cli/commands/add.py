@@ -18,7 +18,7 @@ def add(
     verbose: o.Verbose = False,
     as_json: o.Json = False,
 ) -> None:
-    """Add packages to an env, and keep its TensorFlow working.
+    """Add packages to an env, and keep it working on the GPU.
 
     \b
     gpuenv add course pandas "scikit-learn<2"

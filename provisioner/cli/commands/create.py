@@ -43,7 +43,7 @@ def create(
     verbose: o.Verbose = False,
     as_json: o.Json = False,
 ) -> None:
-    """Build an env whose TensorFlow uses the GPU, and check it.
+    """Build an env that computes on the GPU, and check it.
 
     \b
     gpuenv create .

@@ -30,7 +30,7 @@ def explain(
     file: Annotated[str, typer.Argument(metavar="FILE", help="A log, a traceback or a pasted post; - is stdin.")],
     as_json: o.Json = False,
 ) -> None:
-    """Read a log of TensorFlow or PyTorch, and name the cause and its cure.
+    """Read a log, and name the cause of its fault and the cure.
 
     \b
     gpuenv explain knime.log
