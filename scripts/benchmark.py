@@ -159,7 +159,7 @@ class Jobs:
         self.notes.append(f"A second env of the stack takes {unshared_mb(self.second):.0f} MB more disk.")
 
     def add(self) -> Iterator[str]:
-        python = ["--python", self._env() / "bin/python"]
+        python: Command = ["--python", self._env() / "bin/python"]
 
         def timed(command: Command, undo: Command) -> Callable[[], float]:
             def run() -> float:
@@ -171,8 +171,7 @@ class Jobs:
 
         drop: Command = [GPUENV, "drop", self.first, SMALL, *UNCHECKED]
         by_uv = timed([UV, "pip", "install", *python, SMALL], [UV, "pip", "uninstall", *python, SMALL])
-        ways: dict[str, Command] = {"`--verify none`": UNCHECKED, "its check": ()}
-        for how, options in ways.items():
+        for how, options in (("`--verify none`", UNCHECKED), ("its check", ())):
             jobs = {"gpuenv": timed([GPUENV, "add", self.first, SMALL, *options], drop), "`uv pip install`": by_uv}
             yield row(f"`add {SMALL}`, with {how}", in_turns(jobs, 2 * self.runs + 1), "ms")
 
