@@ -301,7 +301,7 @@ causes:
     cure: Set PYTHONNOUSERSITE=1 wherever Python is started.
   no-tensorflow:
     group: env
-    cause: The Python that was started has no TensorFlow. From `doctor`, this is a warning.
+    cause: The Python that was started has no TensorFlow.
     cure: If another Python has it, make the program start that one.
     create: yes
 

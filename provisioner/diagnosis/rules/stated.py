@@ -103,7 +103,8 @@ def _cpu_build(evidence: Evidence) -> Iterator[Hypothesis]:
     if refusal := evidence.refusals().get("cpu-only-build"):
         sure = bool(observed.tensorflow or observed.registered == 0 or observed.gpu_build is False)
         lines = lines or observed.lines("tensorflow-version", "gpu-count", "gpu-none", "new-banner", "windows")[:3]
-        detail = f"{evidence.title} has no GPU build for Windows itself."
+        on_windows = evidence.machine.platform == WINDOWS
+        detail = f"{evidence.title} has no GPU build for Windows itself." if on_windows else ""
         yield Hypothesis(refusal.code, lines, detail, weak=not sure)
     elif (
         observed.gpu_build is False

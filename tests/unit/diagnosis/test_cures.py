@@ -159,3 +159,8 @@ def test_compiling_from_ptx_is_a_warning_until_something_fails(text):
 
 def test_compiling_from_ptx_is_a_fault_in_a_release_that_plan_refuses():
     assert explain_text("tensorflow 2.20.0\n" + COMPILED.format("12.0")).cause == "gpu-too-new"
+
+
+def test_a_report_is_told_nothing_that_is_for_another_system_or_command():
+    assert "no GPU build for Windows" not in explain_text(sample(431)).findings[0].message
+    assert "doctor" not in explain_text(sample(420)).findings[0].message
