@@ -57,7 +57,7 @@ def search(
     if (line := brought_torch(found.locked)) and not (request.force or asks_for_torch(request, first.stack.platform)):
         asked = replace(request, pip=(*request.pip, line))
         if movable and request.project and set(request.origin.listed).isdisjoint(TENSORFLOW.distributions):
-            asked = with_projects_torch(asked, False, first.stack.platform, load_catalog())  # it may want no TensorFlow
+            asked = with_projects_torch(asked, False, first.machine, load_catalog())  # it may want no TensorFlow
         return _with_needed(TORCH, first, request, asked, solver, say, movable)
     if brought_tensorflow(found.locked) and not request.force:
         asked = replace(request, tensorflow="latest", variant=None)

@@ -157,6 +157,9 @@ def _closest(refused: list[Candidate]) -> Candidate:
     ]
     if driver_only:
         return driver_only[-1]
+    for candidate in refused:
+        if {f.code for f in faults(candidate.findings)} == {shared_cuda.CONFLICT}:
+            return candidate
     too_new = [candidate for candidate in refused if faults(candidate.findings)[0].code == "gpu-too-new"]
     return too_new[0] if too_new else refused[-1]
 
@@ -302,8 +305,10 @@ def _under_wsl(minor: str | None, request: Request, machine: Machine, catalog: C
     found = nearest_working(minor, request, replace(machine, platform=LINUX, wsl=True), catalog)
     if not (found and _runs_code_of(minor, found, request)):
         return ()
+    in_index = request.framework is TORCH and nearest_working(minor, replace(request, variant=None), machine, catalog)
+    which = "Only the builds in PyTorch's own index" if in_index else "No supported version"
     steps = (
-        f"No supported version can use this GPU on Windows itself. Under WSL2, {found.pairing.title} can:",
+        f"{which} can use this GPU on Windows itself. Under WSL2, {found.pairing.title} can:",
         "  1. As an administrator, run `wsl --install`, and restart. Keep Windows' NVIDIA driver; WSL2 needs no other.",
         "  2. Open the Linux terminal, install gpuenv there, and let it choose the version.",
         "  3. Start the env from programs that run inside WSL2.",

@@ -12,7 +12,7 @@ from provisioner.decide.companions import is_in
 from provisioner.decide.compatibility import is_outgrown
 from provisioner.decide.request import Request, matching, plain_version
 from provisioner.errors import GpuenvError, bad_input
-from provisioner.frameworks import TENSORFLOW
+from provisioner.frameworks import TENSORFLOW, Framework
 from provisioner.model import PLATFORMS, USUAL_VARIANT, Finding, Machine
 from provisioner.versions import minor_of, numbers, starts_with
 
@@ -77,6 +77,11 @@ def _may_stand_in(request: Request, machine: Machine, catalog: Catalog) -> bool:
     return bool(ranges) and all(is_outgrown(build, machine, catalog) for build in taken)
 
 
+def versions_command(framework: Framework) -> str:
+    """The command that lists how each of the framework's releases fares."""
+    return "gpuenv versions" + ("" if framework is TENSORFLOW else f" {framework.option} latest")
+
+
 def _no_such_build(request: Request, catalog: Catalog) -> GpuenvError:
     if not (rows := [build for build in catalog.builds if build.variant == request.variant]):
         names = ", ".join(dict.fromkeys(build.variant for build in catalog.builds))
@@ -101,10 +106,11 @@ def _newer_release(request: Request, catalog: Catalog, platform: str) -> tuple[B
     if not request.force:
         text = f"To try it with the CUDA of {like.release}, checked at the end"
         trial = create_fix(text, replace(request.with_version(plain), force=True), platform)
+        listing = versions_command(request.framework)
         raise bad_input(
             "unknown-release",
             f"{title} {plain} is newer than this gpuenv, which knows up to {like.latest}. It may not exist.",
-            f"Upgrade gpuenv, or see which of the known ones work here:  gpuenv versions\n{trial}",
+            f"Upgrade gpuenv, or see which of the known ones work here:  {listing}\n{trial}",
         )
     caps = like.caps if like.release == minor_of(plain) else ()
     guess = replace(
@@ -119,7 +125,7 @@ def _unknown_release(request: Request, catalog: Catalog, platform: str) -> Gpuen
         return str(create_fix(lead, replace(request.with_version(version), force=force), platform))
 
     title, text = request.framework.title, request.version or ""
-    listing = "gpuenv versions" + ("" if request.framework is TENSORFLOW else f" {request.framework.option} latest")
+    listing = versions_command(request.framework)
     first, *_, last = catalog.releases
     plain = plain_version(text) or ""
     for build in catalog.releases.values():

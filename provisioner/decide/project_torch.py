@@ -6,19 +6,22 @@ from dataclasses import replace
 
 from provisioner.catalog.schema import Catalog
 from provisioner.decide import torch_lines
+from provisioner.decide.alternatives import nearest_working
 from provisioner.decide.commands import create_fix
 from provisioner.decide.request import Request, overlap, package_name
 from provisioner.decide.version_limits import as_range
 from provisioner.errors import bad_input
 from provisioner.frameworks import TORCH
+from provisioner.model import Machine
 from provisioner.versions import numbers
 
 
-def with_projects_torch(request: Request, names_tensorflow: bool, platform: str, catalog: Catalog) -> Request:
+def with_projects_torch(request: Request, names_tensorflow: bool, machine: Machine, catalog: Catalog) -> Request:
     """Give a project without TensorFlow the range of PyTorch that its lines allow, so that it gets PyTorch alone.
 
     Keras 3 then runs on PyTorch. A project with both keeps its lines, by which a PyTorch is chosen beside TensorFlow.
     """
+    platform = machine.platform
     if not torch_lines.asks_for_torch(request, platform):
         return request
     keras = [spec for spec in (*request.conda, *request.pip) if package_name(spec) == "keras"]
@@ -35,7 +38,9 @@ def with_projects_torch(request: Request, names_tensorflow: bool, platform: str,
     if not allowed:
         lines = torch_lines.asked_lines(request, platform)
         stated = [numbers(line)[:2] for line in lines if torch_lines.wheel_of(line) == TORCH.name]
-        nearest = next(iter(catalog.of(TORCH).releases)) if stated and stated[0] < numbers(known[0])[:2] else "latest"
+        start = ".".join(map(str, max(stated[0], numbers(known[0])[:2]))) if stated and stated[0] else None
+        found = nearest_working(start, Request(torch="latest", cpu=request.cpu), machine, catalog)
+        nearest = found.version if found else "latest"
         message = (
             f"gpuenv knows {TORCH.title} {known[0]} to {known[-1]}, and none of them goes with {', '.join(lines)}."
         )

@@ -101,7 +101,7 @@ def _complete(asked: EnvironmentRequest, machine: Machine, catalog: Catalog, fix
     if tensorflow is None and not from_file.no_tf:
         tensorflow, found = _for_keras((*from_file.conda, *from_file.pip), catalog)
     request = replace(from_file, tensorflow=tensorflow, python=fixed.python, cuda=fixed.cuda, cudnn=fixed.cudnn)
-    request = with_projects_torch(request, asked.names_tensorflow, machine.platform, catalog)
+    request = with_projects_torch(request, asked.names_tensorflow, machine, catalog)
     if from_file.project and not fixed.tensorflow:
         request, found_for_floor = _within_floor(asked, request, machine, catalog)
         found += found_for_floor

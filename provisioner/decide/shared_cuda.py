@@ -55,6 +55,7 @@ def unchecked(request: Request, platform: str) -> Finding:
     """Warn of lines about PyTorch that no row of the catalogue meets."""
     lines = ", ".join(torch_lines.asked_lines(request, platform))
     message = f"gpuenv knows no {TORCH.title} that goes with {lines}, so it can't tell whether that will use the GPU."
+    message += "" if platform == LINUX or "+cu" in lines else " PyPI's wheel for Windows has no GPU code."
     return Finding("unknown-release", "warning", message, fixes=advice("To have one chosen, add --torch latest."))
 
 

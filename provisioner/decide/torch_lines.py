@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from provisioner.decide.request import Request, overlap, package_name, plain_version, unpinned
 from provisioner.frameworks import TENSORFLOW, TORCH
-from provisioner.model import USUAL_VARIANT, WINDOWS, LockedStack
+from provisioner.model import USUAL_VARIANT, WINDOWS, Change, LockedStack
+from provisioner.versions import numbers
 
 if TYPE_CHECKING:  # `run` and `list` don't need the catalogue
     from provisioner.catalog.schema import Build
@@ -44,6 +45,12 @@ def brought_tensorflow(locked: LockedStack) -> bool:
 def versions_with(build: Build, patch: str) -> dict[str, str]:
     """The version of each of PyTorch's wheels that goes with this patch."""
     return dict(zip(WHEELS, (patch, *build.companions.get(patch, ())), strict=False))
+
+
+def is_older(spec: str, first: Build) -> bool:
+    """Whether a pin of one of PyTorch's wheels is from before the first release that gpuenv knows."""
+    oldest = versions_with(first, next(iter(first.patches))).get(wheel_of(spec) or "", "")
+    return numbers(spec)[:2] < numbers(oldest)[:2]
 
 
 def unmet_line(build: Build, patch: str, request: Request, platform: str) -> str | None:
@@ -108,6 +115,18 @@ def with_any_torch(request: Request) -> Request:
         constraints=tuple(spec for spec in request.constraints if not wheel_of(spec)),
         hashes=tuple(pair for pair in request.hashes if pair[0] not in WHEELS),
         origin=replace(request.origin, added=tuple((flag, freed(spec)) for flag, spec in request.origin.added)),
+    )
+
+
+def with_any_triton(request: Request) -> Request:
+    """Take the version out of a project's line about triton, since each PyTorch needs one version of it."""
+    pinned = [s for s in request.pip if request.project and package_name(s) == "triton" and unpinned(s) != s]
+    changes = (Change("triton", spec, unpinned(spec), "It went with the file's PyTorch.") for spec in pinned)
+    return replace(
+        request,
+        pip=tuple(unpinned(spec) if spec in pinned else spec for spec in request.pip),
+        hashes=tuple(pair for pair in request.hashes if not (pinned and pair[0] == "triton")),
+        changes=(*request.changes, *changes),
     )
 
 

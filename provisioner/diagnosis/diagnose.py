@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from provisioner.catalog.causes import Causes
 from provisioner.catalog.schema import Catalog
+from provisioner.decide.offers import versions_command
 from provisioner.diagnosis.cures import cure_for, install_fixes
 from provisioner.diagnosis.cures import same_or_nearest as same_or_nearest
 from provisioner.diagnosis.evidence import Evidence, evidence_from
@@ -148,7 +149,9 @@ def _finding(hypothesis: Hypothesis, evidence: Evidence) -> Finding:
     if hypothesis.others:
         message.append("These lines fit more than one cause. To tell them apart:")
         codes = (hypothesis.code, *hypothesis.others)
-        message += [f"- {code}: {known[code].check}" for code in codes if known[code].check]
+        listing = f"`{versions_command(evidence.observed.framework)}`"
+        checks = ((code, known[code].check) for code in codes)
+        message += [f"- {code}: {check.replace('`gpuenv versions`', listing)}" for code, check in checks if check]
     fixes = cure_for(hypothesis, cause, evidence)
     return Finding(hypothesis.code, "error", "\n".join(filter(None, message)), hypothesis.evidence, fixes)
 

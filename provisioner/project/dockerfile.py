@@ -16,6 +16,7 @@ from pathlib import Path
 from dockerfile_parse import DockerfileParser
 
 from provisioner.decide.request import TENSORFLOW_PACKAGES
+from provisioner.decide.torch_lines import wheel_of
 from provisioner.project import environment_yml, source_lines
 from provisioner.project.known_packages import facts
 from provisioner.project.lines import CODE, Line, split_marker
@@ -64,7 +65,9 @@ def _in_image(image: str) -> list[str]:
     name, _, tag = image.partition("@")[0].rpartition("/")[2].partition(":")
     version = found[0] if (found := re.match(r"\d+(\.\d+)*(rc\d+|[ab]\d+)?", tag)) else ""
     if name == "pytorch":
-        return [f"pytorch={version}" if version and "nvidia/" not in image else "pytorch"]
+        if "nvidia/" in image:  # its tags are months
+            return ["pytorch", "torchvision"]
+        return [f"pytorch={version}" if version else "pytorch", "torchvision", "torchaudio"]
     if name == "tensorflow" and (major := re.search(r"-tf(\d)", tag)):  # NVIDIA's, whose tags are months
         return ["tensorflow=1.15" if major[1] == "1" else "tensorflow>=2"]
     if name == "tensorflow" and (not version or "nvidia/" in image):
@@ -151,7 +154,7 @@ class _Stage:
         """Add one command's lines. A version that it asks for replaces what an earlier command installed."""
 
         def subject(line: Line) -> str:
-            return "tensorflow" if line.name in TENSORFLOW_PACKAGES else line.name
+            return "tensorflow" if line.name in TENSORFLOW_PACKAGES else wheel_of(line.name) or line.name
 
         packages = [line for line in lines if line.kind in ("pip", "conda")]
         exact = {subject(line) for line in packages if re.search(r"(?<![>!])=|<", split_marker(line.text)[0])}

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from provisioner.decide.request import channel_name, package_name
 from provisioner.model import USUAL_VARIANT, LockedStack, Stack, Variables, describe
 from provisioner.packages.constraints import condas_tensorflow, tied_limits
+from provisioner.packages.pypi.torch_index import for_plain_pip
 from provisioner.system.redact import without_credentials
 from provisioner.system.yaml_file import scalar
 
@@ -34,7 +35,7 @@ def planned_text(
     asked = {package_name(spec) for spec in stack.pip if ";" not in spec}  # a line here would install any other
     tied = [limit for limit in tied_limits(stack) if package_name(limit) in asked]
     from_pip = [
-        ("", option_lines(pip_settings)),
+        ("", option_lines(for_plain_pip(pip_settings, stack))),
         ("", stack.pip),
         _sources(stack),
         rest,
@@ -58,7 +59,7 @@ def solved_text(locked: LockedStack, name: str, addresses: Iterable[str] = (), p
         ]
 
     limits = f"What those need. Keep to these limits: {', '.join(stack.caps)}." if stack.caps else "What those need."
-    from_pip = [("", option_lines(pip_settings)), *split(pip, own, limits), _sources(stack)]
+    from_pip = [("", option_lines(for_plain_pip(pip_settings, stack))), *split(pip, own, limits), _sources(stack)]
     return _document(stack, name, addresses, split(conda, asked, "What those need."), from_pip)
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from provisioner.decide.request import TENSORFLOW_PACKAGES
 from provisioner.errors import GpuenvError, bad_input
+from provisioner.frameworks import TORCH
 from provisioner.model import Finding, advice
 from provisioner.project.discovery import FORMATS, SUBFOLDERS, candidates, words_in
 from provisioner.project.formats import read_file
@@ -50,6 +51,10 @@ class _Candidate:
         return isinstance(self.content, GpuenvError) or any(line.name in TENSORFLOW_PACKAGES for line in self.lines)
 
     @property
+    def names_torch(self) -> bool:
+        return any(line.name in TORCH.distributions for line in self.lines)
+
+    @property
     def for_gpu(self) -> bool:
         return any(map(_FOR_GPU.fullmatch, words_in(self.file))) and "no" not in words_in(self.file)
 
@@ -76,8 +81,10 @@ def read_folder(folder: Path) -> Spec:
         hint = f"gpuenv looks for {', '.join(FORMATS)}. Give such a file, or choose a version:  gpuenv create --tf 2.10"
         raise bad_input("no-project", message, hint)
     if not any(each.may_name_tensorflow for each in group):
-        first = group
-        group = next((later for later in groups if any(_says_more(each, first[0]) for each in later)), first)
+        first, rest = group, list(groups)
+        better = (later for later in rest if any(_says_more(each, first[0]) for each in later))
+        with_torch = (later for later in rest if any(_adds_torch(each, first) for each in later))
+        group = next(better, None) or next(with_torch, first)
     chosen = _best(group, folder)
     if isinstance(chosen.content, GpuenvError):
         raise chosen.content
@@ -133,6 +140,13 @@ def _says_more(later: _Candidate, first: _Candidate) -> bool:
     if not listed:
         return names_tensorflow or bool(later.names - first.names)
     return names_tensorflow and 2 * len(listed & later.names) >= len(listed)
+
+
+def _adds_torch(later: _Candidate, first: list[_Candidate]) -> bool:
+    """Whether a later file names PyTorch, which the preferred ones don't, and has most of their packages too."""
+    listed = {line.name for line in first[0].lines if not line.package} & first[0].names
+    is_new = later.names_torch and not any(each.names_torch for each in first)
+    return is_new and 2 * len(listed & later.names) >= len(listed)
 
 
 def _best(group: list[_Candidate], folder: Path) -> _Candidate:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from provisioner.catalog.load import load_catalog
 from provisioner.decide.request import (
     TENSORFLOW_PACKAGES,
     canonical_name,
@@ -14,9 +15,10 @@ from provisioner.decide.request import (
     package_name,
     pip_requirement,
 )
-from provisioner.decide.torch_lines import wheel_of
+from provisioner.decide.torch_lines import is_older, wheel_of
 from provisioner.decide.version_limits import EnvironmentRequest, VersionLimit
 from provisioner.errors import GpuenvError, bad_input
+from provisioner.frameworks import TORCH
 from provisioner.model import WINDOWS, Change, Finding, Severity, Source, advice
 from provisioner.project import conditions, match_spec, requirements_txt
 from provisioner.project.conditions import ConditionTarget
@@ -242,7 +244,7 @@ class _LineSorter:
         if self.spec.frozen and name == "tensorflow-macos":
             name, text = "tensorflow", "tensorflow" + text[len(name) :]
             self.changes.append(Change(line.name, line.shown, text, "That build exists only for macOS."))
-        if wheel_of(name) and (plain := re.sub(r"(?<=\d)\+[\w.]+", "", text)) != text:
+        if wheel_of(name) and (plain := re.sub(r"(?<=\d)\+[\w.]+", "", text)) != text and not self._keeps_build(text):
             self.changes.append(Change(name, line.shown, plain, "gpuenv chooses the build that suits the card."))
             self.hashes = [pair for pair in self.hashes if pair[0] != name]
             text = plain
@@ -259,6 +261,11 @@ class _LineSorter:
             self.pip.append(pip_requirement(text))
         elif Requirement(pip_requirement(text)).specifier:
             self.constraints.append(constraint(text))
+
+    def _keeps_build(self, pin: str) -> bool:
+        """Whether gpuenv has no build to choose for this pin of PyTorch's, and the file says where its own is."""
+        first = next(iter(load_catalog().of(TORCH).releases.values()))
+        return is_older(pin, first) and any(line.kind == "setting" for line in self.spec.environment_lines)
 
     def _limit(self, name: str, choices: tuple[str, ...], line: Line) -> None:
         from packaging.specifiers import InvalidSpecifier, SpecifierSet

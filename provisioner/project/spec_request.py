@@ -67,7 +67,7 @@ def merged(base: Request, given: Request) -> Request:
 
     A package that `given` has dropped is left out.
     """
-    base = torch_lines.with_any_torch(base) if given.torch else base
+    base = torch_lines.with_any_triton(torch_lines.with_any_torch(base)) if given.torch else base
     named = {*asked_names(given), *map(package_name, given.dropped)} - {""}
     return replace(
         given,

@@ -29,7 +29,7 @@ def mirror_in(settings: Variables, environ: Mapping[str, str]) -> tuple[Variable
     """
     rest, named = [], []
     for name, value in settings:
-        own = [each for each in value.split() if name in _PLACES and "torch" in each.lower() and _PART.search(each)]
+        own = [each for each in value.split() if _is_part(name, each)]
         named += own
         if others := [each for each in value.split() if each not in own]:
             rest.append((name, " ".join(others)))
@@ -38,6 +38,24 @@ def mirror_in(settings: Variables, environ: Mapping[str, str]) -> tuple[Variable
         message = f"{MIRROR} is {without_credentials(mirror)[:200]!r}, which isn't an address."
         raise bad_input("bad-setting", message, "Start it with https://, or with file:// for a folder.")
     return tuple(rest), with_escaped_login(_PART.sub("", mirror).rstrip("/"))
+
+
+def for_plain_pip(settings: Variables, stack: Stack) -> Variables:
+    """Put the folder of the stack's build in place of the parts of PyTorch's index that a project names.
+
+    pip would otherwise look in the folder of another build, or take the CPU's wheel for PyPI's.
+    """
+    places = [(name, each) for name, value in settings for each in value.split()]
+    parts = [place for place in places if _is_part(*place)]
+    if not (stack.torch and parts):
+        return settings
+    rest = tuple(place for place in places if place not in parts)
+    folder = f"{_PART.sub('', parts[0][1])}/{stack.torch_variant}"
+    return rest if stack.torch_variant == USUAL_VARIANT else (*rest, ("extra-index-url", folder))
+
+
+def _is_part(setting: str, address: str) -> bool:
+    return setting in _PLACES and "torch" in address.lower() and bool(_PART.search(address))
 
 
 def variables(stack: Stack, mirror: str, environment: Mapping[str, str]) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Choosing PyTorch: alone, beside TensorFlow, under Keras 3, and from a project's lines."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -18,6 +19,7 @@ from provisioner.operations.plan import plan, versions
 from provisioner.operations.spec import plan_from_spec, read_spec
 from provisioner.versions import numbers
 from tests.support.choosing import refused, suggested
+from tests.support.in_process import gpuenv
 from tests.support.machines import machine
 
 NEW = machine("8.6")
@@ -226,3 +228,69 @@ def test_a_room_gives_each_pc_what_it_would_get_alone():
     room = choose_for_room(Request(torch="latest"), [Pc(str(n), each) for n, each in enumerate(kinds)], load_catalog())
     got = [room.stacks[seat.stack] for seat in room.seats]
     assert [(s.torch, s.torch_variant) for s in got] == [torch_of(Request(torch="latest"), each) for each in kinds]
+
+
+def test_a_pytorch_image_brings_its_companions_and_pip_may_replace_its_release(tmp_path: Path) -> None:
+    image = "FROM pytorch/pytorch:2.1.0-cuda11.8-cudnn8-runtime\n"
+    stack = of_project(tmp_path, image, name="Dockerfile").stack
+    assert {"torch===2.1.0", "torchvision===0.16.0", "torchaudio===2.1.0"} <= set(stack.pip)
+    assert of_project(tmp_path, f"{image}RUN pip install torch==2.4.1\n", name="Dockerfile").stack.torch == "2.4.1"
+
+
+@pytest.mark.parametrize(("first", "expected"), [("numpy", "2.5.1"), ("pytorch=2.4", "2.4.1"), ("sphinx", None)])
+def test_a_folders_later_file_is_taken_if_only_it_names_pytorch(
+    tmp_path: Path, first: str, expected: str | None
+) -> None:
+    (tmp_path / "environment.yml").write_text(f"dependencies: [python=3.11, {first}]\n")
+    (tmp_path / "requirements.txt").write_text("numpy\ntorch==2.5.1\n")
+    assert plan_from_spec(read_spec(tmp_path), Request(), NEW)[0].stack.torch == expected
+
+
+@pytest.mark.parametrize("place", ["--index-url {}/cu118", "--extra-index-url {}/cpu", "-f {}/torch_stable.html"])
+def test_the_written_file_names_only_the_folder_of_the_chosen_build(tmp_path: Path, place: str) -> None:
+    mirror = "https://example.org/pytorch/whl"
+    (tmp_path / "requirements.txt").write_text(f"{place.format(mirror)}\ntorch==2.7.1\n")
+    for platform, expected in ((LINUX, []), (WINDOWS, [f'- "--extra-index-url {mirror}/cu126"'])):
+        said = gpuenv("plan", tmp_path, "--gpu", "8.6", "--driver", "581.15", "--platform", platform)
+        assert said.returncode == 0
+        assert [line.strip() for line in said.stdout.splitlines() if mirror in line] == expected
+
+
+def test_a_pin_of_triton_gives_way_only_with_the_projects_pytorch(tmp_path: Path) -> None:
+    lines = "torch==2.1.0\ntriton==2.1.0\n"
+    assert "triton==2.1.0" in of_project(tmp_path, lines).stack.pip
+    moved = of_project(tmp_path, lines, torch="2.7")
+    assert "triton" in moved.stack.pip and "triton==2.1.0" in [change.asked for change in moved.changes]
+
+
+def test_an_old_pin_keeps_its_cuda_build_or_is_said_to_have_none(tmp_path: Path) -> None:
+    on = machine("8.6", driver="581.15", platform=WINDOWS)
+    lines = "tensorflow==2.4.1\ntorch==1.8.1+cu111\ntorchvision==0.9.1+cu111\n"
+    kept = of_project(tmp_path, f"{lines}-f https://example.org/whl/torch_stable.html\n", on)
+    assert {"torch==1.8.1+cu111", "torchvision==0.9.1+cu111"} <= set(kept.stack.pip)
+    plain = of_project(tmp_path, lines, on)
+    assert [any("no GPU code" in each.message for each in got.findings) for got in (kept, plain)] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("lines", "card", "offered"),
+    [("torch==1.12.1\n", "12.0", "2.7"), ("torch==2.1.0\ntorchvision==0.15.2\n", "8.6", "2.1")],
+)
+def test_pins_that_no_release_meets_are_offered_the_nearest_that_works(
+    tmp_path: Path, lines: str, card: str, offered: str
+) -> None:
+    with pytest.raises(GpuenvError) as caught:
+        of_project(tmp_path, lines, machine(card))
+    assert caught.value.hint.endswith(f"--torch {offered}")
+
+
+def test_a_refusal_blames_what_is_really_in_the_way() -> None:
+    assert refused(NEW, pip=("torch==2.1.0",)).code == "frameworks-conflict"
+    on_windows = refused(machine("8.6", driver="581.15", platform=WINDOWS), torch="2.7", variant="pypi")
+    assert "Only the builds in PyTorch's own index can use this GPU" in on_windows.hint
+
+
+def test_advice_lists_pytorchs_own_releases() -> None:
+    assert "gpuenv versions --torch latest" in refused(NEW, torch="2.7.9").hint
+    log = "RuntimeError: CUDA error: no kernel image is available for execution on the device\n"
+    assert "Run `gpuenv versions --torch latest`;" in gpuenv("explain", "-", input=log).stdout
