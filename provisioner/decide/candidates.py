@@ -150,7 +150,10 @@ def _beside_torch(
             pairs.append(Candidate(pairing, alone.version, alone.tensorflow, python, found, patches[-1]))
     if pairs:
         return _first_sound(pairs)
-    return replace(alone, findings=(*alone.findings, shared_cuda.conflict(offer.build, partners, request, catalog)))
+    return replace(
+        alone,
+        findings=(*alone.findings, shared_cuda.conflict(offer.build, partners, request, machine.platform, catalog)),
+    )
 
 
 def _first_sound(candidates: Iterable[Candidate]) -> Candidate:

@@ -227,7 +227,8 @@ def stack_for(candidate: Candidate, request: Request, machine: Machine, catalog:
         for_torch = _torch_packages(candidate, torch_variant, ptxas, request, machine.platform)
         conda += for_torch.conda
         pip += [spec for spec in for_torch.pip if torch_lines.wheel_of(spec) or package_name(spec) not in own]
-        variables.update(_KERAS_ON_TORCH if request.keras == "3" and not candidate.tensorflow else ())
+        has_keras = request.keras == "3" or "keras" in own
+        variables.update(_KERAS_ON_TORCH if has_keras and not candidate.tensorflow else ())
     elif cuda and cudnn:
         for_cuda = _cuda_packages(build, cuda, cudnn, ptxas, machine)
         conda += for_cuda.conda

@@ -83,10 +83,12 @@ def obstacle(tensorflow: Build, torch: Build, request: Request, catalog: Catalog
     return None
 
 
-def conflict(tensorflow: Build, offers: list[Offer], request: Request, catalog: Catalog) -> Finding:
+def conflict(tensorflow: Build, offers: list[Offer], request: Request, platform: str, catalog: Catalog) -> Finding:
     """Say why none of these builds of PyTorch can go with this TensorFlow, by the one that comes closest."""
     major = numbers(tensorflow.built_cuda)[0]
     nearest = min((offer.build for offer in offers), key=lambda each: abs(numbers(each.built_cuda)[0] - major))
     why = obstacle(tensorflow, nearest, request, catalog) or "No Python that was asked for suits both."
     which = nearest.title if len({offer.release for offer in offers}) == 1 else f"any {TORCH.title} that was asked for"
+    if request.force and platform != LINUX:
+        why += f" The env gets PyPI's {TORCH.title}, which has no GPU code on Windows."
     return Finding(CONFLICT, "error", f"{tensorflow.title} can't share an env with {which}.\n{why}")

@@ -79,6 +79,8 @@ def request_of(spec: Spec, target: ConditionTarget, extras: Sequence[str] = ()) 
             faulty.append((line, fault))
     if faulty:
         raise refusal(faulty)
+    if any(_NEED_TORCH.fullmatch(package_name(each)) for each in found.pip) and not any(map(wheel_of, found.pip)):
+        found.pip.append("torch")
     if spec.frozen:
         found.keep_to_gpu_build()
     if own := found.sources.get(spec.own_package):

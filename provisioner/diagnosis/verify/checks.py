@@ -221,9 +221,8 @@ def _judge_kernel(step: Step, env: Env) -> tuple[str, Finding | None]:
     if deviation <= TOLERANCE:  # false for NaN
         return detail, None
     message = f"{step.framework.title} gives wrong results for {what} on {step.subject}. Don't use this env."
-    return detail, Finding(
-        "wrong-results", "error", message, (f"{detail}; the limit is {TOLERANCE}",), advice(_OTHER_RELEASE)
-    )
+    other = _OTHER_RELEASE.replace("versions", "versions --torch latest", step.framework is TORCH)
+    return detail, Finding("wrong-results", "error", message, (f"{detail}; the limit is {TOLERANCE}",), advice(other))
 
 
 def _judge_knime_step(

@@ -139,6 +139,8 @@ def test_the_newest_of_each_is_refused_with_a_pair_and_with_two_envs():
     stacks = [plan(each, NEW).stack for each in suggested(error)]
     assert [(s.tensorflow, s.torch) for s in stacks] == [("2.20.0", "2.10.0"), ("2.22.0", None), (None, "2.16.0")]
     forced = plan(Request("2.22", torch="2.16", force=True), NEW).stack
+    on_windows = plan(Request("2.10", torch="2.7", force=True), machine("8.6", platform=WINDOWS))
+    assert any("no GPU code on Windows" in each.message for each in on_windows.findings)
     assert forced.torch is None and "torch==2.16.*" in forced.pip
 
 
@@ -158,6 +160,7 @@ def test_keras_3_runs_on_it_and_is_offered_for_new_code_on_windows():
     assert "doesn't load Keras 2 models" in error.hint and stack.tensorflow is None
     assert "keras>=3" in stack.pip and dict(stack.variables)["KERAS_BACKEND"] == "torch"
     assert not any(each.torch for each in suggested(refused(on, tensorflow="2.3")))
+    assert "KERAS_BACKEND" in dict(plan(Request(torch="latest", pip=("keras",)), NEW).stack.variables)
     assert "KERAS_BACKEND" not in dict(plan(Request("2.20", torch="latest", keras="3"), NEW).stack.variables)
 
 
@@ -167,6 +170,7 @@ def test_keras_3_runs_on_it_and_is_offered_for_new_code_on_windows():
         ("torch\ntransformers\n", (None, "2.16.0")),
         ("torch>=2.1,<2.5\ntorchvision\n", (None, "2.4.1")),
         ("--extra-index-url https://example.org/pytorch/whl/cu118\ntorch==2.1.0+cu118\n", (None, "2.1.0")),
+        ("pytorch-lightning\n", (None, "2.16.0")),
         ("torchaudio==2.0.2\n", (None, "2.0.1")),
         ("tensorflow\ntorch\n", ("2.20.0", "2.10.0")),
         ("tensorflow==2.10.1\ntorch==1.13.1\n", ("2.10.1", "1.13.1")),
