@@ -56,7 +56,8 @@ def test_a_create_that_is_stopped_at_each_stage_in_turn_gets_done(number, kind, 
     assert made["ok"] and os.listdir(own_home / ".conda/envs") == [NAME]
     assert {path for path in whole_downloads(mirror)[len(fetched) :] if path in fetched} <= {SDIST}
     assert whole_downloads(mirror)[len(with_sdist) :] == []
-    assert not [*cache.glob("tmp/*"), *cache.glob("uv/.tmp*"), *cache.glob("pkgs/*.part")]
+    scratch = set(cache.glob("tmp/*")) - set(cache.glob("tmp/use-*.lock"))  # the next to fetch deletes that empty file
+    assert not [*scratch, *cache.glob("uv/.tmp*"), *cache.glob("pkgs/*.part")]
     assert Path(made["prefix"], "notes.txt").exists() == (number == SIGKILL)
 
 

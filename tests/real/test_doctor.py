@@ -59,6 +59,7 @@ def tensorflow_1_14(home):
     return by_hand(home / "old", "3.7", "1.14.0")
 
 
+@pytest.mark.extended
 def test_no_cudnn_and_a_removed_cuda_on_the_path(home, cuda_10_0, tensorflow_1_14):
     machine, path = "rtx2080s", search_path(home / "cuda-10.1/lib64", cuda_10_0)
     variables, before = environment(home) | path, snapshot(home / "old")
@@ -75,6 +76,7 @@ def test_no_cudnn_and_a_removed_cuda_on_the_path(home, cuda_10_0, tensorflow_1_1
     assert all(Path(each["path"]).is_relative_to(prefix) for each in healthy["libraries"])
 
 
+@pytest.mark.extended
 def test_stale_cudnns_under_a_program_that_isnt_python(home, cuda_10_0, tensorflow_1_14):
     """TensorFlow's own libraries stand in for the program, which doctor is never shown."""
     new = conda_env(home / "cudnn", "--no-deps", "cudnn=7.6.5") / "lib"

@@ -38,6 +38,7 @@ def by_hand(home, *installs):
     return python
 
 
+@pytest.mark.extended
 def test_tensorflow_addons_of_an_earlier_release(home):
     python = by_hand(home, "tensorflow-cpu==2.15.1 tensorflow-addons==0.20.0")
     result = answer("doctor", "--python", python, status=4, env=environment(home))

@@ -40,6 +40,7 @@ def test_a_kernel_that_java_starts_has_the_gpu_and_the_nodes_work(tmp_path):
         assert {"module pandas", "knime tf2-model", "knime strings"} <= {check.name for check in checked.checks}
 
 
+@pytest.mark.extended
 def test_the_keras_nodes_train_on_an_rtx_3080_as_on_tensorflow_1_15(tmp_path):
     with real_env("rtx3080", "--for", "knime-keras") as real:
         assert (real.created["tensorflow"], real.created["serves"]) == ("2.5.3", "1.15")

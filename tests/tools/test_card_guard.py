@@ -110,7 +110,7 @@ def test_a_forced_env_starts(tmp_path, changes, old_record, stops):
 
 def test_every_module_is_python_3_6_and_in_the_manifest(env):
     modules = list(Path(env.prefix, SITE).glob("_gpuenv_*.py"))
-    assert len([ast.parse(module.read_bytes(), feature_version=(3, 6)) for module in modules]) == 3
+    assert len([ast.parse(module.read_bytes(), feature_version=(3, 6)) for module in modules]) == 4
     listed = json.loads(Path(env.prefix, "gpuenv/activation.json").read_text())["files"]
     assert {f"{SITE}/{module.name}" for module in modules} <= set(listed)
 

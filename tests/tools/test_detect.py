@@ -188,7 +188,7 @@ def test_a_driver_alone_overrides_this_one(hidden_t4):
 
 def test_a_refusal_for_a_hidden_card_says_how_to_leave_it_out():
     hiding = {"machine": "mixed", "env": {"CUDA_VISIBLE_DEVICES": "0", "CUDA_DEVICE_ORDER": "PCI_BUS_ID"}}
-    line = answer("plan", "--tf", "2.3", status=3, **hiding)["error"]["hint"].splitlines()[1]
+    line = answer("plan", "--tf", "2.3", status=3, **hiding)["error"]["hint"].splitlines()[-1]
     assert "hides the NVIDIA GeForce RTX 3090" in line
     assert answer("plan", "--tf", "2.3", *line.partition(":  ")[2].split(), **hiding)["cuda"] == "10.1"
     assert "hides" not in answer("plan", "--tf", "2.3", status=3, machine="mixed")["error"]["hint"]

@@ -5,7 +5,7 @@ import pytest
 from tests.support import answer, in_process
 
 
-@pytest.mark.parametrize("machine", in_process.WORKING_MACHINES)
+@pytest.mark.parametrize("machine", sorted({*in_process.WORKING_MACHINES} - {"mig"}))  # only the driver has MIG
 def test_a_machine_is_detected_alike_in_process_and_through_the_driver(machine):
     detected = answer("detect", machine=machine)
     assert detected["gpus"] and in_process.answer("detect", machine=machine) == detected

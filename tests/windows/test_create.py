@@ -105,6 +105,7 @@ def test_bare_python_registers_the_gpu(pc, prefix):
     assert done.stdout == REGISTERED, done.stderr
 
 
+@pytest.mark.extended
 def test_verify_finds_the_envs_cudnn_before_a_stale_one(pc, created):
     stale = wine.compile_c(pc.home / "stale/cudnn64_7.dll", "long long cudnnGetVersion(void) { return 7001; }")
     variables = {"PATH": f"{wine.windows(stale.parent)};{wine.SYSTEM_PATH}"}
@@ -124,6 +125,7 @@ def test_a_libraries_only_env(pc):
     pc.answer("remove", folder, "--yes")
 
 
+@pytest.mark.extended
 def test_run_list_and_remove(pc, created, prefix):
     done = pc.gpuenv("run", "tf-2.3", "--", "pip", "check")
     assert done.returncode == 0, done.stdout + done.stderr
