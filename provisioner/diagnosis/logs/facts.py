@@ -52,7 +52,9 @@ def observe_text(
     if framework is TORCH or (observed.signs_of(*_TORCH_SAYS) and not observed.signs_of("tensorflow-named")):
         observed = replace(observed, framework=TORCH)
     elif observed.signs_of("other-library") and not observed.signs_of("tensorflow", "knime", "r"):
-        observed = replace(observed, signs=())
+        observed = replace(
+            observed, signs=(), framework=TORCH if observed.signs_of("brings-cudnn") else observed.framework
+        )
     observed = installs.settle_installs(observed)
     return _facts(latest_run.latest_run(observed, causes), smi or nvidia_smi.SmiOutput(), card_table)
 

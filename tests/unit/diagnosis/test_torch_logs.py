@@ -103,3 +103,8 @@ def test_a_cpu_torch_in_a_post_about_tensorflow_is_only_a_warning():
 def test_torchs_failure_beside_a_tensorflow_that_works_is_torchs():
     found = explain_text(f"tensorflow 2.15.0\n{CREATED}{UNFIT.format('GeForce GTX 1070', 61)}{NO_KERNEL}")
     assert [each.code for each in found.findings] == ["gpu-too-old"] and "--torch" in found.findings[0].fix
+
+
+def test_an_unknown_fault_of_pytorchs_is_not_taken_for_tensorflows():
+    found = explain_text("torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB")
+    assert (found.verdict, found.observation.framework.name) == ("nothing-recognised", "torch")
