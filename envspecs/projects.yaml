@@ -57,6 +57,9 @@ indirect: [
   'cycler', 'kiwisolver', 'pyparsing', 'ca-certificates', 'openssl', 'sqlite', 'zlib', 'tk', 'xz', 'libffi', 'ncurses',
 ]
 
+# A project that lists one of these needs PyTorch. They come from pip, as conda's builds would bring a second one.
+need_torch: ['(py)?torch[\w-]*', 'lightning', 'timm', 'kornia', 'fastai', 'accelerate', 'sentence-transformers']
+
 # The Python in the image tensorflow/tensorflow, by the last release that has it. Up to `py3_suffix_until`, a tag
 # without -py3 has Python 2.7.
 image_pythons: {'1.13': '3.5', '2.6': '3.6', '2.13': '3.8', '2.20': '3.11'}

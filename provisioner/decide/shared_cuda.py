@@ -52,11 +52,14 @@ def torch_offers(request: Request, machine: Machine, catalog: Catalog) -> list[O
 
 
 def unchecked(request: Request, platform: str) -> Finding:
-    """Warn of lines about PyTorch that no row of the catalogue meets."""
+    """Warn of lines about PyTorch that no row meets, or refuse them if they are sure to give a wheel for the CPU."""
     lines = ", ".join(torch_lines.asked_lines(request, platform))
     message = f"gpuenv knows no {TORCH.title} that goes with {lines}, so it can't tell whether that will use the GPU."
-    message += "" if platform == LINUX or "+cu" in lines else " PyPI's wheel for Windows has no GPU code."
-    return Finding("unknown-release", "warning", message, fixes=advice("To have one chosen, add --torch latest."))
+    fixes = advice("To have one chosen, add --torch latest.")
+    if platform == LINUX or "+cu" in lines or request.cpu:
+        return Finding("unknown-release", "warning", message, fixes=fixes)
+    message = f"{lines} would come from PyPI, whose wheel for Windows has no GPU code."
+    return Finding("cpu-only-build", "error", message, fixes=(*fixes, *advice("To take that wheel, add --force.")))
 
 
 def obstacle(tensorflow: Build, torch: Build, request: Request, catalog: Catalog) -> str | None:

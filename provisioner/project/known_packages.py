@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from provisioner.system import datafiles
 
-Listing = Literal["distribution", "phantoms", "python_2", "conda_base", "conda_libraries", "indirect"]
+Listing = Literal["distribution", "phantoms", "python_2", "conda_base", "conda_libraries", "indirect", "need_torch"]
 
 
 @cache

@@ -48,7 +48,6 @@ _COMPANIONS = re.compile(
     r"-tflow-.*|tensorflow-(gpu-)?estimator|tensorboard(-plugin-wit|-data-server)?|keras-(base|applications|preprocessing)"
 )
 _NEED_TENSORFLOW = re.compile(r"keras(-gpu)?|tf-keras|tensorflow-.*")
-_NEED_TORCH = re.compile(r"(py)?torch[\w-]*|lightning|timm|kornia|fastai|accelerate|sentence-transformers")
 _WITH_STACK = "It comes with the framework or CUDA, at the version that fits."
 _NOTES: dict[str, tuple[Severity, str, str]] = {
     "channel-replaced": ("info", "Packages come from conda-forge, in place of Anaconda's channels.", ""),
@@ -79,7 +78,7 @@ def request_of(spec: Spec, target: ConditionTarget, extras: Sequence[str] = ()) 
             faulty.append((line, fault))
     if faulty:
         raise refusal(faulty)
-    if any(_NEED_TORCH.fullmatch(package_name(each)) for each in found.pip) and not any(map(wheel_of, found.pip)):
+    if any(is_in("need_torch", package_name(each)) for each in found.pip) and not any(map(wheel_of, found.pip)):
         found.pip.append("torch")
     if spec.frozen:
         found.keep_to_gpu_build()
@@ -225,7 +224,7 @@ class _LineSorter:
             is_in("conda_base", name) or ((match.build or match.version) and is_in("conda_libraries", name))
         ):
             self._leave_out("chosen-anew", line, "It differs between systems, and comes with whatever needs it.")
-        elif _NEED_TENSORFLOW.fullmatch(name) or _NEED_TORCH.fullmatch(name):
+        elif _NEED_TENSORFLOW.fullmatch(name) or is_in("need_torch", name):
             if len(match.choices) > 1:
                 hint = 'Give one version, or a range such as ">=2.3,<2.5".'
                 raise bad_input("bad-package", f"{name} comes from pip, which has no `|`.", hint)

@@ -97,6 +97,17 @@ def test_without_that_index_linux_takes_the_usual_build(index, mirror, options):
     assert not create("--torch", "latest", *options)["changed"]
 
 
+def test_a_mirrors_password_is_in_no_answer_log_or_env(index, mirror, own_home):
+    index("2.7.1"), index("2.9.1", "cu126")
+    secret = {"GPUENV_TORCH_INDEX": f"{mirror.url.replace('//', '//me:hunter22@')}/pytorch/whl"}
+    answers = [create("--torch", "2.9", *OLD_CARD, env=secret)]
+    mirror.fail("/pytorch/", 403)
+    answers.append(create("--torch", "latest", *OLD_CARD, env=secret | {"UV_NO_CACHE": "1"}))
+    assert [installed(each) for each in answers] == ["2.9.1+cu126", "2.7.1"] and "hunter22" not in str(answers)
+    kept = [*own_home.glob(".gpuenv/logs/*"), *(file for each in answers for file in Path(each["prefix"]).rglob("*"))]
+    assert [file for file in kept if file.is_file() and b"hunter22" in file.read_bytes()] == []
+
+
 def test_windows_is_locked_with_cuda_or_not_at_all(index, mirror, tmp_path):
     channel = mirror.root / "conda/conda-forge"
     tiny.conda_package(channel, "vc14_runtime", "14.44")

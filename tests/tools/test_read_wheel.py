@@ -20,6 +20,16 @@ def fatbin(*entries):
     return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(body)) + body
 
 
+def compile_into(folder, source):
+    command = ["cc", "-shared", "-nostdlib", "-o", folder / "lib.so", "-xc", "-"]
+    subprocess.run(command, input=source, text=True, check=True)
+
+
+def verdict_on(wheel):
+    command = [sys.executable, TESTS.parent / "scripts/read_wheel.py", wheel]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
 def read_wheel(folder, version, generated_target):
     """The script's verdict on a wheel whose library has kernels in .nv_fatbin and generated ones outside it."""
 
@@ -31,17 +41,13 @@ def read_wheel(folder, version, generated_target):
         *((2, arch, b"code") for arch in (60, 70, 80, 89)), (1, 90, f".target {generated_target}\n".encode())
     )
     source = array("a", main, '__attribute__((section(".nv_fatbin")))') + array("b", generated)
-    subprocess.run(
-        ["cc", "-shared", "-nostdlib", "-o", folder / "lib.so", "-xc", "-"], input=source, text=True, check=True
-    )
+    compile_into(folder, source)
     wheel = folder / f"tensorflow-{version}-cp312-cp312-manylinux_2_27_x86_64.whl"
     with zipfile.ZipFile(wheel, "w") as archive:
         archive.write(folder / "lib.so", "tensorflow/libtensorflow_cc.so.2")
         archive.writestr("tensorflow/include/cuda_config.h", '#define TF_CUDNN_VERSION "10"\n')
         archive.writestr("t.dist-info/METADATA", "Requires-Dist: numpy<2.5,>=1.26\n")
-    return subprocess.run(
-        [sys.executable, TESTS.parent / "scripts/read_wheel.py", wheel], capture_output=True, text=True
-    )
+    return verdict_on(wheel)
 
 
 def test_a_new_wheel_gives_its_row(tmp_path):
@@ -65,17 +71,13 @@ def test_a_new_wheel_gives_its_row(tmp_path):
 def test_a_wheel_of_pytorch_is_compared_with_its_own_rows(version, cudnn, said, tmp_path):
     code = fatbin(*((2, arch, b"code") for arch in (50, 60, 70, 75, 80, 86, 90)))
     source = f'__attribute__((section(".nv_fatbin"))) const unsigned char a[] = {{{",".join(map(str, code))}}};'
-    subprocess.run(
-        ["cc", "-shared", "-nostdlib", "-o", tmp_path / "lib.so", "-xc", "-"], input=source, text=True, check=True
-    )
+    compile_into(tmp_path, source)
     wheel = tmp_path / f"torch-{version}-cp312-cp312-manylinux_2_28_x86_64.whl"
     with zipfile.ZipFile(wheel, "w") as archive:
         archive.write(tmp_path / "lib.so", "torch/lib/libtorch_cuda.so")
         archive.writestr("torch/version.py", "cuda: Optional[str] = '12.6'\n")
         archive.writestr("t.dist-info/METADATA", f"Requires-Dist: nvidia-cudnn-cu12=={cudnn}\n")
-    done = subprocess.run(
-        [sys.executable, TESTS.parent / "scripts/read_wheel.py", wheel], capture_output=True, text=True
-    )
+    done = verdict_on(wheel)
     assert said in done.stdout and "built_cuda: the" not in done.stdout and done.returncode == ("pins" in said)
 
 

@@ -152,6 +152,13 @@ def test_torch_as_a_package_follows_the_card_too():
     assert plan(Request("2.22", pip=('torch; sys_platform == "win32"',)), NEW).stack.torch is None
 
 
+def test_an_old_pin_that_is_sure_to_be_the_cpus_wheel_is_refused_on_windows():
+    on, asked = machine("7.5", platform=WINDOWS), {"tensorflow": "2.3", "pip": ("torch==1.4.0",)}
+    error = refused(on, **asked)
+    assert error.code == "cpu-only-build" and all(plan(each, on) for each in suggested(error))
+    assert all("torch==1.4.0" in plan(Request(**asked, **{flag: True}), on).stack.pip for flag in ("force", "cpu"))
+
+
 def test_keras_3_runs_on_it_and_is_offered_for_new_code_on_windows():
     on = machine("12.0", driver="581.15", platform=WINDOWS)
     error = refused(on, tensorflow="2.20")
@@ -267,12 +274,14 @@ def test_a_pin_of_triton_gives_way_only_with_the_projects_pytorch(tmp_path: Path
     assert "triton" in moved.stack.pip and "triton==2.1.0" in [change.asked for change in moved.changes]
 
 
-def test_an_old_pin_keeps_its_cuda_build_or_is_said_to_have_none(tmp_path: Path) -> None:
+def test_an_old_pin_keeps_its_cuda_build_or_is_refused(tmp_path: Path) -> None:
     on = machine("8.6", driver="581.15", platform=WINDOWS)
     lines = "tensorflow==2.4.1\ntorch==1.8.1+cu111\ntorchvision==0.9.1+cu111\n"
     kept = of_project(tmp_path, f"{lines}-f https://example.org/whl/torch_stable.html\n", on)
     assert {"torch==1.8.1+cu111", "torchvision==0.9.1+cu111"} <= set(kept.stack.pip)
-    plain = of_project(tmp_path, lines, on)
+    with pytest.raises(GpuenvError, match="no GPU code"):
+        of_project(tmp_path, lines, on)
+    plain = of_project(tmp_path, lines, on, force=True)
     assert [any("no GPU code" in each.message for each in got.findings) for got in (kept, plain)] == [False, True]
 
 
