@@ -13,7 +13,7 @@ from provisioner.building.solver import Solver
 from provisioner.catalog.load import load_catalog
 from provisioner.decide.project_torch import with_projects_torch
 from provisioner.decide.request import Request
-from provisioner.decide.torch_lines import asks_for_torch, brought_tensorflow, brought_torch
+from provisioner.decide.torch_lines import asks_for_torch, brought_tensorflow, brought_torch, refuse_condas_torch
 from provisioner.errors import GpuenvError
 from provisioner.frameworks import TENSORFLOW, TORCH, Framework
 from provisioner.model import Finding, LockedStack, Plan
@@ -62,6 +62,7 @@ def search(
     if brought_tensorflow(found.locked) and not request.force:
         asked = replace(request, tensorflow="latest", variant=None)
         return _with_needed(TENSORFLOW, first, request, asked, solver, say, movable)
+    refuse_condas_torch(found.locked, request)
     check_hashes(request, found.locked)
     return found
 

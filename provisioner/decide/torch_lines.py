@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from provisioner.decide.request import Request, overlap, package_name, plain_version, unpinned
+from provisioner.errors import Exit, GpuenvError
 from provisioner.frameworks import TENSORFLOW, TORCH
 from provisioner.model import USUAL_VARIANT, WINDOWS, Change, LockedStack
 from provisioner.versions import numbers
@@ -35,6 +36,16 @@ def brought_torch(locked: LockedStack) -> str | None:
     """If a solve took in a PyTorch that gpuenv didn't choose, give the line that asks for one as its packages allow."""
     versions = [] if locked.stack.torch else [each.version for each in locked.pip if each.name == TORCH.name]
     return f"{TORCH.name}<={versions[0].partition('+')[0]}" if versions else None
+
+
+def refuse_condas_torch(locked: LockedStack, request: Request, earlier: LockedStack | None = None) -> None:
+    """Refuse a solve in which a conda package has newly brought conda's PyTorch, which no row describes."""
+    parts = locked.conda, earlier.conda if earlier else ()
+    now, before = (any(each.name in TORCH.distributions for each in part) for part in parts)
+    if now and not (before or request.force or request.cpu):
+        message = f"An added conda package brings conda's own {TORCH.title}, which may not use this GPU."
+        hint = "Add that package with pip instead, so that gpuenv chooses the build. `create --force` takes conda's."
+        raise GpuenvError("package-conflict", message, hint, Exit.REFUSED)
 
 
 def brought_tensorflow(locked: LockedStack) -> bool:

@@ -177,6 +177,17 @@ def test_a_package_that_needs_tensorflow_brings_no_unchecked_one(index, mirror):
     assert installed(made, "tensorflow") is None
 
 
+def test_a_conda_package_brings_condas_pytorch_only_with_force(mirror):
+    channel = mirror.root / "conda/conda-forge"
+    tiny.conda_package(channel, "pytorch", "2.5.1", depends=["python"])
+    tiny.conda_package(channel, "trainer", "1.0", depends=["pytorch"])
+    assert tiny.create("--conda", "trainer", status=3)["error"]["code"] == "package-conflict"
+    tiny.create("--verify", "none")
+    assert answer("add", tiny.NAME, "--conda", "trainer", status=3)["error"]["code"] == "package-conflict"
+    forced = tiny.create("--conda", "trainer", "--force", "--name", "forced", "--verify", "none")
+    assert "pytorch" in [each.name for each in lock_of(forced).conda]
+
+
 def test_add_and_update_keep_to_the_envs_build(index, mirror):
     for patch in ("2.9.1", "2.10.0"):
         index(patch), index(patch, "cu126")

@@ -17,7 +17,7 @@ from provisioner.building.in_place.solving import breaks_own_packages, solve_nea
 from provisioner.decide.request import canonical_name, package_name
 from provisioner.decide.request_edits import asked_names, with_source_names
 from provisioner.decide.shared_cuda import CONFLICT
-from provisioner.decide.torch_lines import asks_for_torch, brought_tensorflow, brought_torch
+from provisioner.decide.torch_lines import asks_for_torch, brought_tensorflow, brought_torch, refuse_condas_torch
 from provisioner.diagnosis.verify.results import Verification
 from provisioner.diagnosis.verify.run_probe import verify_env
 from provisioner.envs import needs, package_settings, prefixes
@@ -89,6 +89,7 @@ def apply(
         command = shell_join(new.stack.platform, "gpuenv", "update", new.prefix, "--tf", "latest")
         message = "That brings TensorFlow, which has to be chosen with the env to use the GPU."
         raise GpuenvError(CONFLICT, message, f"The env is as it was. To add it first:  {command}", Exit.REFUSED)
+    refuse_condas_torch(solved, new.request, locked)
     earlier = (change for change in locked.changes if change.package not in named)
     solved = replace(solved, changes=tuple(dict.fromkeys((*earlier, *changes, *solved.changes))))
     added = {*new.added, *(asked_names(solved.stack) - asked_names(old.stack)) & {s.name for s in solved.stack.sources}}
